@@ -1,0 +1,138 @@
+"""What a Python bot is given."""
+
+from collections.abc import Callable
+from random import Random
+from typing import Any, Protocol
+
+from fishpond_protocol.events import Event, Forfeit, Move
+from fishpond_protocol.frames import Message
+
+_EVENT_TYPES = frozenset(("deal", "ask", "draw", "set", "out", "forfeit"))
+
+
+class Turn:
+    """One seat's view of a match, when it is to move. Tuples of one entry a player go by seat.
+
+    A match has one Turn, brought up to date for each move: copy what you want to keep as it was.
+    """
+
+    __slots__ = ("match", "game", "seat", "names", "history", "events", "time_ms", "_seed", "_random", "_now")
+
+    def __init__(self, start: Message) -> None:
+        self.match: str = start["match"]
+        self.game: str = start["game"]
+        self.seat: int = start["seat"]
+        self.names: tuple[str, ...] = start["names"]
+        #: Every event of the match so far, as this seat may see it.
+        self.history: list[Event] = []
+        #: The end of `history`: what has happened since this seat's last turn.
+        self.events: list[Event] = []
+        #: Milliseconds left for this move, or None with no clock.
+        self.time_ms: int | None = None
+        self._seed: int = start.get("seed") or 0
+        self._random: Random | None = None
+        self._now: Message = {}
+
+    @property
+    def legal(self) -> tuple[Move, ...]:
+        """The moves to choose from; never empty."""
+        return self._now["legal"]  # type: ignore[no-any-return]
+
+    @property
+    def number(self) -> int:
+        """The moves made so far, by all seats."""
+        return self._now["turn"]  # type: ignore[no-any-return]
+
+    @property
+    def hands(self) -> tuple[tuple[str, ...] | None, ...]:
+        """Each seat's cards, or None where they are hidden."""
+        return self._now["hands"]  # type: ignore[no-any-return]
+
+    @property
+    def hand(self) -> tuple[str, ...]:
+        """Your own cards. In Jambo you can't see them, and this is empty."""
+        return self.hands[self.seat] or ()
+
+    @property
+    def counts(self) -> tuple[int, ...]:
+        return self._now["counts"]  # type: ignore[no-any-return]
+
+    @property
+    def sets(self) -> tuple[tuple[str, ...], ...]:
+        """The ranks of the sets that each seat has won."""
+        return self._now["sets"]  # type: ignore[no-any-return]
+
+    @property
+    def scores(self) -> tuple[int, ...]:
+        return self._now["scores"]  # type: ignore[no-any-return]
+
+    @property
+    def pond(self) -> int:
+        return self._now["pond"]  # type: ignore[no-any-return]
+
+    @property
+    def players(self) -> int:
+        return len(self.names)
+
+    @property
+    def random(self) -> Random:
+        """Dice seeded for this seat and match. A bot that uses no others can be replayed exactly."""
+        if self._random is None:
+            self._random = Random(self._seed)
+        return self._random
+
+
+class Result:
+    """How a match ended, for a bot's optional `end` method."""
+
+    __slots__ = ("match", "seat", "history", "scores", "places", "reason", "forfeits", "deck")
+
+    def __init__(self, turn: Turn, end: Message) -> None:
+        self.match = turn.match
+        self.seat = turn.seat
+        self.history = turn.history
+        self.scores: tuple[int, ...] = end["scores"]
+        self.places: tuple[int, ...] = end["places"]
+        self.reason: str = end["reason"]
+        self.forfeits: tuple[Forfeit, ...] = end["forfeits"]
+        self.deck: tuple[str, ...] = end["deck"]
+
+
+class Chooser(Protocol):
+    def choose(self, turn: Turn, /) -> Move: ...
+
+
+#: A function from a turn to a move, or a class with such a `choose` method, made anew for each match.
+Bot = Callable[[Turn], Move] | type[Chooser]
+
+
+class Seat:
+    """A bot in one match: give it that match's messages, from a socket or from anywhere else."""
+
+    __slots__ = ("turn", "_choose", "_end", "_chosen")
+
+    def __init__(self, bot: Bot, start: Message) -> None:
+        player: Any = bot() if isinstance(bot, type) else bot
+        self.turn = Turn(start)
+        self._choose: Callable[[Turn], Move] = getattr(player, "choose", player)
+        self._end: Callable[[Result], None] | None = getattr(player, "end", None)
+        self._chosen = 0
+
+    def hear(self, message: Message) -> None:
+        """Add a message's events to the history, skipping the kinds that only a later server knows."""
+        self.turn.history += [event for event in message["events"] if event["type"] in _EVENT_TYPES]
+
+    def choose(self, message: Message, time_ms: int | None = None) -> Move:
+        """The bot's answer to a `turn` message. Whatever the bot raises passes through."""
+        self.hear(message)
+        turn = self.turn
+        turn.events = turn.history[self._chosen :]
+        self._chosen = len(turn.history)
+        turn.time_ms = time_ms
+        turn._now = message
+        return self._choose(turn)
+
+    def end(self, message: Message) -> None:
+        if self._end is not None:
+            self.hear(message)
+            self._end(Result(self.turn, message))

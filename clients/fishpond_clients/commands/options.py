@@ -1,0 +1,108 @@
+"""The parser, and the options that several commands share."""
+
+import argparse
+from collections.abc import Callable
+from typing import NoReturn
+
+from fishpond_protocol.errors import UserError, nearest, quote
+from fishpond_protocol.games import GAMES, MAX_PLAYERS, MIN_PLAYERS
+from fishpond_protocol.names import NAME_RULE, is_name
+
+DB = "fishpond.db"
+GAME = "go-fish"
+PLAYERS = 2
+MOVE_MS = 5000
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, command: str, description: str, examples: list[str]) -> None:
+        super().__init__(
+            prog=f"fishpond {command}",
+            description=description,
+            epilog="\n  ".join(["examples:", *examples]),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            # An abbreviation that works today would break when a flag is added.
+            allow_abbrev=False,
+        )
+
+    def error(self, message: str) -> NoReturn:
+        hint = ""
+        if message.startswith("unrecognized arguments: --"):
+            hint = nearest(message.split()[2].partition("=")[0], list(self._option_string_actions))
+        raise UserError(
+            f"{message.rstrip('.')}{'' if message.endswith('?') else '.'}{hint} See {self.prog} --help."
+        )
+
+
+def whole(low: int, high: int = 2**31 - 1) -> Callable[[str], int]:
+    """An argparse type for a whole number from `low` to `high`."""
+
+    def read(text: str) -> int:
+        try:
+            if low <= int(text) <= high:
+                return int(text)
+        except ValueError:
+            pass
+        raise argparse.ArgumentTypeError(f"must be a whole number from {low} to {high}, not {quote(text)}")
+
+    return read
+
+
+def game_name(text: str) -> str:
+    if text.lower() not in GAMES:
+        raise argparse.ArgumentTypeError(
+            f"there is no game {quote(text)}; the games are {', '.join(GAMES)}.{nearest(text, list(GAMES))}"
+        )
+    return text.lower()
+
+
+def player_name(text: str) -> str:
+    if not is_name(text):
+        raise argparse.ArgumentTypeError(f"a name is {NAME_RULE}, not {quote(text)}")
+    return text
+
+
+def add_db(parser: Parser, default: str | None = DB) -> None:
+    parser.add_argument("--db", default=default, help=f"an SQLite file, or postgresql://... (default: {DB})")
+
+
+def add_game(parser: Parser, default: str | None = GAME, otherwise: str = GAME) -> None:
+    """With a `default` of None, `otherwise` tells the user what leaving the flag out means."""
+    parser.add_argument(
+        "--game", type=game_name, default=default, help=f"{', '.join(GAMES)} (default: {otherwise})"
+    )
+
+
+def add_players(parser: Parser, default: int | None = PLAYERS, otherwise: str = str(PLAYERS)) -> None:
+    parser.add_argument(
+        "--players",
+        type=whole(MIN_PLAYERS, MAX_PLAYERS),
+        default=default,
+        metavar="N",
+        help=f"seats at a table, {MIN_PLAYERS} to {MAX_PLAYERS} (default: {otherwise})",
+    )
+
+
+def add_move_ms(parser: Parser, default: int | None = MOVE_MS, otherwise: str = str(MOVE_MS)) -> None:
+    parser.add_argument(
+        "--move-ms",
+        type=whole(0),
+        default=default,
+        metavar="MS",
+        help=f"milliseconds for each move; 0 for no clock (default: {otherwise})",
+    )
+
+
+def add_seed(parser: Parser) -> None:
+    parser.add_argument("--seed", type=whole(-(2**63), 2**63 - 1), metavar="N", help="deal repeatable decks")
+
+
+def add_server(parser: Parser, default: str | None = "127.0.0.1:7452") -> None:
+    """Read the two with `fishpond_bots.address.parse_address(args.server, args.ca)`."""
+    parser.add_argument(
+        "--server",
+        default=default,
+        metavar="HOST:PORT",
+        help="the server; tls://HOST:PORT for TLS" + (f" (default: {default})" if default else ""),
+    )
+    parser.add_argument("--ca", metavar="FILE", help="use TLS, and trust this certificate")

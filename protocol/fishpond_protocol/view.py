@@ -1,0 +1,72 @@
+"""What a seat or a spectator may see of a position. Every message and page is built from here."""
+
+from typing import Any
+
+from .cards import cards_of
+from .events import Event
+from .games import Game
+from .rules import Position
+
+# A viewer is a seat, or SPECTATOR.
+SPECTATOR = None
+
+
+def sees(game: Game, viewer: int | None, owner: int) -> bool:
+    """Whether `viewer` may see the cards of seat `owner`. All secrecy rests on this."""
+    return viewer is not SPECTATOR and (viewer == owner) != game.blind
+
+
+def events_for(position: Position, viewer: int | None, start: int = 0) -> list[Event]:
+    """The history from event number `start` on, with what `viewer` may not see set to None."""
+    events = position.events[start:]
+    game = position.game
+    for index, event in enumerate(events):
+        if event["type"] == "draw":
+            if not (event["lucky"] or sees(game, viewer, event["seat"])):
+                events[index] = {"type": "draw", "seat": event["seat"], "card": None, "lucky": False}
+        elif event["type"] == "deal" and not sees(game, viewer, event["seat"]):
+            events[index] = {"type": "deal", "seat": event["seat"], "count": event["count"], "cards": None}
+    return events
+
+
+def scene_for(position: Position, viewer: int | None, match: str, start: int = 0) -> dict[str, Any]:
+    """The table as `viewer` sees it, as a `scene` message."""
+    game, masks = position.game, position.masks
+    return {
+        "type": "scene",
+        "match": match,
+        "turn": len(position.moves),
+        "seat": position.seat,
+        "events": events_for(position, viewer, start),
+        "hands": tuple([cards_of(mask) if sees(game, viewer, s) else None for s, mask in enumerate(masks)]),
+        "counts": tuple(map(int.bit_count, masks)),
+        "sets": position.sets,
+        "scores": position.scores,
+        "pond": position.pond,
+    }
+
+
+def turn_for(position: Position, match: str, start: int = 0, time_ms: int | None = None) -> dict[str, Any]:
+    """The `turn` message of the seat to move."""
+    message = scene_for(position, position.seat, match, start)
+    message["type"] = "turn"
+    message["legal"] = position.legal()
+    message["time_ms"] = time_ms
+    return message
+
+
+def end_for(position: Position, viewer: int | None, match: str, salt: str, start: int = 0) -> dict[str, Any]:
+    """The `end` message. It shows the deck, so there is none before the match is over."""
+    if not position.reason:
+        raise ValueError("the match is still running")
+    return {
+        "type": "end",
+        "match": match,
+        "events": events_for(position, viewer, start),
+        "scores": position.scores,
+        "places": position.places(),
+        "reason": position.reason,
+        "forfeits": position.forfeits,
+        "deck": position.deck,
+        "salt": salt,
+    }

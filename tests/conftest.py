@@ -1,0 +1,22 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    deadline=None,
+    max_examples=60,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def private_home(tmp_path_factory, monkeypatch):
+    """Keep the tokens that tests make out of the user's own files, and the user's settings out of tests."""
+    for name in [name for name in os.environ if name.startswith("FISHPOND_") and "TEST" not in name]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("FISHPOND_HOME", str(tmp_path_factory.mktemp("home")))
