@@ -1,0 +1,100 @@
+"""Running a bot's `build`, when it is needed."""
+
+import fcntl
+import os
+import shlex
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+import trio
+
+from fishpond_protocol.errors import UserError, plain
+
+from .environment import environment
+from .notes import read_notes, write_notes
+from .output import Tail
+from .process import command_for, describe_exit, install_advice, kept
+from .program import Program
+from .sources import digest, files_in, note_made, source_files, version_of
+
+BUILD_SECONDS = 900
+
+
+def needs_build(program: Program) -> bool:
+    """True if its sources have changed since the last build, or a file that was there afterwards is gone."""
+    if not program.build:
+        return False
+    notes = read_notes(program)
+    return notes.built != version_of(program) or not all(
+        os.path.lexists(program.folder / path) for path in notes.present
+    )
+
+
+async def build(program: Program, secrets: Collection[str] = ()) -> None:
+    """Make a bot ready for `launch`. Raises UserError with the compiler's output and what to install."""
+    if program.build:
+        async with _alone_in(program.folder):
+            if await trio.to_thread.run_sync(needs_build, program):
+                await _build(program, secrets)
+    command_for(program, program.run)
+
+
+async def _build(program: Program, secrets: Collection[str]) -> None:
+    command = command_for(program, program.build)
+    notes = read_notes(program)
+    # A build that fails half-way may spoil the output of the one before.
+    notes.built = ""
+    write_notes(program, notes)
+    version = version_of(program)
+    written = {
+        path
+        for path in source_files(program)
+        if notes.made.get(os.path.relpath(path, program.folder)) != digest(path)
+    }
+    output = Tail()
+    failure = f"did not finish in {BUILD_SECONDS // 60} minutes"
+    try:
+        with trio.move_on_after(BUILD_SECONDS):
+            async with kept(command, program.folder, environment(secrets), [output.write]) as process:
+                status = await process.wait()
+            failure = describe_exit(status) if status else ""
+    finally:
+        note_made(program, source_files(program) - written)
+    if failure:
+        said = "".join(f"\n  {line}" for line in output.text(60).splitlines())
+        raise UserError(
+            f"the build of {program.name} failed: `{plain(shlex.join(program.build))}` {failure}."
+            f"{said}{install_advice(program)}"
+        )
+    notes = read_notes(program)
+    notes.built = version
+    present = await trio.to_thread.run_sync(list, files_in(program.folder, with_output=True))
+    notes.present = [os.path.relpath(path, program.folder) for path in present if not _is_fleeting(path)]
+    write_notes(program, notes)
+
+
+def _is_fleeting(path: Path) -> bool:
+    """A store's side files and editors' swap files come and go, and are no sign of a cleaned build."""
+    return path.name.endswith(("-wal", "-shm", "-journal", ".swp", "~"))
+
+
+@asynccontextmanager
+async def _alone_in(folder: Path) -> AsyncIterator[None]:
+    """Two builds in one folder, from this run or another, would spoil each other."""
+    try:
+        handle = os.open(folder, os.O_RDONLY)
+    except OSError as error:
+        raise UserError(f"can't read {plain(str(folder))}: {error.strerror}.") from None
+    try:
+        # Some network disks have no locks.
+        with suppress(OSError):
+            while True:
+                try:
+                    fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    break
+                except BlockingIOError:
+                    await trio.sleep(0.1)
+        yield
+    finally:
+        os.close(handle)

@@ -1,0 +1,58 @@
+"""Keeping the end of what a bot prints, on disk and in memory."""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from fishpond_protocol.errors import plain
+
+LOG_BYTES = 2**20
+_CUT = b"[earlier output was dropped]\n"
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+
+
+class Log:
+    """A file that is added to, and loses its older half when it is full. A failing disk only ends the log."""
+
+    def __init__(self, path: Path) -> None:
+        self._file: int | None = None
+        with suppress(OSError):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self._file = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+
+    def write(self, data: bytes) -> None:
+        if self._file is None:
+            return
+        try:
+            size = os.lseek(self._file, 0, os.SEEK_END)
+            if size + len(data) <= LOG_BYTES:
+                os.write(self._file, data)
+            else:
+                half = LOG_BYTES // 2
+                kept = _CUT + (os.pread(self._file, half, max(0, size - half)) + data)[-half:]
+                os.pwrite(self._file, kept, 0)
+                os.ftruncate(self._file, len(kept))
+        except OSError:
+            self.close()
+
+    def close(self) -> None:
+        if self._file is not None:
+            with suppress(OSError):
+                os.close(self._file)
+            self._file = None
+
+
+class Tail:
+    """The last of a stream."""
+
+    def __init__(self) -> None:
+        self._data = b""
+
+    def write(self, data: bytes) -> None:
+        self._data = (self._data + data[-16384:])[-16384:]
+
+    def text(self, lines: int) -> str:
+        """Safe to print on a terminal."""
+        text = _COLOUR.sub("", self._data.decode(errors="replace")).expandtabs(4).strip("\r\n")
+        return "\n".join(plain(line[:300].rstrip()) for line in text.splitlines()[-lines:])

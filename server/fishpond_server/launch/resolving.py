@@ -1,0 +1,187 @@
+"""What a BOT means: a house bot, a folder with a bot.toml, a .py file or a command line."""
+
+import os
+import shutil
+from dataclasses import replace
+from difflib import get_close_matches
+from pathlib import Path
+
+from fishpond_bots.house import HOUSE_NAMES, HOUSE_VERSIONS
+from fishpond_protocol.errors import UserError, plain, quote
+from fishpond_protocol.names import NAME_RULE, VERSION_RULE, is_name, is_version
+
+from .program import Program, name_from
+from .revision import at_revision
+from .sources import named_files, version_of
+from .toml_file import on_disk, read_keys, split_command
+
+BOT_KEYS = ("run", "build", "name", "version", "sources", "install")
+_FORMS = "A BOT is a house bot ({}), a folder with a bot.toml, a .py file or a command line."
+
+
+def resolve(text: str, base: Path | None = None) -> Program:
+    """The bot that `[NAME=]BOT` or `[NAME=]PATH@REVISION` stands for, with paths taken from `base`.
+
+    It reads files, and builds and starts nothing. Raises UserError.
+    """
+    base = (base or Path()).absolute()
+    name, equals, bot = text.partition("=")
+    if equals and is_name(name) and not os.path.exists(base / text):
+        return named(resolve_bot(bot, base), name)
+    return resolve_bot(text, base)
+
+
+def named(program: Program, name: str) -> Program:
+    if not is_name(name):
+        raise UserError(f"a name is {NAME_RULE}, not {quote(name)}.")
+    owner = HOUSE_NAMES.get(name.lower())
+    if owner and not (program.house and program.run == (owner,)):
+        raise UserError(f"the name {name!r} belongs to a house bot. Choose another.")
+    return replace(program, name=name, named=True)
+
+
+def house_bot(name: str) -> Program:
+    return Program(name, HOUSE_VERSIONS[name], house=True, run=(name,), folder=Path.cwd())
+
+
+def resolve_bot(text: str, base: Path) -> Program:
+    """As `resolve`, where there is no NAME=."""
+    text = text.strip()
+    if not text or "\0" in text:
+        raise UserError(f"{quote(text)} is not a bot. {_FORMS.format(', '.join(HOUSE_VERSIONS))}")
+    path = _path(text, base)
+    if text in HOUSE_VERSIONS or (text.lower() in HOUSE_VERSIONS and not os.path.exists(path)):
+        return house_bot(text.lower())
+    if os.path.exists(path):
+        return resolve_path(path)
+    before, _, revision = text.rpartition("@")
+    if before and revision and " " not in revision:
+        path = _path(before, base)
+        if os.path.exists(path) or (" " not in before and before not in HOUSE_VERSIONS):
+            program = resolve_path(at_revision(path, revision))
+            return replace(program, name=name_from(f"{program.name[:20]}-{revision}"))
+        if before in HOUSE_VERSIONS:
+            raise UserError(f"{before} is a house bot, which has no revisions.")
+    return _command_line(text, base)
+
+
+def resolve_path(path: Path) -> Program:
+    """The bot that an existing folder or file is."""
+    path = Path(os.path.abspath(path))
+    shown = plain(_shown(path))
+    try:
+        if path.is_dir():
+            settings = bot_toml_in(path)
+            if settings is None:
+                raise UserError(
+                    f'{shown} has no bot.toml. Add one with a line such as run = "node bot.js", '
+                    "or name the bot's .py file."
+                )
+            return _project(settings)
+        if path.name.lower() == "bot.toml":
+            return _project(path)
+        if path.suffix.lower() != ".py" and not os.access(path, os.X_OK):
+            raise UserError(
+                f"{shown} is not a .py file and is not executable. "
+                f"Give the whole command that runs it, in quotes, such as 'node {shown}'."
+            )
+        return _versioned(Program(name_from(path.stem), None, False, (f"./{path.name}",), path.parent))
+    except OSError as error:
+        raise UserError(f"can't read {shown}: {error.strerror}.") from None
+
+
+def bot_toml_in(folder: Path) -> Path | None:
+    found = [entry for entry in folder.iterdir() if entry.name.lower() == "bot.toml"]
+    return max(found, default=None)
+
+
+def _project(path: Path) -> Program:
+    keys = read_keys(Path(_shown(path)), BOT_KEYS)
+    run = keys.command("run")
+    if not run or not run[0]:
+        keys.refuse('it needs `run`, the command that starts the bot, such as run = "node bot.js".')
+    name = keys.text("name")
+    if name is not None and not is_name(name):
+        keys.wrong("name", NAME_RULE, name)
+    if name is not None and name.lower() in HOUSE_NAMES:
+        keys.refuse(f"the name {name!r} belongs to a house bot. Choose another.")
+    # 1.10 is refused, since it would be read as 1.1.
+    version = str(keys.values["version"]) if type(keys.values.get("version")) is int else keys.text("version")
+    if version is not None and not (version and is_version(version)):
+        keys.wrong("version", VERSION_RULE, version)
+    program = Program(
+        name or name_from(path.parent.name),
+        version,
+        house=False,
+        run=_as_on_disk(run, path.parent),
+        folder=path.parent,
+        project=True,
+        build=_as_on_disk(keys.command("build"), path.parent),
+        sources=keys.texts("sources"),
+        install=keys.text("install") or "",
+    )
+    script = program.run[0]
+    if script.lower().endswith(".py") and not program.build and not os.path.exists(path.parent / script):
+        keys.refuse(f"`run` names {quote(script, 200)}, which is not there.{_near(script, path.parent)}")
+    try:
+        return _versioned(program)
+    except UserError as error:
+        keys.refuse(str(error))
+
+
+def _command_line(text: str, base: Path) -> Program:
+    first, *rest = _as_on_disk(split_command(text), base) or ("",)
+    path = _path(first, base)
+    if first and not rest and os.path.exists(path):
+        return resolve_path(path)
+    if os.path.isfile(path) and (path.suffix.lower() == ".py" or os.access(path, os.X_OK)):
+        first = (
+            first
+            if "/" not in first and not first.lower().endswith(".py") and shutil.which(first)
+            else str(path)
+        )
+    elif "/" in first or not shutil.which(first):
+        hint = _near(text, base) or (_near(first, base) if rest else "")
+        what = f"no bot {quote(text, 200)}" + (f", and no program {quote(first, 200)}" if rest else "")
+        raise UserError(f"there is {what}.{hint} {_FORMS.format(', '.join(HOUSE_VERSIONS))}")
+    program = Program("bot", None, False, (first, *rest), base)
+    # In `python3 minnow.py` the name is in the second word, and in `./minnow weights.bin` in the first.
+    files = named_files(program.run, base)
+    if files[1:] and shutil.which(files[0].name):
+        del files[0]
+    return _versioned(replace(program, name=name_from((files[0] if files else path).stem)))
+
+
+def _versioned(program: Program) -> Program:
+    # Sources are looked for even under a fixed version, so that a wrong `sources` shows at once.
+    derived = version_of(program)
+    return replace(program, version=program.version or derived)
+
+
+def _path(text: str, base: Path) -> Path:
+    return on_disk(base / os.path.expanduser(text))
+
+
+def _as_on_disk(words: tuple[str, ...], folder: Path) -> tuple[str, ...]:
+    def respell(word: str) -> str:
+        found = on_disk(folder / word)
+        return word if found == folder / word else str(found)
+
+    return tuple(map(respell, words))
+
+
+def _shown(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def _near(text: str, base: Path) -> str:
+    """A hint at the house bot or the path that was meant."""
+    head, _, tail = text.rstrip("/").rpartition("/")
+    try:
+        entries = os.listdir(_path(head + "/", base) if "/" in text.rstrip("/") else base)
+    except OSError:
+        entries = []
+    choices = {entry.lower(): f"{head}/{entry}" if head else entry for entry in entries}
+    choices |= {} if head else {name: name for name in HOUSE_VERSIONS}
+    close = get_close_matches(tail[:64].lower(), choices, n=1)
+    return f" Did you mean {quote(choices[close[0]], 200)}?" if close else ""
