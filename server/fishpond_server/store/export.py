@@ -1,0 +1,120 @@
+"""The lines of an export: writing one, and reading one without trusting it."""
+
+import json
+import re
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from typing import Any
+
+from fishpond_protocol.cards import CARDS
+from fishpond_protocol.errors import quote
+from fishpond_protocol.events import FORFEIT_CAUSES, REASONS
+from fishpond_protocol.games import GAMES, MAX_PLAYERS, MIN_PLAYERS
+from fishpond_protocol.names import NAME_RULE, VERSION_RULE, is_name, is_version
+from fishpond_protocol.record import Record, replay
+
+# The longest possible match takes about a quarter of this.
+MAX_LINE = 1 << 20
+
+_encode = json.JSONEncoder(separators=(",", ":")).encode
+
+
+def line_of(record: Record) -> str:
+    return _encode(record._asdict())
+
+
+def record_of(line: str) -> Record:
+    """The match on a line, checked field by field and then by replaying it. ValueError says what is wrong."""
+    try:
+        fields = json.loads(line)
+    except json.JSONDecodeError as error:
+        raise ValueError(f"it is not JSON, or is cut short ({error.msg}: column {error.colno})") from None
+    except (ValueError, RecursionError):
+        raise ValueError("it holds a number too long, or nesting too deep, to be a match") from None
+    if not isinstance(fields, dict):
+        raise ValueError(f"it is {quote(fields)}, not a JSON object")
+    for key in Record._fields:
+        if key not in fields:
+            raise ValueError(f'it has no "{key}"')
+    for key, (rule, test) in _VALUES.items():
+        if not test(fields[key]):
+            raise ValueError(f'"{key}" must be {rule}, not {quote(fields[key])}')
+    for key, (rule, test) in _LISTS.items():
+        if not isinstance(fields[key], list):
+            raise ValueError(f'"{key}" must be an array, not {quote(fields[key])}')
+        for item in fields[key]:
+            if not test(item):
+                raise ValueError(f'each of "{key}" must be {rule}, not {quote(item)}')
+    players = len(fields["names"])
+    if not MIN_PLAYERS <= players <= MAX_PLAYERS:
+        raise ValueError(f'"names" must have {MIN_PLAYERS} to {MAX_PLAYERS} entries, not {players}')
+    for key in ("versions", "seeds", "think_ms", "scores", "places"):
+        if len(fields[key]) != players:
+            raise ValueError(
+                f'"{key}" must have an entry for each of {players} seats, not {len(fields[key])}'
+            )
+    if fields["rated"] and fields["reason"] == "aborted":
+        raise ValueError("it is rated, but an aborted match never is")
+    if fields["rated"] and len({name.lower() for name in fields["names"]}) < players:
+        raise ValueError("it is rated, but seats one name twice")
+    fields["moves"] = map(tuple, fields["moves"])
+    fields["forfeits"] = [{key: one[key] for key in ("seat", "why", "turn")} for one in fields["forfeits"]]
+    values: list[Any] = [tuple(fields[key]) if key in _LISTS else fields[key] for key in Record._fields]
+    record = Record(*values)
+    replay(record)
+    return record
+
+
+def _is_count(value: object) -> bool:
+    return type(value) is int and 0 <= value < 2**31
+
+
+def _is_text(pattern: str) -> Callable[[object], object]:
+    matches = re.compile(pattern).fullmatch
+    return lambda value: isinstance(value, str) and matches(value)
+
+
+def _is_time(value: object) -> bool:
+    try:
+        when = datetime.fromisoformat(value if isinstance(value, str) and len(value) <= 40 else "")
+    except ValueError:
+        return False
+    return when.utcoffset() == timedelta(0) and 1970 <= when.year < 9999 and str(value).isprintable()
+
+
+def _is_move(value: object) -> bool:
+    return type(value) is list and len(value) == 2 and type(value[0]) is int and type(value[1]) is str
+
+
+def _is_forfeit(value: object) -> bool:
+    return (
+        isinstance(value, dict)
+        and _is_count(value.get("seat"))
+        and _is_count(value.get("turn"))
+        and value.get("why") in FORFEIT_CAUSES
+    )
+
+
+_Rules = dict[str, tuple[str, Callable[[Any], object]]]
+_COUNT = ("a whole number below 2^31", _is_count)
+_CARDS = frozenset(CARDS)
+_VALUES: _Rules = {
+    "match": ("1 to 64 letters, digits, '-', '_' and '.'", _is_text(r"[A-Za-z0-9._-]{1,64}")),
+    "game": (f"one of {', '.join(GAMES)}", lambda value: value in tuple(GAMES)),
+    "ended": ("a time in UTC such as 2026-01-31T09:30:00.250Z", _is_time),
+    "move_ms": ("null or a whole number below 2^31", lambda value: value is None or _is_count(value)),
+    "salt": ("32 to 256 hex digits", _is_text(r"[0-9a-fA-F]{32,256}")),
+    "reason": (f"one of {', '.join(REASONS)}", lambda value: value in REASONS),
+    "rated": ("true or false", lambda value: type(value) is bool),
+}
+_LISTS: _Rules = {
+    "names": (NAME_RULE, is_name),
+    "versions": (f"null or {VERSION_RULE}", lambda value: value is None or is_version(value)),
+    "seeds": _COUNT,
+    "deck": ("a card such as 'QH'", lambda value: type(value) is str and value in _CARDS),
+    "moves": ("[target, what]", _is_move),
+    "think_ms": ("a number of milliseconds", lambda value: type(value) in (int, float) and 0 <= value < 1e15),
+    "scores": _COUNT,
+    "places": _COUNT,
+    "forfeits": (f"a seat, a turn and a why of {', '.join(FORFEIT_CAUSES)}", _is_forfeit),
+}

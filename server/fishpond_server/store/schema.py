@@ -1,0 +1,96 @@
+"""The tables of the store's format, and the way from an older format to this one."""
+
+import secrets
+from collections.abc import Callable
+
+from .database import Database, StoreError
+
+FORMAT = 1
+
+# To change the format: raise FORMAT, edit TABLES, add here under the old number a function that turns a
+# store of that format into the next, and add a fixture of the new format beside the old ones in the tests.
+MIGRATIONS: dict[int, Callable[[Database], None]] = {}
+
+# Every `ended` is in milliseconds since 1970, and a `serial` counts matches in the order they were stored.
+TABLES = {
+    # One row. `epoch` tells this store from one that takes its place; `changes` grows with the standings.
+    "fishpond": """(
+        format {int}, epoch {int}, matches {int}, changes {int}, closed {int})""",
+    # `record` is the whole match: see packing.py.
+    "matches": """(
+        serial {int}, id {text} UNIQUE, ended {int}, record {blob},
+        PRIMARY KEY (serial))""",
+    # `matches` counts the rated ones; a moment is kept when it reaches `next_moment`.
+    "ladders": """(
+        id {int}, game {text}, players {int}, matches {int}, ended {int}, next_moment {int},
+        PRIMARY KEY (id), UNIQUE (game, players))""",
+    # One version of one name on one ladder. `name` is in lower case.
+    "bots": """(
+        id {int}, ladder {int}, name {text}, version TEXT, spelling {text},
+        PRIMARY KEY (id), UNIQUE (ladder, name, version))""",
+    # The index of matches by bot. `outcome` is a position in outcomes.OUTCOMES.
+    "seats": """(
+        bot {int}, outcome {int}, ended {int}, serial {int}, seat {int},
+        PRIMARY KEY (bot, outcome, ended, serial, seat)) {keyed}""",
+    # The sums of `seats`, with the greatest `ended` and `serial`.
+    "tallies": """(
+        bot {int}, rated {int}, outcome {int}, seat {int},
+        matches {int}, moves {int}, think_ms {real}, ended {int}, serial {int},
+        PRIMARY KEY (bot, rated, outcome, seat)) {keyed}""",
+    # How often bot `a` finished above, level with and below bot `b` in a rated match; a < b.
+    "pairs": """(
+        ladder {int}, a {int}, b {int}, wins {int}, ties {int}, losses {int},
+        PRIMARY KEY (ladder, a, b)) {keyed}""",
+    # A ladder's `pairs` as they once were, for ratings over time.
+    "moments": """(
+        ladder {int}, matches {int}, ended {int}, pairs {blob},
+        PRIMARY KEY (ladder, matches))""",
+    # An empty `digest` means no token. `claimed` and `removed` are times, or 0.
+    "names": """(
+        name {text}, spelling {text}, salt {blob}, digest {blob}, claimed {int}, banned {int}, removed {int},
+        PRIMARY KEY (name)) {keyed}""",
+    "revocations": """(
+        serial {int}, name {text}, why {text},
+        PRIMARY KEY (serial))""",
+    # How many of a seed's deals are used up. A seed is text because it may be any integer.
+    "decks": """(
+        seed {text}, game {text}, players {int}, used {int},
+        PRIMARY KEY (seed, game, players)) {keyed}""",
+}
+INDEXES = {"matches_by_end": "matches (ended, serial)", "bots_by_name": "bots (name)"}
+
+
+def create(db: Database) -> None:
+    for table, columns in TABLES.items():
+        db.run(f"CREATE TABLE {table} {columns.format_map(db.dialect)}")
+    for index, columns in INDEXES.items():
+        db.run(f"CREATE INDEX {index} ON {columns}")
+    db.insert("fishpond", [(FORMAT, secrets.randbits(62), 0, 0, 0)])
+
+
+def check(db: Database, tables: set[str]) -> int:
+    """The format of a database that has these tables. Raises StoreError unless this version can use it."""
+    if "fishpond" not in tables:
+        raise db.foreign("it holds another program's tables")
+    rows = db.run("SELECT format FROM fishpond")
+    found = rows[0][0] if len(rows) == 1 else None
+    if not isinstance(found, int) or found < 1:
+        raise db.damaged("it does not say what format it has")
+    if found > FORMAT:
+        raise StoreError(
+            f"{db.label} has format {found}, which is newer than the format {FORMAT} that this fishpond "
+            "knows. Upgrade fishpond."
+        )
+    if found == FORMAT and (missing := TABLES.keys() - tables):
+        raise db.damaged(f"its table {min(missing)} is missing")
+    return found
+
+
+def bring_up_to_date(db: Database, tables: set[str]) -> None:
+    """Make or migrate the tables, inside the caller's transaction."""
+    if not tables:
+        create(db)
+        return
+    for old in range(check(db, tables), FORMAT):
+        MIGRATIONS[old](db)
+        db.run("UPDATE fishpond SET format = ?", [old + 1])

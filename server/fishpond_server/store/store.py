@@ -1,0 +1,126 @@
+"""The store as the rest of the program sees it."""
+
+import os
+import re
+from collections.abc import Sequence
+from contextlib import closing
+from typing import Self
+
+from fishpond_protocol.errors import plain
+from fishpond_protocol.record import Record
+
+from .database import Database, StoreError
+from .files import identity, whole_file
+from .matches import MatchQueries
+from .names import Names
+from .packing import unseal
+from .schema import TABLES
+from .sqlite import Sqlite
+from .tallies import TallyQueries
+from .writing import Writer
+
+
+class Store(MatchQueries, TallyQueries, Names):
+    """Every call blocks and is one transaction. Use a store from one thread at a time.
+
+    Any call may raise StoreError. The next one connects or opens the file again if it has to.
+    """
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._writer = Writer(db)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._db.close()
+
+    @property
+    def label(self) -> str:
+        """Where the store is, for a message: never with a password."""
+        return self._db.label
+
+    def add(self, records: Sequence[Record], made: Sequence[Sequence[int]] | None = None) -> int:
+        """Store matches for good, skipping those whose ids are there. Returns how many were new.
+
+        `made` is, for each record, how many moves each seat chose itself. Without it, a match of more than
+        two players has to be replayed to find out.
+        """
+        return self._writer.add(records, made)
+
+    def reserve_decks(self, seed: int, game: str, players: int, count: int) -> int:
+        """The first index of `count` deals of a seed that no other caller has had, or will."""
+        db, key = self._db, (str(seed), game, players)
+        with db.transaction(write=True):
+            used = db.run("SELECT used FROM decks WHERE seed = ? AND game = ? AND players = ?", key)
+            first: int = used[0][0] if used else 0
+            update = "ON CONFLICT (seed, game, players) DO UPDATE SET used = excluded.used"
+            db.insert("decks", [(*key, first + count)], update)
+        return first
+
+    def back_up(self, path: str, *, replace: bool = False) -> int:
+        """Copy everything, as it is at one moment, to a new SQLite store. Returns the number of matches."""
+        if "://" in path:
+            raise StoreError("a backup is a file. Name the database to copy with --db.")
+        if os.path.lexists(path):
+            if not replace:
+                raise StoreError(f"{plain(path)} exists. Choose another name, or replace it with --force.")
+            if identity(path) == identity(self.label) or os.path.exists(f"{os.path.realpath(path)}-wal"):
+                raise StoreError(f"{plain(path)} is a store in use. Choose another name for the backup.")
+        try:
+            with whole_file(path) as draft, closing(Sqlite(draft, create=True, write=True)) as target:
+                target.label = plain(path)
+                count = _copy(self._db, target)
+                target.flush()
+        except OSError as error:
+            raise StoreError(f"cannot write {plain(path)}: {error.strerror}.") from None
+        return count
+
+    def restore(self, backup: "Store") -> int:
+        """Fill this store, which must be empty, with all of another. Returns the number of matches."""
+        return _copy(backup._db, self._db)
+
+
+def open_store(db: str, *, create: bool = False, write: bool = False) -> Store:
+    """The store in an SQLite file or at postgresql://..., for reading unless `create` or `write` is set.
+
+    Raises StoreError, having changed nothing, if it is missing, not a store, damaged or of a newer format.
+    """
+    db, write = os.fspath(db), write or create
+    scheme = re.match(r"([A-Za-z][\w+]*)://", db)
+    if not scheme:
+        if db in ("", ":memory:"):
+            raise StoreError("a store needs the name of a file, such as fishpond.db.")
+        return Store(Sqlite(db, create=create, write=write))
+    if scheme[1].lower() not in ("postgresql", "postgres"):
+        raise StoreError(f"a store is the path of an SQLite file, or postgresql://..., not {scheme[0]}...")
+    try:
+        from .postgres import Postgres
+    except ImportError:
+        raise StoreError("PostgreSQL needs a driver: pip install 'psycopg[binary]'") from None
+    return Store(Postgres(db, create=create, write=write))
+
+
+def _copy(source: Database, target: Database) -> int:
+    tables = [table for table in TABLES if table != "fishpond"]
+    with target.transaction(write=True):
+        if any(target.run(f"SELECT 1 FROM {table} LIMIT 1") for table in tables):
+            raise StoreError(
+                f"{target.label} is not empty. Restore to a new --db, or add only the backup's matches "
+                "with: fishpond export --db BACKUP | fishpond import -"
+            )
+        with source.transaction():
+            [(matches, closed)] = source.run("SELECT matches, closed FROM fishpond")
+            for table in tables:
+                for rows in source.scan(table):
+                    if table == "matches":
+                        for row in rows:
+                            unseal(source, row[-1])
+                    with target.explained():
+                        target.insert(table, rows)
+        target.run("UPDATE fishpond SET matches = ?, closed = ?, changes = changes + 1", [matches, closed])
+    return int(matches)

@@ -1,0 +1,149 @@
+"""Adding matches, and with them the counts that spare every reader from going through them all."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from itertools import combinations
+from typing import Any
+
+import msgpack
+
+from fishpond_protocol.record import Record
+
+from .database import Database, Row
+from .outcomes import moves_made, outcomes_of
+from .packing import pack_record, seal
+
+_ADD_TALLIES = """ON CONFLICT (bot, rated, outcome, seat) DO UPDATE SET
+    matches = tallies.matches + excluded.matches,
+    moves = tallies.moves + excluded.moves,
+    think_ms = tallies.think_ms + excluded.think_ms,
+    ended = CASE WHEN tallies.ended > excluded.ended THEN tallies.ended ELSE excluded.ended END,
+    serial = excluded.serial"""
+_ADD_PAIRS = """ON CONFLICT (ladder, a, b) DO UPDATE SET
+    wins = pairs.wins + excluded.wins,
+    ties = pairs.ties + excluded.ties,
+    losses = pairs.losses + excluded.losses"""
+
+# Rated matches from one of a ladder's moments to the next: a tenth of those so far, within these bounds.
+_MOMENT_GAP = (20, 5000)
+_REMEMBERED_IDS = 10_000
+
+
+class Writer:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._packer = msgpack.Packer()
+        # The ids of ladders and bots, good only for the store of that epoch.
+        self._ids: dict[tuple[object, ...], int] = {}
+        self._epoch = None
+
+    def add(self, records: Sequence[Record], made: Sequence[Sequence[int]] | None) -> int:
+        db = self._db
+        try:
+            with db.transaction(write=True):
+                [(epoch, serial)] = db.run("SELECT epoch, matches FROM fishpond")
+                if epoch != self._epoch or len(self._ids) > _REMEMBERED_IDS:
+                    self._ids, self._epoch = {}, epoch
+                ids = [record.match for record in records]
+                seen = {match for (match,) in db.among("SELECT id FROM matches WHERE id IN", ids)}
+                new = []
+                for index, record in enumerate(records):
+                    if record.match not in seen:
+                        seen.add(record.match)
+                        new.append((record, made[index] if made else moves_made(record)))
+                if new:
+                    self._write(new, serial)
+                    db.run("UPDATE fishpond SET matches = ?, changes = changes + 1", [serial + len(new)])
+            return len(new)
+        except BaseException:
+            # Ids given out in a transaction that failed may go to other bots.
+            self._ids = {}
+            raise
+
+    def _write(self, new: Iterable[tuple[Record, Sequence[int]]], serial: int) -> None:
+        ids, packer = self._ids, self._packer
+        matches: list[Row] = []
+        seats: list[Row] = []
+        tallies: dict[Row, list[Any]] = {}
+        tables: list[tuple[int, tuple[int, ...], tuple[int, ...]]] = []
+        rated_ends: dict[int, list[int]] = {}
+        for record, made in new:
+            serial += 1
+            ended = int(datetime.fromisoformat(record.ended).timestamp() * 1000 + 0.5)
+            rated = 1 if record.rated and record.reason != "aborted" else 0
+            names, versions, think_ms = record.names, record.versions, record.think_ms
+            ladder = ids.get((record.game, len(names))) or self._ladder_id(record.game, len(names))
+            matches.append((serial, record.match, ended, pack_record(record, packer)))
+            bots = []
+            for seat, outcome in enumerate(outcomes_of(record)):
+                who = (ladder, names[seat], versions[seat])
+                bot = ids.get(who) or self._bot_id(*who)
+                bots.append(bot)
+                seats.append((bot, outcome, ended, serial, seat))
+                if tally := tallies.get(key := (bot, rated, outcome, seat)):
+                    tally[0] += 1
+                    tally[1] += made[seat]
+                    tally[2] += think_ms[seat]
+                    tally[3] = ended if ended > tally[3] else tally[3]
+                    tally[4] = serial
+                else:
+                    tallies[key] = [1, made[seat], float(think_ms[seat]), ended, serial]
+            if rated:
+                tables.append((ladder, tuple(bots), record.places))
+                rated_ends.setdefault(ladder, []).append(ended)
+        self._db.insert("matches", matches)
+        self._db.insert("seats", seats)
+        self._db.insert("tallies", [(*key, *tally) for key, tally in tallies.items()], _ADD_TALLIES)
+        self._db.insert("pairs", _pair_rows(tables), _ADD_PAIRS)
+        for ladder, ends in rated_ends.items():
+            self._advance(ladder, len(ends), max(ends))
+
+    def _advance(self, ladder: int, added: int, newest: int) -> None:
+        """Count a ladder's new matches, and keep a copy of its pairs if one is due."""
+        db = self._db
+        [(matches, ended, due)] = db.run(
+            "SELECT matches, ended, next_moment FROM ladders WHERE id = ?", [ladder]
+        )
+        matches, ended = matches + added, max(ended, newest)
+        if matches >= due:
+            pairs = db.run("SELECT a, b, wins, ties, losses FROM pairs WHERE ladder = ?", [ladder])
+            db.insert("moments", [(ladder, matches, ended, seal(self._packer.pack(pairs)))])
+            # Never oftener than once for each pair, so that the copies cost each match a fixed amount.
+            due = matches + max(min(matches // 10, _MOMENT_GAP[1]), _MOMENT_GAP[0], len(pairs))
+        db.run(
+            "UPDATE ladders SET matches = ?, ended = ?, next_moment = ? WHERE id = ?",
+            [matches, ended, due, ladder],
+        )
+
+    def _ladder_id(self, game: str, players: int) -> int:
+        found = self._db.run("SELECT id FROM ladders WHERE game = ? AND players = ?", [game, players])
+        ladder: int = found[0][0] if found else self._new_row("ladders", game, players, 0, 0, _MOMENT_GAP[0])
+        self._ids[game, players] = ladder
+        return ladder
+
+    def _bot_id(self, ladder: int, name: str, version: str | None) -> int:
+        sql = "SELECT id FROM bots WHERE ladder = ? AND name = ? AND version"
+        if version is None:
+            found = self._db.run(f"{sql} IS NULL", [ladder, name.lower()])
+        else:
+            found = self._db.run(f"{sql} = ?", [ladder, name.lower(), version])
+        bot: int = found[0][0] if found else self._new_row("bots", ladder, name.lower(), version, name)
+        self._ids[ladder, name, version] = bot
+        return bot
+
+    def _new_row(self, table: str, *values: object) -> int:
+        number: int = self._db.run(f"SELECT COALESCE(MAX(id), 0) + 1 FROM {table}")[0][0]
+        self._db.insert(table, [(number, *values)])
+        return number
+
+
+def _pair_rows(tables: list[tuple[int, tuple[int, ...], tuple[int, ...]]]) -> list[Row]:
+    """Rows for `pairs`, from the ladder, bots and places of each match."""
+    pairs: dict[Row, list[int]] = {}
+    for (ladder, bots, places), count in Counter(tables).items():
+        for (a, a_place), (b, b_place) in combinations(sorted(zip(bots, places, strict=True)), 2):
+            if a != b:
+                column = (a_place >= b_place) + (a_place > b_place)
+                pairs.setdefault((ladder, a, b), [0, 0, 0])[column] += count
+    return [(*pair, *counts) for pair, counts in pairs.items()]
