@@ -1,19 +1,23 @@
 """The lines of an export: writing one, and reading one without trusting it."""
 
+import gzip
+import io
 import json
 import re
-from collections.abc import Callable
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from datetime import datetime, timedelta
 from typing import Any
 
 from fishpond_protocol.cards import CARDS
-from fishpond_protocol.errors import quote
+from fishpond_protocol.errors import UserError, plain, quote
 from fishpond_protocol.events import FORFEIT_CAUSES, REASONS
 from fishpond_protocol.games import GAMES, MAX_PLAYERS, MIN_PLAYERS
 from fishpond_protocol.names import NAME_RULE, VERSION_RULE, is_name, is_version
 from fishpond_protocol.record import Record, replay
 
-# The longest possible match takes about a quarter of this.
+# Real matches take a few thousand characters.
 MAX_LINE = 1 << 20
 
 _encode = json.JSONEncoder(separators=(",", ":")).encode
@@ -23,12 +27,54 @@ def line_of(record: Record) -> str:
     return _encode(record._asdict())
 
 
+@contextmanager
+def open_export(path: str) -> Iterator[Iterator[str]]:
+    """The stripped lines of a file, or of stdin for "-": gzipped or not, in UTF-8, 16 or 32.
+
+    Raises UserError if it cannot be opened. The lines end with a ValueError if the rest cannot be read.
+    """
+    with ExitStack() as stack:
+        try:
+            file: Any = stack.enter_context(open(0 if path == "-" else path, "rb", closefd=path != "-"))
+            if file.peek(2).startswith(b"\x1f\x8b"):
+                file = stack.enter_context(gzip.open(file))
+            start = file.peek(16)[:16]
+        except (OSError, EOFError, zlib.error) as error:
+            raise UserError(
+                f"cannot read {plain(path)}: {getattr(error, 'strerror', None) or error}."
+            ) from None
+        if start == b"SQLite format 3\0":
+            raise UserError(
+                f"{plain(path)} is a store or a backup, not an export. To add its matches: "
+                f"fishpond export --db {plain(path)} | fishpond import -"
+            )
+        encoding = json.detect_encoding(start)
+        # A stray byte then spoils only its own line.
+        errors = "surrogateescape" if encoding.startswith("utf-8") else "strict"
+        yield _lines(stack.enter_context(io.TextIOWrapper(file, encoding, errors)))
+
+
+def _lines(file: io.TextIOWrapper) -> Iterator[str]:
+    try:
+        while line := file.readline(MAX_LINE):
+            if len(line) == MAX_LINE:
+                raise ValueError("it is over 1 MiB, and an export has one match a line")
+            # Files joined with cat keep their byte-order marks, and DOS ends one with Ctrl-Z.
+            yield line.strip().strip("\ufeff\x1a")
+    except (OSError, EOFError, zlib.error, UnicodeError) as error:
+        raise ValueError(f"the file is damaged or cut short ({error})") from None
+
+
 def record_of(line: str) -> Record:
     """The match on a line, checked field by field and then by replaying it. ValueError says what is wrong."""
     try:
+        line.encode()
         fields = json.loads(line)
+    except UnicodeError:
+        raise ValueError("it is not in UTF-8") from None
     except json.JSONDecodeError as error:
-        raise ValueError(f"it is not JSON, or is cut short ({error.msg}: column {error.colno})") from None
+        cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
+        raise ValueError(f"it is not one whole match in JSON ({cause})") from None
     except (ValueError, RecursionError):
         raise ValueError("it holds a number too long, or nesting too deep, to be a match") from None
     if not isinstance(fields, dict):

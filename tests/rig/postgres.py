@@ -1,0 +1,120 @@
+"""A throwaway PostgreSQL cluster on loopback.
+
+A test module or conftest gets the fixtures with `from tests.rig.postgres import postgres, postgres_url`.
+"""
+
+import glob
+import os
+import pwd
+import secrets
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from .command import lacking
+
+PASSWORD = "s3cret-pond-word"
+
+
+class Cluster:
+    def __init__(self, programs, folder):
+        self._programs, self._folder, self._process = programs, folder, None
+        self._user = {"cwd": folder}
+        if os.geteuid() == 0:
+            # PostgreSQL refuses to run as root.
+            nobody = pwd.getpwnam("nobody")
+            self._user |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+            os.chown(folder, nobody.pw_uid, nobody.pw_gid)
+        (folder / "password").write_text(PASSWORD)
+        (folder / "password").chmod(0o644)
+        options = ["-D", "data", "-U", "pond", "-A", "scram-sha-256", "--pwfile", "password", "-E", "UTF8"]
+        done = subprocess.run(
+            [programs / "initdb", *options, "--no-locale", "--no-sync"], capture_output=True, **self._user
+        )
+        assert done.returncode == 0, done.stderr
+        with socket.create_server(("127.0.0.1", 0)) as spare:
+            self.port = spare.getsockname()[1]
+
+    def url(self, database="postgres"):
+        return f"postgresql://pond:{PASSWORD}@127.0.0.1:{self.port}/{database}"
+
+    def new_database(self):
+        """The address of an empty database."""
+        name = f"test_{secrets.token_hex(6)}"
+        run_sql(self.url(), f"CREATE DATABASE {name}")
+        return self.url(name)
+
+    def start(self):
+        import psycopg
+
+        if self._process:
+            return
+        settings = [
+            "listen_addresses=127.0.0.1",
+            "unix_socket_directories=",
+            "fsync=off",
+            "shared_buffers=16MB",
+        ]
+        command = [self._programs / "postgres", "-D", "data", "-p", str(self.port)]
+        with (self._folder / "log").open("a") as log:
+            self._process = subprocess.Popen(
+                [*command, *(f"--{setting}" for setting in settings)], stdout=log, stderr=log, **self._user
+            )
+        give_up = time.monotonic() + 60
+        while True:
+            try:
+                return run_sql(self.url(), "SELECT 1")
+            except psycopg.OperationalError:
+                alive = self._process.poll() is None
+                assert alive and time.monotonic() < give_up, (self._folder / "log").read_text()
+                time.sleep(0.05)
+
+    def stop(self, mode="fast"):
+        """The mode "immediate" is a crash."""
+        if self._process:
+            command = [self._programs / "pg_ctl", "stop", "-D", "data", "--no-wait", "-m", mode]
+            subprocess.run(command, capture_output=True, **self._user)
+            self._process.wait(60)
+            self._process = None
+
+
+def run_sql(url, sql):
+    import psycopg
+
+    with psycopg.connect(url, autocommit=True) as connection:
+        cursor = connection.execute(sql)
+        return cursor.fetchall() if cursor.description else None
+
+
+@contextmanager
+def cluster():
+    found = shutil.which("initdb") or max(glob.glob("/usr/lib/postgresql/*/bin/initdb"), default=None)
+    if not found:
+        lacking("PostgreSQL is not installed")
+    # Not under pytest's folder, which only its owner may enter.
+    with tempfile.TemporaryDirectory(prefix="fishpond-postgres-") as folder:
+        running = Cluster(Path(found).resolve().parent, Path(folder))
+        try:
+            running.start()
+            yield running
+        finally:
+            running.stop("immediate")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with cluster() as running:
+        yield running
+
+
+@pytest.fixture
+def postgres_url(postgres):
+    """An empty database. A test may stop the cluster: the next one starts it again."""
+    postgres.start()
+    return postgres.new_database()
