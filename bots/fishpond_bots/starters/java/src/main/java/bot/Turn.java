@@ -1,0 +1,32 @@
+package bot;
+
+import java.util.List;
+
+/**
+ * The table when you are to move. Hands, counts, sets and scores go by seat.
+ * A hidden hand is null, and so is {@code timeMs} with no clock.
+ */
+record Turn(
+        int number,
+        int seat,
+        List<List<String>> hands,
+        List<Integer> counts,
+        List<List<String>> sets,
+        List<Integer> scores,
+        int pond,
+        List<Move> legal,
+        Integer timeMs) {
+
+    static Turn from(Data message) {
+        return new Turn(
+                message.get("turn").number(),
+                message.get("seat").number(),
+                message.get("hands").list(Data::texts),
+                message.get("counts").list(Data::number),
+                message.get("sets").list(Data::texts),
+                message.get("scores").list(Data::number),
+                message.get("pond").number(),
+                message.get("legal").list(move -> new Move(move.at(0).number(), move.at(1).text())),
+                message.get("time_ms").number());
+    }
+}

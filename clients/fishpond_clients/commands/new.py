@@ -1,0 +1,49 @@
+"""Start a bot: a small project that already plays all four games, with its strategy alone in one file."""
+
+import argparse
+import shlex
+from pathlib import Path
+
+from fishpond_bots.starters import STRATEGY_FILES, create
+from fishpond_protocol.errors import nearest, plain, quote
+
+from .options import Parser
+
+EXAMPLES = ["fishpond new python mybot", "fishpond new go bots/pike"]
+
+_ALSO_CALLED = {"py": "python", "js": "javascript", "node": "javascript", "golang": "go", "rs": "rust"}
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.add_argument("language", type=_language, metavar="LANG", help=", ".join(STRATEGY_FILES))
+    parser.add_argument("folder", type=_folder, metavar="DIR", help="where to put it; nothing is overwritten")
+
+
+def run(args: argparse.Namespace) -> None:
+    from fishpond_bots.house import HOUSE_NAMES
+
+    create(args.language, args.folder)
+    path = str(args.folder)
+    # Bare, such a folder would be read as a house bot, a flag or a NAME=.
+    if path.lower() in HOUSE_NAMES or (not args.folder.is_absolute() and (path[0] == "-" or "=" in path)):
+        path = f"./{path}"
+    bot = plain(shlex.quote(path))
+    print(f"Made a {args.language} bot. It plays already; to make it yours, edit")
+    print(f"  {plain(str(args.folder / STRATEGY_FILES[args.language]))}")
+    print(f"Then:\n  fishpond check {bot}\n  fishpond ladder --bot {bot}")
+
+
+def _language(text: str) -> str:
+    language = _ALSO_CALLED.get(text.lower(), text.lower())
+    if language not in STRATEGY_FILES:
+        raise argparse.ArgumentTypeError(
+            f"there is no starter for {quote(text)}; there are {', '.join(STRATEGY_FILES)}."
+            + nearest(text, list(STRATEGY_FILES))
+        )
+    return language
+
+
+def _folder(text: str) -> Path:
+    if not text:
+        raise argparse.ArgumentTypeError("it is empty; name a folder, such as mybot")
+    return Path(text)
