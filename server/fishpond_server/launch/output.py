@@ -13,18 +13,20 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 
 class Log:
-    """A file that is added to, and loses its older half when it is full. A failing disk only ends the log."""
+    """A file that is added to, and loses its older half when it is full.
+
+    It is made when there is something to say. A failing disk loses output, and harms nothing else.
+    """
 
     def __init__(self, path: Path) -> None:
+        self._path = path
         self._file: int | None = None
-        with suppress(OSError):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            self._file = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
 
     def write(self, data: bytes) -> None:
-        if self._file is None:
-            return
         try:
+            if self._file is None:
+                self._path.parent.mkdir(parents=True, exist_ok=True)
+                self._file = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o666)
             size = os.lseek(self._file, 0, os.SEEK_END)
             if size + len(data) <= LOG_BYTES:
                 os.write(self._file, data)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
+from zlib import crc32
 
 from fishpond_bots.house import HOUSE_NAMES, copy_name
 from fishpond_protocol.errors import UserError
@@ -32,7 +33,11 @@ class Program:
 def name_from(text: str) -> str:
     """A valid name that is not a house bot's, as like a file's or folder's as can be."""
     unaccented = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-    name = re.sub(r"[^A-Za-z0-9_.-]+", "-", unaccented).strip("-.")[:32] or "bot"
+    name = re.sub(r"[^A-Za-z0-9_.-]+", "-", unaccented).strip("-.")[:32]
+    if any(letter.isalpha() and not letter.isascii() for letter in unaccented):
+        # Names in other alphabets would all come out alike, and swap numbers from run to run.
+        name = f"{name[:27] or 'bot'}-{crc32(unaccented.encode(errors='replace')) % 2**16:04x}"
+    name = name or "bot"
     return f"my-{name}" if name.lower() in HOUSE_NAMES else name
 
 

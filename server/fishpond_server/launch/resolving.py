@@ -1,6 +1,7 @@
 """What a BOT means: a house bot, a folder with a bot.toml, a .py file or a command line."""
 
 import os
+import re
 import shutil
 from dataclasses import replace
 from difflib import get_close_matches
@@ -54,8 +55,8 @@ def resolve_bot(text: str, base: Path) -> Program:
         return house_bot(text.lower())
     if os.path.exists(path):
         return resolve_path(path)
-    before, _, revision = text.rpartition("@")
-    if before and revision and " " not in revision:
+    if found := re.fullmatch(r"(.+)@([^\s{]\S*)", text):
+        before, revision = found.groups()
         path = _path(before, base)
         if os.path.exists(path) or (" " not in before and before not in HOUSE_VERSIONS):
             program = resolve_path(at_revision(path, revision))

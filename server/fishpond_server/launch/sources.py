@@ -35,7 +35,10 @@ def version_of(program: Program) -> str:
         raise UserError(f"can't read {plain(str(error.filename))}: {error.strerror}.") from None
     made = read_notes(program).made
     counted = sorted(f"{Path(path).name} {held}" for path, held in files.items() if made.get(path) != held)
-    words = [os.path.basename(word) for word in (*program.build, "", *program.run)]
+    words = [
+        os.path.basename(word) if word.startswith(("/", "./")) else word
+        for word in (*program.build, "", *program.run)
+    ]
     return sha256(ascii([words, counted]).encode()).hexdigest()[:10]
 
 

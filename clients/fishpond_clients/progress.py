@@ -1,0 +1,61 @@
+"""A progress bar on stderr, with notices above it. Off a terminal, a plain line now and then."""
+
+import os
+import sys
+from contextlib import suppress
+from time import monotonic
+from typing import Self
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.table import Column
+from rich.text import Text
+
+from fishpond_protocol.errors import plain
+
+_SECONDS_BETWEEN_LINES = 10
+
+
+class ProgressBar:
+    def __init__(self, *, bar: bool = True) -> None:
+        """Without `bar`, for work with no known end, it shows only the text."""
+        animated = sys.stderr.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        text = TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=True))
+        self._live = Progress(
+            text,
+            *([BarColumn(), TimeRemainingColumn()] if bar else []),
+            console=Console(stderr=True),
+            auto_refresh=False,
+            transient=True,
+            redirect_stdout=False,
+            disable=not animated,
+        )
+        self._task = self._live.add_task("", visible=False)
+        self._printed_at = monotonic()
+
+    def __enter__(self) -> Self:
+        self._live.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if not self._live.disable:
+            with suppress(OSError):
+                self._live.stop()
+
+    def say(self, text: str) -> None:
+        # A run must outlast its terminal long enough to store its matches.
+        with suppress(OSError):
+            if self._live.disable:
+                print(plain(text), file=sys.stderr, flush=True)
+            else:
+                self._live.console.print(Text(plain(text)))
+
+    def show(self, text: str, done: int, total: int) -> None:
+        if not self._live.disable:
+            with suppress(OSError):
+                self._live.update(
+                    self._task, description=text, completed=done, total=total, visible=True, refresh=True
+                )
+        elif monotonic() > self._printed_at + _SECONDS_BETWEEN_LINES:
+            self._printed_at = monotonic()
+            self.say(text)

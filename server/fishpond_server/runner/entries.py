@@ -1,0 +1,113 @@
+"""Who takes part in a run: the bots that were named, those in a folder, and the house."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import trio
+
+from fishpond_bots.house import HOUSE_VERSIONS, copy_name
+from fishpond_protocol.errors import UserError, plain
+
+from ..launch import Program, build, resolve, with_unique_names
+from ..launch.builds import needs_build
+from ..launch.program import name_from
+from ..launch.resolving import house_bot, resolve_path
+from ..launch.sources import is_source
+from .settings import LOG_FOLDER, Settings
+
+MAX_BOTS = 1000
+_NOT_ENTRIES = (LOG_FOLDER, "__pycache__", "__MACOSX", "__init__.py", "node_modules")
+_ARCHIVES = (".zip", ".tar", ".gz", ".tgz", ".rar", ".7z", ".jar", ".exe", ".ipynb")
+
+
+class Benched(NamedTuple):
+    name: str
+    version: str | None
+    reason: str
+
+
+async def enter(
+    settings: Settings, say: Callable[[str], None], secrets: Collection[str]
+) -> tuple[list[Program], list[Benched]]:
+    """Every bot, built and under a name of its own, and the folder's entries that can't play.
+
+    A bot that was asked for by name and can't play is a UserError.
+    """
+    asked = [resolve(text, settings.base) for text in settings.bots]
+    if settings.house:
+        present = {program.name for program in asked if program.house}
+        asked += [house_bot(name) for name in HOUSE_VERSIONS if name not in present]
+    found = _in_folder(settings.bots_folder) if settings.bots_folder else []
+    if len(asked) + len(found) > MAX_BOTS:
+        raise UserError(f"a ladder takes at most {MAX_BOTS:,} bots, not {len(asked) + len(found):,}.")
+    programs = with_unique_names([*asked, *(program for program, _ in found)])
+    ready, benched = programs[: len(asked)], []
+    for program in ready:
+        await prepare(program, say, secrets)
+    for program, (_, fault) in zip(programs[len(asked) :], found, strict=True):
+        try:
+            if fault:
+                raise fault
+            await prepare(program, say, secrets)
+            ready.append(program)
+        except UserError as error:
+            benched.append(Benched(program.name, program.version, str(error)))
+            say(f"{program.name} is benched: {str(error).splitlines()[0]}")
+    return ready, benched
+
+
+async def prepare(program: Program, say: Callable[[str], None], secrets: Collection[str]) -> None:
+    if await trio.to_thread.run_sync(needs_build, program):
+        say(f"Building {program.name}...")
+    await build(program, secrets)
+
+
+def house_copies(taken: Collection[str], bots: Sequence[str] = tuple(HOUSE_VERSIONS)) -> Iterator[Program]:
+    """House bots without end, under names that are not in `taken`: memory-2, and so on."""
+    lower = {name.lower() for name in taken}
+    for copy in range(1, MAX_BOTS):
+        for bot in bots:
+            if copy_name(bot, copy) not in lower:
+                yield replace(house_bot(bot), name=copy_name(bot, copy))
+
+
+def _in_folder(folder: Path) -> list[tuple[Program, UserError | None]]:
+    """An entry that is no bot comes with its fault, and with a program that only carries its name."""
+    try:
+        paths = sorted(filter(_is_entry, folder.iterdir()))
+    except OSError as error:
+        raise UserError(f"can't read the folder of bots {plain(str(folder))}: {error.strerror}.") from None
+    if not paths or any(path.name.lower() == "bot.toml" for path in folder.iterdir()):
+        raise UserError(
+            f"{plain(str(folder))} is not a folder of bots, each a .py file or a folder with a bot.toml. "
+            "For a single bot, use --bot."
+        )
+    found: list[tuple[Program, UserError | None]] = []
+    for path in paths:
+        try:
+            found.append((resolve_path(path), None))
+        except UserError as fault:
+            found.append((Program(_name_of(path), None, False, (), folder), fault))
+    # Entrants who all kept a template's `name` are told apart by their folders.
+    claims = Counter(program.name.lower() for program, _ in found)
+    return [
+        (replace(program, name=_name_of(path)) if claims[program.name.lower()] > 1 else program, fault)
+        for path, (program, fault) in zip(paths, found, strict=True)
+    ]
+
+
+def _is_entry(path: Path) -> bool:
+    """Whatever might be somebody's bot, so that nobody is left out without a word."""
+    if path.name.startswith(".") or path.name in _NOT_ENTRIES:
+        return False
+    if not os.path.isfile(path) or not os.access(path, os.R_OK) or path.suffix.lower() in _ARCHIVES:
+        return True
+    return is_source(path) or (not path.suffix and os.access(path, os.X_OK))
+
+
+def _name_of(path: Path) -> str:
+    return name_from(path.name if os.path.isdir(path) else path.stem)

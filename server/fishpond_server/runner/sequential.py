@@ -1,0 +1,131 @@
+"""The test behind a duel: after each pair of matches, is A better, worse, equal, or is it too soon to say?
+
+Two of Wald's sequential probability ratio tests run side by side, "equal" against "better by the gap"
+and "equal" against "worse by the gap". A pair scores 1/2 when the two bots did alike.
+"""
+
+from math import exp, log, log10, sqrt
+from statistics import NormalDist, fmean
+from typing import NamedTuple
+
+# A ratio reaches 1/p by chance with probability p at most. The promises are 2.5% on each side, with room
+# for the variance being estimated, and 10%.
+_DIFFERENT = log(1 / 0.02)
+_EQUAL = log(0.1)
+# Imaginary lopsided pairs added to the variance, so that a few like results don't pass for certainty.
+_DOUBT = 4
+#: Where the scale stops, since a bot that always wins is infinitely better.
+MAX_ELO = 1200.0
+_NORMALISED = sqrt(2) * log(10) / 800
+
+
+class Estimate(NamedTuple):
+    """A difference in Elo, with its 95% interval."""
+
+    elo: float
+    low: float
+    high: float
+
+
+def logistic_score(elo: float) -> float:
+    return 1 / (1 + 10 ** (-elo / 400))
+
+
+def normalised_score(elo: float, variance: float) -> float:
+    return 0.5 + elo * _NORMALISED * sqrt(variance)
+
+
+def log_likelihood_ratio(pairs: int, mean: float, variance: float, null: float, other: float) -> float:
+    """The evidence that the true mean score is `other` and not `null`."""
+    return pairs * (other - null) * (2 * mean - null - other) / (2 * variance)
+
+
+def logistic_estimate(count: int, mean: float, variance: float) -> Estimate:
+    def elo(score: float) -> float:
+        return _on_scale(400 * log10(max(score, 1e-9) / max(1 - score, 1e-9)))
+
+    reach = 1.96 * sqrt(variance / count)
+    return Estimate(elo(mean), elo(mean - reach), elo(mean + reach))
+
+
+def _on_scale(elo: float) -> float:
+    return max(-MAX_ELO, min(MAX_ELO, elo))
+
+
+class SequentialTest:
+    def __init__(self, gap: float, *, normalised: bool = False, reach: float = 0.5) -> None:
+        """`gap` is the smallest difference that matters. A score lies within `reach` of 1/2.
+
+        Normalised Elo measures in the scores' own spread, so there they may be on any scale around 1/2.
+        """
+        self.gap = gap
+        self.normalised = normalised
+        self.pairs = 0
+        self.verdict = "undecided"
+        self._reach = reach
+        self._sum = self._squares = 0.0
+
+    def add(self, score: float) -> None:
+        """Count a pair. Once there is a verdict, later pairs change nothing."""
+        if self.verdict != "undecided":
+            return
+        self.pairs += 1
+        self._sum += score - 0.5
+        self._squares += (score - 0.5) ** 2
+        evidence = self._evidence()
+        if evidence >= _DIFFERENT:
+            self.verdict = "better" if self._sum > 0 else "worse"
+        elif evidence <= _EQUAL:
+            self.verdict = "equal"
+
+    def estimate(self) -> Estimate:
+        if not self.pairs:
+            return Estimate(0.0, -MAX_ELO, MAX_ELO)
+        lead = self._sum / self.pairs
+        if self.normalised:
+            elo = lead / sqrt(self._variance()) / _NORMALISED
+            reach = 1.96 / sqrt(self.pairs) / _NORMALISED
+            return Estimate(*map(_on_scale, (elo, elo - reach, elo + reach)))
+        # Half a match short of all, or a clean sweep would have no size.
+        most = 0.5 - 0.25 / self.pairs
+        return logistic_estimate(self.pairs, 0.5 + max(-most, min(most, lead)), self._variance())
+
+    def pairs_to_go(self) -> int:
+        """About how many more pairs a verdict needs, averaged over the true gaps that fit so far."""
+        if self.verdict != "undecided":
+            return 0
+        variance = self._variance() if self.pairs else 0.125
+        step = self._step(variance)
+        # What one pair tells, and the true gap, both in units of the gap that matters.
+        information = step**2 / variance
+        precision = self.pairs * information + 1 / 9
+        truth = NormalDist(abs(self._sum) / step * information / precision, precision**-0.5)
+        now = self._evidence() if self.pairs else 0.0
+        waits = [_wait(now, abs(gaps) - 0.5) for gaps in truth.quantiles(20)]
+        return max(1, round(fmean(waits) / information))
+
+    def _variance(self) -> float:
+        lopsided = self._squares / self.pairs if self.normalised else self._reach**2
+        spread = self._squares - self._sum**2 / self.pairs
+        return max(1e-12, (spread + _DOUBT * lopsided) / (self.pairs + _DOUBT))
+
+    def _step(self, variance: float) -> float:
+        return (normalised_score(self.gap, variance) if self.normalised else logistic_score(self.gap)) - 0.5
+
+    def _evidence(self) -> float:
+        """The larger of the two ratios, which is that of the side in the lead."""
+        variance = self._variance()
+        lead, step = abs(self._sum) / self.pairs, self._step(variance)
+        if not self.normalised:
+            # A lucky streak also shrinks the spread about its mean, which misleads the short test of a wide gap.
+            variance += min(lead, 2 * step) ** 2
+        return log_likelihood_ratio(self.pairs, 0.5 + lead, variance, 0.5, 0.5 + step)
+
+
+def _wait(start: float, drift: float) -> float:
+    """The mean time that Brownian motion of unit variance takes to get from `start` to either bound."""
+    ahead, behind = _DIFFERENT - start, start - _EQUAL
+    if abs(drift) < 1e-3:
+        return ahead * behind
+    arrives = (1 - exp(-2 * drift * behind)) / (1 - exp(-2 * drift * (ahead + behind)))
+    return (arrives * ahead - (1 - arrives) * behind) / drift

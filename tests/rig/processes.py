@@ -1,0 +1,19 @@
+"""Finding out what is still running."""
+
+import subprocess
+import time
+
+
+def running(mark):
+    """The live processes whose command line holds `mark`, such as a test's own folder."""
+    listing = subprocess.run(["ps", "-Aww", "-o", "stat=", "-o", "args="], capture_output=True, check=True)
+    lines = listing.stdout.decode(errors="replace").splitlines()
+    return [line for line in lines if str(mark) in line and not line.lstrip().startswith("Z")]
+
+
+def until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.02)
+    return found
