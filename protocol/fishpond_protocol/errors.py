@@ -32,15 +32,15 @@ class IllegalMove(ValueError):
 class PeerError(Exception):
     """A mistake of the other end of a connection, as the `error` message that reports it."""
 
-    def __init__(self, code: str, message: str, *, fatal: bool = False, match: str | None = None) -> None:
+    def __init__(self, code: str, message: str, *, fatal: bool = False, **about: str | None) -> None:
+        """`about` is the `match` or the `table` that the error concerns."""
         super().__init__(message)
         self.code = code
         self.fatal = fatal or ERROR_CODES[code]
-        self.match = match
+        self._about = {key: value for key, value in about.items() if value is not None}
 
     def message(self) -> dict[str, object]:
-        message = {"type": "error", "code": self.code, "message": str(self), "fatal": self.fatal}
-        return message if self.match is None else {**message, "match": self.match}
+        return {"type": "error", "code": self.code, "message": str(self), "fatal": self.fatal, **self._about}
 
 
 def quote(value: object, width: int = 48) -> str:

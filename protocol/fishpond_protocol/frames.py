@@ -110,6 +110,15 @@ def unpack(body: bytes) -> Message:
     return message
 
 
+def unpack_trusted(body: bytes) -> Message:
+    """A server's message. A client skips the checks that guard a server against strangers."""
+    try:
+        message = msgpack.unpackb(body, use_list=False, ext_hook=_Extension)
+    except (ValueError, OverflowError, msgpack.UnpackException):
+        message = None
+    return message if type(message) is dict else unpack(body)
+
+
 def check_shape(value: Message | tuple[Any, ...], depth: int = 1) -> None:
     """Raise `bad_frame` for a key that is not a string, or nesting past the limit, anywhere in `value`."""
     if depth > MAX_DEPTH:

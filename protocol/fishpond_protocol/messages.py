@@ -34,15 +34,14 @@ SERVER_MESSAGES = {
     "table": ("table", "game", "players", "names", "matches", "move_ms"),
     "start": ("match", "game", "seat", "names", "commitment", "move_ms", "seed", "table"),
     "turn": (*_SCENE, "legal", "time_ms"),
-    "events": ("match", "events"),
+    "events": _SCENE,
     "end": ("match", "events", "scores", "places", "reason", "forfeits", "deck", "salt"),
     "done": ("table",),
     "listing": ("tables", "bots", "running"),
     "watching": ("match", "game", "names", "commitment", "move_ms"),
-    "scene": _SCENE,
     "ladder": ("game", "players", "matches", "rows"),
     "pong": (),
-    "error": ("code", "message", "fatal", "match?"),
+    "error": ("code", "message", "fatal", "match?", "table?"),
 }
 
 
@@ -138,9 +137,8 @@ def validate(message: Message) -> Message:
             # A string of the wrong form in `hello` has its own code; a wrong type has not.
             code = field.code if kind == "hello" and type(value) is str else "bad_message"
             got = "" if key == "token" else f", {_instead(value)}"
-            raise PeerError(
-                code, f"In `{kind}`, `{key}` must be {field.rule}{got}.", match=clean.get("match")
-            )
+            about = {"match": clean.get("match"), "table": clean.get("table")}
+            raise PeerError(code, f"In `{kind}`, `{key}` must be {field.rule}{got}.", fatal=False, **about)
         if key == "protocol" and clean[key] != PROTOCOL:
             raise PeerError("bad_protocol", f"This server speaks protocol {PROTOCOL}, not {clean[key]}.")
     return clean

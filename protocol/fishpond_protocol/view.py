@@ -30,10 +30,10 @@ def events_for(position: Position, viewer: int | None, start: int = 0) -> list[E
 
 
 def scene_for(position: Position, viewer: int | None, match: str, start: int = 0) -> dict[str, Any]:
-    """The table as `viewer` sees it, as a `scene` message."""
+    """The table as `viewer` sees it, as an `events` message."""
     game, masks = position.game, position.masks
     return {
-        "type": "scene",
+        "type": "events",
         "match": match,
         "turn": len(position.moves),
         "seat": position.seat,
