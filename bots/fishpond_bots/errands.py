@@ -14,9 +14,13 @@ class Errands:
         self._undone: set[str | None] = set()
         self._leaving: set[str] = set()
 
-    def sent(self, message: Message) -> None:
+    def sending(self, message: Message) -> Message:
+        """Take note of a message, and return it as it should go out."""
         kind, table = message.get("type"), message.get("table") if message.get("type") != "queue" else None
         if kind == "queue" or (kind == "join" and isinstance(table, str)):
+            if message.get("same_count") and table in self._requests:
+                # The count may have been cut to what a restarted server still owes.
+                message = {**message, "matches": self._requests[table].get("matches")}
             if not (message.get("same_count") or (table is not None and table in self._requests)):
                 self._played[table] = 0
             self._requests[table] = message
@@ -24,6 +28,7 @@ class Errands:
             self._undone.add(table)
         elif kind == "leave" and isinstance(table, str) and table in self._requests:
             self._leaving.add(table)
+        return message
 
     def heard(self, message: Message) -> bool:
         """Take note of a message. False if it only repeats what the client has been told."""

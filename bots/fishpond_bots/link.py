@@ -13,7 +13,7 @@ from .address import Address
 from .errands import Errands
 from .wire import TIMEOUT, Wire
 
-# Seconds of silence before a ping, and then before giving the connection up: with a clock running, and without.
+# Seconds of silence before a ping, and again before giving up: with a clock running, and without.
 HURRIED_SILENCE = 1.5
 SILENCE = 10.0
 _FIRST_DELAY = 0.05
@@ -83,11 +83,9 @@ class Link:
         self.close()
 
     def send(self, *messages: Message) -> None:
-        """Never raises for a lost connection: a lost move is asked for again, and `queue` and `join` resent."""
-        for message in messages:
-            if message.get("type") != "move":
-                self._errands.sent(message)
-        self._write(messages)
+        """Never raises: a lost move is asked for again, and a lost `queue` or `join` is sent again."""
+        note = self._errands.sending
+        self._write([message if message.get("type") == "move" else note(message) for message in messages])
 
     def receive(self, timeout: float | None = None, others: Sequence[int] = ()) -> list[Message]:
         """The next messages; none if `timeout` passes, or a descriptor in `others` is readable, first.

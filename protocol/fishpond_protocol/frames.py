@@ -142,6 +142,16 @@ class _Extension:
         return f"ext type {self.code}"
 
 
+def explain_stall(held: bytes) -> str:
+    """Why a frame may have stopped after `held`."""
+    if len(held) < 4:
+        return f"Only {len(held)} bytes came. {_FRAMING}"
+    length = _HEADER.unpack_from(held)[0]
+    return (
+        f"Its length says {length} bytes, and {len(held) - 4} came: it must not count its own 4. {_FRAMING}"
+    )
+
+
 def _explain_length(data: bytes, limit: int) -> str:
     (length,) = _HEADER.unpack_from(data)
     if data[:4] in (b"GET ", b"POST", b"HEAD", b"PUT ", b"OPTI", b"DELE", b"CONN", b"PATC", b"PRI ", b"HTTP"):

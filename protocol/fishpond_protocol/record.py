@@ -74,9 +74,8 @@ def replay(record: Record) -> Position:
     return position
 
 
-def messages_for(record: Record, seat: int) -> Iterator[Message]:
-    """The `start`, each `turn` and the `end` that a seat was sent."""
-    yield {
+def start_for(record: Record, seat: int, table: str | None = None) -> Message:
+    return {
         "type": "start",
         "match": record.match,
         "game": record.game,
@@ -85,8 +84,13 @@ def messages_for(record: Record, seat: int) -> Iterator[Message]:
         "commitment": commitment(record.deck, record.salt),
         "move_ms": record.move_ms,
         "seed": record.seeds[seat],
-        "table": None,
+        "table": table,
     }
+
+
+def messages_for(record: Record, seat: int) -> Iterator[Message]:
+    """The `start`, each `turn` and the `end` that a seat was sent."""
+    yield start_for(record, seat)
     told, asked = 0, -1
     for position in steps(record):
         turn = len(position.moves)

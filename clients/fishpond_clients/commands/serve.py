@@ -1,0 +1,58 @@
+"""Run a server with named tables and rated ladders, for bots and people to connect to."""
+
+import argparse
+
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.frames import PORT
+
+from . import options
+
+EXAMPLES = [
+    "fishpond serve",
+    "fishpond serve --host 0.0.0.0 --http 8080 --cert fullchain.pem --key privkey.pem",
+    "fishpond serve --game jambo --players 4 --limit address_connections=2000",
+]
+
+
+def add_arguments(parser: options.Parser) -> None:
+    from fishpond_server.limits import Limits
+
+    port = options.whole(0, 65535)
+    parser.add_argument(
+        "--host", default="127.0.0.1", help="the address to listen on; 0.0.0.0 for all (default: %(default)s)"
+    )
+    parser.add_argument("--port", type=port, default=PORT, help="0 for any (default: %(default)s)")
+    options.add_game(parser)
+    options.add_players(parser)
+    options.add_move_ms(parser)
+    parser.add_argument("--no-house", action="store_true", help="run no house bots")
+    parser.add_argument("--http", type=port, metavar="PORT", help="also serve the web pages; 0 for any port")
+    options.add_db(parser)
+    parser.add_argument("--cert", metavar="FILE", help="speak TLS, with this PEM certificate chain")
+    parser.add_argument("--key", metavar="FILE", help="the certificate's private key")
+    defaults = ", ".join(f"{name}={value}" for name, value in vars(Limits()).items())
+    parser.add_argument(
+        "--limit",
+        action="append",
+        default=[],
+        metavar="NAME=NUMBER",
+        help=f"change a limit of SPEC.md; repeatable (defaults: {defaults})",
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    import trio
+
+    from fishpond_server.limits import Limits
+    from fishpond_server.lobby import Settings
+    from fishpond_server.logs import log_to_stderr
+    from fishpond_server.serve import Hosting, serve
+
+    if args.key and not args.cert:
+        raise UserError("--key needs --cert.")
+    limits = Limits()
+    for setting in args.limit:
+        limits = limits.adjusted(setting)
+    hosting = Hosting(args.db, args.host, args.port, not args.no_house, args.http, args.cert, args.key)
+    with log_to_stderr():
+        trio.run(serve, hosting, Settings(args.game, args.players, args.move_ms, limits=limits))

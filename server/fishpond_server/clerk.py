@@ -1,0 +1,60 @@
+"""The store's thread. Jobs go in, and their results come back to the network's loop."""
+
+import socket
+import threading
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from queue import Empty, SimpleQueue
+from typing import TypeVar
+
+from .store import Store
+
+T = TypeVar("T")
+
+
+class Clerk:
+    """`bell` becomes readable when there is something to `collect`."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        self._results: deque[Callable[[], None]] = deque()
+        self.bell, self._rope = socket.socketpair()
+        self.bell.setblocking(False)
+        self._thread = threading.Thread(target=self._work, name="store", daemon=True)
+        self._thread.start()
+
+    def submit(self, job: Callable[[Store], T], then: Callable[[T | Exception], None]) -> None:
+        """Run `job` in the thread, in order, and later give `then` its result or what it raised."""
+        self._jobs.put(partial(self._do, job, then))
+
+    def collect(self) -> None:
+        for _ in self.bell.recv(256):
+            self._results.popleft()()
+
+    def close(self) -> None:
+        """Wait for the job in hand, so that the store can be closed."""
+        with suppress(Empty):
+            while True:
+                self._jobs.get_nowait()
+        self._jobs.put(None)
+        self.bell.close()
+        self._thread.join()
+        self._rope.close()
+
+    def _work(self) -> None:
+        while job := self._jobs.get():
+            job()
+
+    def _do(self, job: Callable[[Store], T], then: Callable[[T | Exception], None]) -> None:
+        result: T | Exception
+        try:
+            result = job(self._store)
+        except Exception as error:
+            result = error
+        self._results.append(partial(then, result))
+        # Fails once the server has closed, and wants no more results.
+        with suppress(OSError):
+            self._rope.send(b".")

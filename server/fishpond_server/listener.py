@@ -1,0 +1,87 @@
+"""Listening sockets, and who is on the other end of what they accept."""
+
+import errno
+import ipaddress
+import resource
+import socket
+import ssl
+from contextlib import suppress
+from dataclasses import dataclass
+
+from fishpond_protocol.errors import UserError, quote
+
+# Descriptors kept back from connections, for the store, the logs and the bots' pipes.
+_SPARE_DESCRIPTORS = 200
+
+
+@dataclass
+class Listener:
+    socket: socket.socket
+    tls: ssl.SSLContext | None = None
+    #: Admits only the holders of passes.
+    private: bool = False
+
+    @property
+    def port(self) -> int:
+        return int(self.socket.getsockname()[1])
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Raises UserError."""
+    try:
+        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+        family, *_, address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
+        both = family == socket.AF_INET6 and host == "::"
+        sock = socket.create_server(address, family=family, backlog=4096, dualstack_ipv6=both)
+    except (socket.gaierror, UnicodeError):
+        raise UserError(
+            f"can't listen on {quote(host)}: that is not an address or a known host name."
+        ) from None
+    except OSError as error:
+        why = {
+            errno.EADDRINUSE: "the port is in use. Stop what has it, or pick another",
+            errno.EADDRNOTAVAIL: "this machine has no such address. 0.0.0.0 means all that it has",
+            errno.EACCES: "only the administrator may use that port. Pick one above 1023",
+        }.get(error.errno or 0, error.strerror)
+        raise UserError(f"can't listen on {host}:{port}: {why}.") from None
+    sock.setblocking(False)
+    return sock
+
+
+def prepare(sock: socket.socket) -> None:
+    """No waiting to fill packets, and a peer that has vanished is found in about two minutes."""
+    sock.setblocking(False)
+    with suppress(OSError):
+        sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        sock.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+        for option, value in (
+            ("TCP_KEEPIDLE", 60),
+            ("TCP_KEEPALIVE", 60),
+            ("TCP_KEEPINTVL", 15),
+            ("TCP_KEEPCNT", 4),
+        ):
+            if hasattr(socket, option):
+                sock.setsockopt(socket.IPPROTO_TCP, getattr(socket, option), value)
+
+
+def counted_address(host: str, trust_loopback: bool) -> str | None:
+    """What limits count a peer against; None if they don't. One IPv6 user has a whole /64."""
+    address = ipaddress.ip_address(host.partition("%")[0])
+    address = getattr(address, "ipv4_mapped", None) or address
+    if address.is_loopback and trust_loopback:
+        return None
+    return str(address if address.version == 4 else ipaddress.ip_network((address, 64), strict=False))
+
+
+def room_for_connections(wanted: int) -> int:
+    """Raise this process's limit on descriptors as far as `wanted` needs, and say how many fit."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    needed = wanted + _SPARE_DESCRIPTORS
+    for attempt in (needed, hard, 10_240):
+        if soft != resource.RLIM_INFINITY and soft < attempt <= needed:
+            with suppress(OSError, ValueError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (attempt, hard))
+                soft = attempt
+    return (
+        wanted if soft == resource.RLIM_INFINITY else min(wanted, soft - min(_SPARE_DESCRIPTORS, soft // 2))
+    )

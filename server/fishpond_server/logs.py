@@ -1,0 +1,56 @@
+"""The server's log on standard error. Neither a flood nor a stopped reader can hold the server up."""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from queue import Full, Queue
+
+# Past this many routine lines in a second, the rest are only counted. Warnings get as many again.
+_LINES_A_SECOND = 100
+
+
+class _Handler(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self.lines: Queue[str | None] = Queue(4096)
+        self._second = self._written = self._skipped = 0
+        formatter = logging.Formatter("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%dT%H:%M:%SZ")
+        formatter.converter = time.gmtime
+        self.setFormatter(formatter)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if int(record.created) != self._second:
+            self._second, self._written = int(record.created), 0
+        self._written += 1
+        try:
+            if self._written > _LINES_A_SECOND * (1 if record.levelno < logging.WARNING else 2):
+                raise Full
+            skipped = f" ({self._skipped} lines before this one were left out)" if self._skipped else ""
+            self.lines.put_nowait(f"{self.format(record)}{skipped}\n")
+            self._skipped = 0
+        except Full:
+            self._skipped += 1
+
+    def write_lines(self) -> None:
+        while line := self.lines.get():
+            with suppress(OSError):
+                os.write(2, line.encode(errors="backslashreplace"))
+
+
+@contextmanager
+def log_to_stderr() -> Iterator[None]:
+    log, handler = logging.getLogger("fishpond"), _Handler()
+    writer = threading.Thread(target=handler.write_lines, name="log", daemon=True)
+    writer.start()
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        with suppress(Full):
+            handler.lines.put_nowait(None)
+            writer.join(1)

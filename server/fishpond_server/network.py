@@ -1,0 +1,312 @@
+"""Every socket, served by one loop: read what is ready, let the lobby work, write each outbox once."""
+
+import logging
+import selectors
+import socket
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from itertools import takewhile
+from selectors import EVENT_READ, EVENT_WRITE
+
+from fishpond_protocol.errors import PeerError
+from fishpond_protocol.frames import explain_stall
+from fishpond_protocol.states import State
+
+from .clock import Clock
+from .connection import Connection, Reception
+from .listener import Listener, counted_address, prepare, room_for_connections
+from .tls import Tls
+
+# One client gets this much read at a time, so that a flood delays the others by a few milliseconds at most.
+_READ = 1 << 14
+_SWEEP = 0.25
+# Seconds that a closed connection is kept, so that its last words are read before any reset.
+_LINGER = 5.0
+# Connections past the limit that are kept for long enough to be told so.
+_OVERFLOW = 64
+# Output allowed for each open match, on top of the limit: resuming sends each one's whole history.
+_MATCH_OUTPUT = 1 << 16
+
+log = logging.getLogger("fishpond")
+
+
+class _Client:
+    __slots__ = ("socket", "connection", "tls", "unsent", "interest", "reading")
+
+    def __init__(self, sock: socket.socket, connection: Connection, tls: Tls | None) -> None:
+        self.socket = sock
+        self.connection = connection
+        self.tls = tls
+        self.unsent: bytearray | None = None
+        self.interest = EVENT_READ
+        self.reading = True
+
+
+class Network:
+    def __init__(self, reception: Reception, clock: Clock) -> None:
+        self._reception = reception
+        self._lobby = reception.lobby
+        self._limits = reception.lobby.limits
+        self._clock = clock
+        self._selector = selectors.DefaultSelector()
+        self._most = room_for_connections(self._limits.connections)
+        if self._most < self._limits.connections:
+            log.info("the limit on open files leaves room for %d connections", self._most)
+        self._clients: dict[Connection, _Client] = {}
+        self._from: Counter[str | None] = Counter()
+        self._resting: list[Listener] = []
+        # Since when each has been yet to say hello, in the middle of a frame, or closed; oldest first.
+        self._greeting: dict[_Client, float] = {}
+        self._mid_frame: dict[_Client, float] = {}
+        self._closing: dict[_Client, float] = {}
+        self._sweep_at = 0.0
+
+    def __len__(self) -> int:
+        return len(self._clients)
+
+    def fileno(self) -> int:
+        """Readable whenever any socket is ready."""
+        return self._selector.fileno()  # type: ignore[attr-defined,no-any-return,unused-ignore]
+
+    def listen(self, listener: Listener) -> None:
+        self.attend(listener.socket, partial(self._accept, listener))
+
+    def attend(self, sock: socket.socket, when_readable: Callable[[], None]) -> None:
+        self._selector.register(sock, EVENT_READ, when_readable)
+
+    @property
+    def wake_at(self) -> float:
+        return min(self._sweep_at, self._lobby.step_at, self._lobby.flag_at)
+
+    @property
+    def flushed(self) -> bool:
+        return not any(client.unsent for client in self._clients.values())
+
+    def turn(self, timeout: float) -> bool:
+        """Serve whatever is ready within `timeout` seconds. False if nothing was."""
+        ready = self._selector.select(timeout)
+        for key, events in ready:
+            client = key.data
+            if type(client) is not _Client:
+                self._reception.now = self._clock.now()
+                client()
+                continue
+            if events & EVENT_WRITE:
+                self._write(client, b"")
+            if events & EVENT_READ:
+                self._read(client)
+        self.settle()
+        return bool(ready)
+
+    def settle(self) -> None:
+        """Do what has come due, write the outboxes, and only then start the clocks of the turns in them."""
+        lobby, reception = self._lobby, self._reception
+        reception.now = now = self._clock.now()
+        if now >= lobby.flag_at:
+            self._flag(now)
+        if now >= self._sweep_at:
+            self._sweep(now)
+        if now >= lobby.step_at:
+            lobby.step(now)
+        # Writing can close a connection, and so add to the list.
+        for connection in reception.written:
+            if client := self._clients.get(connection):
+                data = b"".join(connection.outbox)
+                connection.outbox.clear()
+                self._write(client, data)
+        reception.written.clear()
+        if lobby.asked:
+            lobby.start_clocks(self._clock.now())
+
+    def dismiss_all(self, error: PeerError) -> None:
+        """Bots that the server started are only hung up on: for them it is the normal end."""
+        for connection in self._clients:
+            connection.dismiss(None if connection.session and connection.session.ticket else error)
+
+    def close(self) -> None:
+        for client in self._clients.values():
+            client.socket.close()
+        self._selector.close()
+
+    def _accept(self, listener: Listener) -> None:
+        for _ in range(64):
+            try:
+                sock, (host, port, *_) = listener.socket.accept()
+            except (BlockingIOError, ConnectionError):
+                return
+            except OSError as error:
+                log.warning("can't accept a connection: %s", error.strerror)
+                self._selector.unregister(listener.socket)
+                self._resting.append(listener)
+                return
+            prepare(sock)
+            address = counted_address(host, listener.private or bool(self._limits.trust_loopback))
+            connection = Connection(self._reception, f"{host}:{port}", address, listener.private)
+            client = self._clients[connection] = _Client(
+                sock, connection, Tls(listener.tls) if listener.tls else None
+            )
+            self._from[address] += 1
+            self._selector.register(sock, EVENT_READ, client)
+            self._greeting[client] = self._reception.now
+            self._check_crowd(client)
+
+    def _check_crowd(self, client: _Client) -> None:
+        connection, most = client.connection, self._limits.address_connections
+        address = connection.address
+        if len(self._clients) > self._most + _OVERFLOW or (
+            address and self._from[address] > most + _OVERFLOW
+        ):
+            self._drop(next(iter(self._closing), client))
+        if len(self._clients) - len(self._closing) > self._most and not connection.private:
+            connection.refusal = PeerError(
+                "refused", f"The server is at its limit of {self._most} connections. Try again later."
+            )
+        elif address and self._from[address] > most:
+            connection.refusal = PeerError(
+                "refused", f"One address may have {most} connections at once. Close one first."
+            )
+        if connection.refusal and not client.tls:
+            connection.fail(connection.refusal)
+
+    def _read(self, client: _Client) -> bool:
+        """Whether there may be more."""
+        connection = client.connection
+        try:
+            data = client.socket.recv(_READ)
+            more = len(data) == _READ
+            self._reception.now = now = self._clock.now()
+            if not data:
+                client.reading = False
+                connection.end_of_stream()
+                self._write(client, b"")
+                return False
+            if client in self._closing:
+                return False
+            if client.tls:
+                data = self._decrypt(client, client.tls, data)
+        except BlockingIOError:
+            return False
+        except OSError:
+            self._drop(client)
+            return False
+        frames = connection.frames
+        connection.receive(data)
+        if connection.reader.mid_frame:
+            if connection.frames != frames:
+                self._mid_frame.pop(client, None)
+            self._mid_frame.setdefault(client, now)
+        elif self._mid_frame:
+            self._mid_frame.pop(client, None)
+        return more
+
+    def _decrypt(self, client: _Client, tls: Tls, data: bytes) -> bytes:
+        if not tls.begun and data[0] != 0x16:
+            client.tls = None
+            text = "This port speaks TLS. Connect with TLS: for fishpond's own clients, tls://HOST:PORT."
+            client.connection.fail(PeerError("bad_frame", text))
+            return b""
+        try:
+            return tls.decrypt(data)
+        finally:
+            self._write(client, b"")
+
+    def _write(self, client: _Client, data: bytes) -> None:
+        connection = client.connection
+        closed = connection.state is State.CLOSED and not connection.outbox
+        if client.tls:
+            data = client.tls.encrypt(data, closed)
+        try:
+            if client.unsent:
+                client.unsent += data
+                del client.unsent[: client.socket.send(client.unsent)]
+            elif data and (sent := client.socket.send(data)) < len(data):
+                client.unsent = bytearray(data[sent:])
+            elif not closed and client.reading:
+                return
+        except BlockingIOError:
+            client.unsent = client.unsent or bytearray(data)
+        except OSError:
+            self._drop(client)
+            return
+        if closed:
+            self._wind_down(client)
+        elif client.unsent and connection.session:
+            most = self._limits.output_bytes
+            if len(client.unsent) > most + _MATCH_OUTPUT * len(connection.session.matches):
+                connection.fail(PeerError("refused", f"Over {most} bytes were waiting for you to read them."))
+        self._watch(client)
+
+    def _wind_down(self, client: _Client) -> None:
+        self._closing.setdefault(client, self._reception.now)
+        if client.unsent:
+            return
+        if client.reading:
+            with suppress(OSError):
+                client.socket.shutdown(socket.SHUT_WR)
+        else:
+            self._drop(client)
+
+    def _watch(self, client: _Client) -> None:
+        interest = EVENT_READ * client.reading | EVENT_WRITE * bool(client.unsent)
+        if interest != client.interest and client.connection in self._clients:
+            if client.interest:
+                self._selector.unregister(client.socket)
+            if interest:
+                self._selector.register(client.socket, interest, client)
+            client.interest = interest
+
+    def _drop(self, client: _Client) -> None:
+        connection = client.connection
+        if self._clients.pop(connection, None) is None:
+            return
+        for waiting in (self._greeting, self._mid_frame, self._closing):
+            waiting.pop(client, None)
+        self._from[connection.address] -= 1
+        if not self._from[connection.address]:
+            del self._from[connection.address]
+        if client.interest:
+            self._selector.unregister(client.socket)
+        client.socket.close()
+        connection.lose()
+
+    def _flag(self, now: float) -> None:
+        for match in self._lobby.overdue(now):
+            connection = match.mover and match.mover.connection
+            if connection and (client := self._clients.get(connection)):
+                # Nobody is flagged while a move waits unread. The bound is more than a socket can hold.
+                for _ in range(1024):
+                    if not (client.reading and self._read(client)):
+                        break
+            self._lobby.flag(match, now)
+
+    def _sweep(self, now: float) -> None:
+        self._sweep_at = now + _SWEEP
+        limits = self._limits
+        for client in _since(self._greeting, now - limits.hello_s):
+            if client.connection.state is State.GREETING:
+                late = f"No whole `hello` came within {limits.hello_s:g} seconds."
+                self._time_out(client, late)
+        for client in _since(self._mid_frame, now - limits.frame_s):
+            self._time_out(client, f"A frame was begun, and not finished within {limits.frame_s:g} seconds.")
+        for client in _since(self._closing, now - _LINGER):
+            self._drop(client)
+        while self._resting:
+            self.listen(self._resting.pop())
+        self._lobby.sweep(now)
+
+    def _time_out(self, client: _Client, text: str) -> None:
+        held = client.connection.reader.held
+        error = (
+            PeerError("bad_frame", f"{text} {explain_stall(held)}") if held else PeerError("refused", text)
+        )
+        client.connection.fail(error)
+
+
+def _since(waiting: dict[_Client, float], time: float) -> list[_Client]:
+    """Take out those that have been waiting since `time`."""
+    late = list(takewhile(lambda client: waiting[client] <= time, waiting))
+    for client in late:
+        del waiting[client]
+    return late

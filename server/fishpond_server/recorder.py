@@ -1,0 +1,67 @@
+"""Finished matches on their way into the store, a batch at a time."""
+
+import logging
+from collections.abc import Callable
+from math import inf
+
+from fishpond_protocol.record import Record
+
+from .clerk import Clerk
+from .match import Match
+from .store import StoreError
+
+# A commit costs as much as ten records, so a busy server gathers them for up to this many seconds.
+_GATHER = 0.02
+_RETRY = 1.0
+
+log = logging.getLogger("fishpond")
+
+Batch = list[tuple[Match, Record]]
+
+
+class Recorder:
+    """With no clerk, as in a duel, matches count as stored at once."""
+
+    def __init__(self, clerk: Clerk | None) -> None:
+        self._clerk = clerk
+        self._waiting: Batch = []
+        self._writing: Batch = []
+        self._stored: Batch = []
+        self._due = inf
+        #: Why the store can't be written, while that lasts.
+        self.trouble: str | None = None
+        self.on_change: Callable[[], None] = lambda: None
+
+    def __len__(self) -> int:
+        return len(self._waiting) + len(self._writing) + len(self._stored)
+
+    def add(self, match: Match, record: Record) -> None:
+        (self._waiting if self._clerk else self._stored).append((match, record))
+
+    def step(self, now: float, running: int) -> tuple[Batch, float]:
+        """Start a write if one is due. Returns the matches stored since last time, and when to step again."""
+        if self._waiting and not self._writing and self._clerk:
+            if self._due == inf:
+                self._due = now + (_RETRY if self.trouble else _GATHER)
+            if now >= self._due or (len(self._waiting) >= running and not self.trouble):
+                self._writing, self._waiting, self._due = self._waiting, [], inf
+                records = [record for _, record in self._writing]
+                made = [match.made for match, _ in self._writing]
+                self._clerk.submit(lambda store: store.add(records, made), self._written)
+        stored, self._stored = self._stored, []
+        return stored, self._due
+
+    def _written(self, result: int | Exception) -> None:
+        if isinstance(result, Exception):
+            if not self.trouble:
+                bug = None if isinstance(result, StoreError) else result
+                log.error("can't store matches, so none is dealt until that passes: %s", result, exc_info=bug)
+            self.trouble = str(result) or repr(result)
+            self._waiting[:0] = self._writing
+        else:
+            if self.trouble:
+                log.warning("the store works again, and dealing goes on")
+            self.trouble = None
+            self._stored += self._writing
+        self._writing = []
+        self.on_change()
