@@ -1,0 +1,160 @@
+"""What one seat can work out about every hand."""
+
+from math import prod
+from typing import Any
+
+from fishpond_protocol.cards import CARD_BIT, RANK_BITS, RANKS, cards_of, mask_of, ranks_in
+from fishpond_protocol.errors import quote
+from fishpond_protocol.games import GAMES
+
+from .ledger import CARD_INDEX, RANK_INDEX, Ledger
+from .odds import Odds
+from .turn import Turn
+
+_DECK = (1 << 52) - 1
+
+
+class Tracker:
+    """Follows a match from one seat. Call `update` with each turn, and then ask.
+
+    `known`, `possible` and `bounds` are never wrong, though a long chain of reasoning could tell more.
+    `chance` and `in_pond` are estimates. All of them go by the rules alone, and not by how well the others
+    play. A rank or card that is misspelt raises ValueError.
+    """
+
+    __slots__ = ("_turn", "_ledger", "_hands", "_hidden", "_unseen", "_odds", "_by_rank")
+
+    def __init__(self, turn: Turn | None = None) -> None:
+        self._turn: Turn | None = None
+        if turn is not None:
+            self.update(turn)
+
+    def update(self, turn: Turn) -> None:
+        """Catch up with `turn`, however many were skipped. A turn of another match starts afresh."""
+        if turn is not self._turn:
+            self._turn, self._ledger = turn, Ledger(GAMES[turn.game], turn.players)
+        ledger = self._ledger
+        ledger.read(turn.history)
+        self._hands = {seat: mask_of(hand) for seat, hand in enumerate(turn.hands) if hand is not None}
+        self._hidden = [seat for seat in range(turn.players) if seat not in self._hands]
+        seen = ledger.laid + sum(self._hands.values()) + sum([ledger.shown[seat] for seat in self._hidden])
+        self._unseen = _DECK - seen
+        self._odds: Odds | None = None
+        self._by_rank: dict[str, tuple[dict[int, Any], float]] = {}
+
+    def known(self, seat: int) -> tuple[str, ...]:
+        """The cards that `seat` surely holds."""
+        if seat in self._hands:
+            return cards_of(self._hands[seat])
+        mask, options = self._ledger.shown[seat], self._options(seat)
+        for rank, bits in RANK_BITS.items():
+            if self.bounds(seat, rank)[0] == ((mask | options) & bits).bit_count():
+                mask |= options & bits
+        if not self._pond():
+            for other in self._hidden:
+                options &= ~self._options(other) if other != seat else _DECK
+            mask |= options
+        return cards_of(mask)
+
+    def possible(self, seat: int) -> tuple[str, ...]:
+        """The cards that `seat` may hold, the known ones included."""
+        if seat in self._hands:
+            return cards_of(self._hands[seat])
+        return cards_of(self._ledger.shown[seat] | self._options(seat))
+
+    def bounds(self, seat: int, rank: str) -> tuple[int, int]:
+        """The fewest and the most cards of `rank` that `seat` can hold."""
+        bits = _bits(rank)
+        if seat in self._hands:
+            count = (self._hands[seat] & bits).bit_count()
+            return count, count
+        ledger, unseen = self._ledger, self._unseen & bits
+        shown, owed = (ledger.shown[seat] & bits).bit_count(), ledger.owed[seat] & bits > 0
+        others = [other for other in self._hidden if other != seat]
+        elsewhere = self._pond() + sum([self._space(other, rank) for other in others])
+        debts = sum([ledger.owed[other] & bits > 0 for other in others])
+        count = unseen.bit_count()
+        return shown + max(owed, count - elsewhere), shown + min(self._space(seat, rank), count - debts)
+
+    def chance(self, seat: int, what: str) -> float:
+        """The chance that `seat` holds a card, or any card of a rank. It is 0 or 1 only when that is sure."""
+        bits = RANK_BITS.get(what) or _bits(what, cards=True)
+        if seat in self._hands:
+            return float(self._hands[seat] & bits > 0)
+        chance = (self._by_rank.get(what[0]) or self._weigh(what[0]))[0][seat]
+        if self._ledger.span == 1:
+            return chance if len(what) == 1 else self._chance_of_card(seat, what, chance)
+        if len(what) == 2:
+            return chance[CARD_INDEX[what] & 3]  # type: ignore[no-any-return]
+        return 1.0 if self.shown(seat, what) else float(1 - prod([1 - each for each in chance]))
+
+    def in_pond(self, rank: str) -> float:
+        """How many cards of `rank` to expect in the pond."""
+        _bits(rank)
+        return (self._by_rank.get(rank) or self._weigh(rank))[1]
+
+    def shown(self, seat: int, rank: str) -> int:
+        """How many cards of `rank` the whole table knows `seat` to hold. Of your own, what you gave away."""
+        bits, ledger = RANK_BITS.get(rank) or _bits(rank), self._ledger
+        return (ledger.shown[seat] & bits).bit_count() + (ledger.owed[seat] & bits > 0)
+
+    def room(self, seat: int, what: str) -> float:
+        """About how many more of the cards of `seat` could be `what`, for all that the whole table knows."""
+        if what not in RANK_BITS:
+            _bits(what, cards=True)
+        room = self._ledger.room[seat]
+        if self._ledger.span == 1:
+            return room[RANK_INDEX[what[0]]]
+        if len(what) == 2:
+            return room[CARD_INDEX[what]]
+        return max(room[4 * RANK_INDEX[what] : 4 * RANK_INDEX[what] + 4])
+
+    def _pond(self) -> int:
+        assert self._turn is not None
+        return self._turn.pond
+
+    def _weigh(self, rank: str) -> tuple[dict[int, Any], float]:
+        ledger = self._ledger
+        if self._odds is None:
+            assert self._turn is not None
+            self._odds = Odds(ledger, self._unseen, self._hidden, self._turn.counts, self._turn.pond)
+        weigh = self._odds.of_cards if ledger.game.by_card else self._odds.of_rank
+        answer = self._by_rank[rank] = weigh(RANK_INDEX[rank])
+        return answer
+
+    def _chance_of_card(self, seat: int, card: str, of_rank: float) -> float:
+        """Where asks name ranks, the unseen suits of a rank are all alike."""
+        rank, bit = card[0], CARD_BIT[card]
+        if not self._unseen & bit:
+            return float(self._ledger.shown[seat] & bit > 0)
+        assert self._odds is not None
+        shown = (self._ledger.shown[seat] & RANK_BITS[rank]).bit_count()
+        least, most = (count - shown for count in self.bounds(seat, rank))
+        expected = of_rank if self._ledger.game.set_size == 2 else self._odds.expected(seat, RANK_INDEX[rank])
+        return min(max(expected, least), most) / (self._unseen & RANK_BITS[rank]).bit_count()
+
+    def _options(self, seat: int) -> int:
+        """The unseen cards that a hidden seat may hold."""
+        ledger = self._ledger
+        width = 4 // ledger.span
+        spare = sum([(1 << width) - 1 << width * unit for unit, n in enumerate(ledger.limit[seat]) if n])
+        if ledger.game.set_size == 2:
+            spare &= ~(15 * ranks_in(ledger.shown[seat] | ledger.owed[seat]))
+        return (spare | ledger.owed[seat]) & self._unseen
+
+    def _space(self, seat: int, rank: str) -> int:
+        """The most unseen cards of `rank` that a hidden seat may hold."""
+        ledger, bits = self._ledger, RANK_BITS[rank]
+        first = RANK_INDEX[rank] * ledger.span
+        return min(
+            (self._options(seat) & bits).bit_count(),
+            max(ledger.limit[seat][first : first + ledger.span]) + (ledger.owed[seat] & bits > 0),
+            ledger.game.set_size - 1 - (ledger.shown[seat] & bits).bit_count(),
+        )
+
+
+def _bits(what: str, cards: bool = False) -> int:
+    bits = RANK_BITS.get(what) or (cards and CARD_BIT.get(what))
+    if not bits:
+        raise ValueError(f"{quote(what)} is not a rank, one of {RANKS}" + cards * ", or a card, such as 'TH'")
+    return bits

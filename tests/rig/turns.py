@@ -1,0 +1,52 @@
+"""Real turns, each with the position behind it, made with no server."""
+
+import random
+
+from fishpond_bots.house.greedy import choose as greedy
+from fishpond_bots.house.memory import Memory
+from fishpond_bots.house.shark import Shark
+from fishpond_bots.turn import Seat
+from fishpond_protocol.deck import seeded_deal
+from fishpond_protocol.games import GAMES
+from fishpond_protocol.rules import Position
+from fishpond_protocol.view import turn_for
+
+TABLES = [(game, players) for game in GAMES for players in range(2, 7)]
+NAMES = ("ann", "bob", "cy", "di", "ed", "flo")
+STYLES = [lambda turn: turn.random.choice(turn.legal), lambda turn: turn.legal[0], greedy, Memory, Shark]
+
+
+def turns(game, players, seed, deck=None, bots=None, longest=250):
+    """Yield (position, turn) for each move of a match. By default styles are mixed, and seats may forfeit."""
+    dice = random.Random(f"{game}/{players}/{seed}")
+    position = Position(game, players, deck or seeded_deal(seed, game, players, 0).deck)
+    start = {"match": "m", "game": game, "names": NAMES[:players]}
+    seats = [
+        Seat(
+            bots[seat] if bots else dice.choice(STYLES), start | {"seat": seat, "seed": dice.getrandbits(30)}
+        )
+        for seat in range(players)
+    ]
+    told = [0] * players
+    while not position.reason and len(position.moves) < longest:
+        seat = position.seat
+        move = seats[seat].choose(turn_for(position, "m", told[seat]))
+        told[seat] = len(position.events)
+        yield position, seats[seat].turn
+        position.play(move)
+        if not bots and players > 2 and dice.random() < 0.005:
+            position.forfeit(dice.randrange(players), "resign")
+
+
+def turn_after(game, hands, moves=(), pond=""):
+    """The turn that follows `moves`, when `hands` are dealt and the pond starts with `pond`."""
+    deck = [card for cards in zip(*[hand.split() for hand in hands], strict=True) for card in cards]
+    deck += pond.split()
+    deck += [card for card in seeded_deal(0, game, 2, 0).deck if card not in deck]
+    position = Position(game, len(hands), deck)
+    for move in moves:
+        position.play(move)
+    start = {"match": "m", "game": game, "names": NAMES[: len(hands)], "seat": position.seat}
+    seat = Seat(STYLES[1], start)
+    seat.choose(turn_for(position, "m"))
+    return seat.turn

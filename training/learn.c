@@ -1,0 +1,233 @@
+// Learns one of shark's nets by policy gradient, with a critic that sees every hand. train_shark.py runs it.
+#include <math.h>
+#include <stdlib.h>
+
+#include "asks.h"
+
+enum { LANES = 32, BATCH = 32, LONGEST = 1024, TRIAL_MATCHES = 10000 };
+enum { RANDOM, GREEDY, MEMORY, HOARDER, SHARK };
+// The share of opponents of each kind, in per cent.
+static const int MIX[] = {6, 6, 43, 15, 30};
+static const int CROWDS[] = {3, 3, 4, 4, 4, 4, 5, 6};
+// Weights stay within what a signed byte holds in 64ths.
+static const float BOUND = 127 / 64.f, GAIN = .5f, LAMBDA = .8f;
+
+static uint64_t state;
+static uint32_t roll(uint32_t sides) {
+    uint64_t z = state += 0x9E3779B97F4A7C15u;  // SplitMix64
+    z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9u, z = (z ^ z >> 27) * 0x94D049BB133111EBu;
+    return ((z ^ z >> 31) >> 32) * sides >> 32;
+}
+static float uniform(void) { return roll(1 << 24) / (float)(1 << 24); }
+
+static void shuffle_and_deal(Match *m, int game, int players) {
+    uint8_t deck[52] = {0};
+    for (int i = 0; i < 52; i++) {
+        int j = roll(i + 1);
+        deck[i] = deck[j], deck[j] = i;
+    }
+    deal(m, game, players, deck);
+}
+
+// The house bots, and the hoarder: a known hit, or else as `greedy`.
+static Move scripted(const Match *m, int kind) {
+    Move moves[MOST_MOVES], choice = {0, 0};
+    int count = legal(m, moves), blind = m->game == JAMBO, best = -99, ties = 0;
+    Mask visible = blind ? 0 : m->hand[m->seat];
+    for (int s = 0; s < m->players && blind; s++) if (s != m->seat) visible |= m->hand[s];
+    for (int i = 0; i < count; i++) {
+        int holder = blind ? m->seat : moves[i].target, worth = 0;
+        Mask wanted = cards_of(m, moves[i].unit), rank = RANK(rank_of(m, moves[i].unit));
+        if (kind >= MEMORY && m->holds[holder] & wanted) worth = 5;
+        else if (kind == MEMORY) worth = m->hand[holder] ? COUNT(wanted & ~(visible | m->laid | m->lacks[holder])) : 0;
+        else if (kind != RANDOM) worth = blind ? -COUNT(rank & (visible | m->laid)) : COUNT(rank & visible);
+        if (worth > best) best = worth, ties = 0;
+        if (worth == best && !roll(++ties)) choice = moves[i];
+    }
+    return choice;
+}
+
+// The net: an ask's rows are summed, and its worth is the positive part of one half less that of the other.
+static float net[ROWS][LANES], slope[ROWS][LANES], drift[ROWS][LANES], spread[ROWS][LANES];
+static int first_row[FEATURES];
+
+static void sum_rows(float *restrict sum, const uint8_t *values, int from, int to) {
+    for (int f = from; f < to; f++)
+        for (int j = 0; j < LANES; j++) sum[j] += net[first_row[f] + values[f - from]][j];
+}
+
+static void weigh(const Asks *asks, float sums[][LANES], float *worth) {
+    float shared[LANES] = {0};
+    sum_rows(shared, asks->shared, 0, SHARED);
+    for (int i = 0; i < asks->count; i++) {
+        float half[LANES / 2], *sum = memcpy(sums[i], shared, sizeof shared);
+        sum_rows(sum, asks->own[i], SHARED, FEATURES);
+        for (int j = 0; j < LANES / 2; j++) half[j] = MAX(sum[j], 0) - MAX(sum[j + LANES / 2], 0);
+        for (int j = 0; j < 4; j++) half[j] = half[j] + half[j + 4] + half[j + 8] + half[j + 12];
+        worth[i] = GAIN * (half[0] + half[1] + half[2] + half[3]);
+    }
+}
+
+// The critic: a table entry for each rank, and two for the sizes of the hands.
+enum { CRITIC_TERMS = 15, RANK_STATES = 5 * 4 * 4 * 5 * 3 * 2 * 3, SIZE_STATES = 9 * 12 };
+static float critic[SEATS + 1][RANK_STATES + 2 * SIZE_STATES];
+
+typedef struct {
+    Asks asks;
+    float sums[MOST_ASKS][LANES], odds[MOST_ASKS], lead;
+    int seat, choice, terms[CRITIC_TERMS];
+} Step;
+static Step steps[LONGEST];
+
+static float lead_of(const Match *m, int seat) {
+    int others = -m->score[seat];
+    for (int s = 0; s < m->players; s++) others += m->score[s];
+    return m->score[seat] - (float)others / (m->players - 1);
+}
+
+static void appraise(const Match *m, Step *step) {
+    int me = m->seat, phase = BUCKET(PONDS, m->pond);
+    Mask others = 0;
+    for (int s = 0; s < m->players; s++) if (s != me) others |= m->hand[s];
+    for (int rank = 0; rank < 13; rank++) {
+        int most = 0, known = 0, mine = COUNT(m->hand[me] & RANK(rank)), owner = m->owner[rank];
+        for (int s = 0; s < m->players; s++)
+            if (s != me) most = MAX(most, COUNT(m->hand[s] & RANK(rank))), known |= shown(m, s, rank) > 0;
+        int term = (((phase + 1) / 2 * 4 + mine) * 4 + most) * 5 + COUNT(RANK(rank) & ~(others | m->hand[me] | m->laid));
+        int told = shown(m, me, rank) ? 1 : m->limit[me][rank * m->span] ? 0 : 2;
+        step->terms[rank] = ((term * 3 + told) * 2 + known) * 3 + (owner < 0 ? 0 : owner == me ? 1 : 2);
+    }
+    step->terms[13] = RANK_STATES + phase * 12 + MIN(COUNT(m->hand[me]), 11);
+    step->terms[14] = RANK_STATES + SIZE_STATES + phase * 12 + MIN(COUNT(others) / (m->players - 1), 11);
+    step->seat = me, step->lead = lead_of(m, me);
+}
+
+static int pick(Step *step, int explore) {
+    float *odds = step->odds, total = 0;
+    int count = step->asks.count, best = 0;
+    weigh(&step->asks, step->sums, odds);
+    for (int i = 0; i < count; i++) if (odds[i] > odds[best]) best = i;
+    if (!explore) return best;
+    float top = odds[best];
+    for (int i = 0; i < count; i++) total += odds[i] = expf(MAX(odds[i] - top, -30));
+    for (int i = 0; i < count; i++) odds[i] /= total;
+    float left = uniform();
+    for (int i = 0; i < count; i++) if ((left -= odds[i]) < 0) return i;
+    return best;
+}
+
+// Returns how many of shark's decisions were recorded in `steps`.
+static int play_out(Match *m, const int *kinds, int explore) {
+    int count = 0;
+    while (!m->over) {
+        if (kinds[m->seat] != SHARK) { play(m, scripted(m, kinds[m->seat])); continue; }
+        Step *step = &steps[MIN(count, LONGEST - 1)];
+        count++;
+        describe(m, &step->asks);
+        appraise(m, step);
+        step->choice = pick(step, explore);
+        play(m, step->asks.move[step->choice]);
+    }
+    return MIN(count, LONGEST);
+}
+
+static void add_slope(const Step *step, float advantage, float curiosity) {
+    float entropy = 0, logs[MOST_ASKS], shared[LANES] = {0};
+    for (int i = 0; i < step->asks.count; i++) entropy -= step->odds[i] * (logs[i] = logf(step->odds[i]));
+    for (int i = 0; i < step->asks.count; i++) {
+        float odds = step->odds[i], lanes[LANES];
+        float push = advantage * ((i == step->choice) - odds) - curiosity * odds * (logs[i] + entropy);
+        if (fabsf(push) < 1e-4f) continue;
+        for (int j = 0; j < LANES; j++) shared[j] += lanes[j] = step->sums[i][j] > 0 ? j < LANES / 2 ? push : -push : 0;
+        for (int f = SHARED; f < FEATURES; f++)
+            for (int j = 0; j < LANES; j++) slope[first_row[f] + step->asks.own[i][f - SHARED]][j] += lanes[j];
+    }
+    for (int f = 0; f < SHARED; f++)
+        for (int j = 0; j < LANES; j++) slope[first_row[f] + step->asks.shared[f]][j] += shared[j];
+}
+
+// Generalised advantage estimation, backwards through each seat's decisions. The reward is the lead in points.
+static void study(const Match *m, int count, float curiosity) {
+    float ahead[SEATS], *table = critic[m->players];
+    for (int s = 0; s < m->players; s++) ahead[s] = lead_of(m, s);
+    for (const Step *step = steps + count; step-- > steps;) {
+        float value = step->lead;
+        for (int t = 0; t < CRITIC_TERMS; t++) value += table[step->terms[t]];
+        float advantage = ahead[step->seat] - value;
+        ahead[step->seat] = value + LAMBDA * advantage;
+        for (int t = 0; t < CRITIC_TERMS; t++) table[step->terms[t]] += .001f * advantage;
+        if (step->asks.count > 1) add_slope(step, advantage, curiosity);
+    }
+}
+
+// Adam. The large epsilon keeps rows that are seldom met from jumping.
+static void improve(float rate) {
+    for (int row = 0; row < ROWS; row++)
+        for (int j = 0; j < LANES; j++) {
+            float g = slope[row][j];
+            drift[row][j] += .1f * (g + 1e-12f - drift[row][j]);
+            spread[row][j] += .005f * (g * g + 1e-12f - spread[row][j]);
+            float moved = net[row][j] + rate * drift[row][j] / (sqrtf(spread[row][j]) + .3f);
+            net[row][j] = MAX(-BOUND, MIN(BOUND, moved)), slope[row][j] = 0;
+        }
+}
+
+// Per cent of pairwise points against `memory`, at two seats or with two of each at four.
+static double trial(int game, int players) {
+    double points = 0;
+    for (int i = 0; i < TRIAL_MATCHES; i++) {
+        Match m;
+        int kinds[SEATS];
+        for (int s = 0; s < players; s++) kinds[s] = (s + i) % players < players / 2 ? SHARK : MEMORY;
+        if (players == 4 && i % 6 >= 4) for (int s = 0; s < 4; s++) kinds[s] = (s + i) % 2 ? SHARK : MEMORY;
+        shuffle_and_deal(&m, game, players);
+        play_out(&m, kinds, 0);
+        for (int a = 0; a < players; a++)
+            for (int b = 0; b < players; b++)
+                if (kinds[a] == SHARK && kinds[b] == MEMORY)
+                    points += (m.score[a] > m.score[b]) + .5 * (m.score[a] == m.score[b]);
+    }
+    return 100 * points / TRIAL_MATCHES / (players * players / 4);
+}
+
+// Fills `weights` with ROWS * LANES bytes, each a weight in 64ths plus 128, and returns the trial's result.
+double learn(int game, int crowded, int matches, uint64_t seed, uint8_t *weights) {
+    state = seed;
+    memset(critic, 0, sizeof critic), memset(drift, 0, sizeof drift), memset(spread, 0, sizeof spread);
+    for (int f = 1; f < FEATURES; f++) first_row[f] = first_row[f - 1] + SIZES[f - 1];
+    for (int row = 0; row < ROWS; row++)
+        for (int j = 0; j < LANES; j++) net[row][j] = .2f * (uniform() - .5f);
+    for (int i = 1; i <= matches; i++) {
+        Match m;
+        int players = crowded ? CROWDS[roll(sizeof CROWDS / sizeof *CROWDS)] : 2, kinds[SEATS];
+        for (int s = 0; s < players; s++) {
+            kinds[s] = RANDOM;
+            for (int left = roll(100); (left -= MIX[kinds[s]]) >= 0;) kinds[s]++;
+        }
+        kinds[roll(players)] = SHARK;
+        float to_come = 1 - (float)i / matches;
+        shuffle_and_deal(&m, game, players);
+        study(&m, play_out(&m, kinds, 1), .02f * to_come);
+        if (i % BATCH == 0) improve(.004f * to_come);
+    }
+    for (int row = 0; row < ROWS; row++)
+        for (int j = 0; j < LANES; j++) {
+            int steps = lrintf(64 * net[row][j]);
+            *weights++ = steps + 128, net[row][j] = steps / 64.f;
+        }
+    return trial(game, crowded ? 4 : 2);
+}
+
+// For the test: after `count` moves (target, unit), writes target, unit and features for each ask. Returns how many.
+int features_after(int game, int players, const uint8_t *deck, const uint8_t *moves, int count, uint8_t *out) {
+    Match m;
+    Asks asks;
+    deal(&m, game, players, deck);
+    for (int i = 0; i < count; i++) play(&m, (Move){moves[2 * i], moves[2 * i + 1]});
+    describe(&m, &asks);
+    for (int i = 0; i < asks.count; i++, out += 2 + FEATURES) {
+        out[0] = asks.move[i].target, out[1] = asks.move[i].unit;
+        memcpy(out + 2, asks.shared, SHARED), memcpy(out + 2 + SHARED, asks.own[i], FEATURES - SHARED);
+    }
+    return asks.count;
+}
