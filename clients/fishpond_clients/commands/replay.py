@@ -1,0 +1,99 @@
+"""Tell a stored match move by move, with every card showing or as one seat saw it.
+
+With --bot, give that seat's messages to a bot, and show where it now chooses differently or crashes.
+The exit status is then 1 if the bot fails.
+"""
+
+import argparse
+from typing import TYPE_CHECKING
+
+from fishpond_protocol.errors import UserError, plain, quote
+
+from .one_bot import BOT_HELP, add_trace, make_ready
+from .options import Parser, add_db, add_move_ms
+
+if TYPE_CHECKING:
+    from fishpond_protocol.record import Record
+
+EXAMPLES = [
+    "fishpond replay 3fa9",
+    "fishpond replay 3fa9 --seat 1",
+    "fishpond replay 3fa9 --seat 1 --bot mybot",
+]
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.add_argument("match", metavar="MATCH", help="a match's id, or its beginning; see fishpond matches")
+    parser.add_argument(
+        "--seat", metavar="N", help="show only what this seat saw: its number from 0, or its name"
+    )
+    parser.add_argument("--bot", metavar="BOT", help=f"put a bot in that seat: {BOT_HELP}")
+    add_move_ms(parser, None, "twice the match's clock, at least 5000")
+    add_trace(parser)
+    add_db(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from fishpond_protocol.record import replay
+    from fishpond_server.store import open_store
+
+    from ..retelling import retell
+
+    if args.bot is None and (args.trace or args.move_ms is not None):
+        raise UserError("--trace and --move-ms are for use with --bot.")
+    with open_store(args.db) as store:
+        record = store.record(args.match)
+    try:
+        replay(record)
+    except ValueError as error:
+        raise UserError(f"match {record.match} is damaged in the store: {error}.") from None
+    seat = None if args.seat is None else _seat(args.seat, record)
+    if args.bot is not None:
+        return _rerun(args, record, seat)
+    print("\n".join(retell(record, seat)))
+    return 0
+
+
+def _seat(text: str, record: "Record") -> int:
+    numbers, names = [str(seat) for seat in range(len(record.names))], [name.lower() for name in record.names]
+    if text in numbers:
+        return int(text)
+    if names.count(text.lower()) == 1:
+        return names.index(text.lower())
+    raise UserError(f"{quote(text)} is not one seat of this match. {_seats(record)}")
+
+
+def _seats(record: "Record") -> str:
+    return plain(f"The seats are {', '.join(f'{seat} ({name})' for seat, name in enumerate(record.names))}.")
+
+
+def _rerun(args: argparse.Namespace, record: "Record", seat: int | None) -> int:
+    from functools import partial
+
+    import trio
+
+    from fishpond_server.check.faults import Fault
+    from fishpond_server.check.rerun import rerun
+    from fishpond_server.check.trace import Trace
+    from fishpond_server.launch import resolve
+
+    from ..retelling import Comparison
+
+    program = resolve(args.bot)
+    if seat is None:
+        if record.names.count(program.name) != 1:
+            raise UserError(f"--bot needs --seat N, the seat to put it in. {_seats(record)}")
+        seat = record.names.index(program.name)
+    make_ready(program)
+    # Longer than the clock, so that a move that came too late is still seen.
+    move_ms = max(5000, 2 * (record.move_ms or 30_000)) if args.move_ms is None else args.move_ms
+    trace = Trace() if args.trace else None
+    comparison = Comparison(record, seat, program.name, program.version)
+    try:
+        trio.run(partial(rerun, program, record, seat, move_ms=move_ms, trace=trace, witness=comparison))
+    except Fault as fault:
+        comparison.failed()
+        print(fault.report())
+        return 1
+    comparison.conclude()
+    return 1 if comparison.illegal else 0
