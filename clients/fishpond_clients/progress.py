@@ -13,17 +13,18 @@ from rich.text import Text
 
 from fishpond_protocol.errors import plain
 
-_SECONDS_BETWEEN_LINES = 10
+_SECONDS_A_LINE = 10
+_SECONDS_A_FRAME = 0.12
 
 
 class ProgressBar:
-    def __init__(self, *, bar: bool = True) -> None:
-        """Without `bar`, for work with no known end, it shows only the text."""
+    def __init__(self) -> None:
         animated = sys.stderr.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
         text = TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=True))
         self._live = Progress(
             text,
-            *([BarColumn(), TimeRemainingColumn()] if bar else []),
+            BarColumn(),
+            TimeRemainingColumn(),
             console=Console(stderr=True),
             auto_refresh=False,
             transient=True,
@@ -31,7 +32,7 @@ class ProgressBar:
             disable=not animated,
         )
         self._task = self._live.add_task("", visible=False)
-        self._printed_at = monotonic()
+        self._shown_at = monotonic()
 
     def __enter__(self) -> Self:
         self._live.start()
@@ -51,11 +52,13 @@ class ProgressBar:
                 self._live.console.print(Text(plain(text)))
 
     def show(self, text: str, done: int, total: int) -> None:
-        if not self._live.disable:
+        if monotonic() < self._shown_at + (_SECONDS_A_LINE if self._live.disable else _SECONDS_A_FRAME):
+            return
+        self._shown_at = monotonic()
+        if self._live.disable:
+            self.say(text)
+        else:
             with suppress(OSError):
                 self._live.update(
                     self._task, description=text, completed=done, total=total, visible=True, refresh=True
                 )
-        elif monotonic() > self._printed_at + _SECONDS_BETWEEN_LINES:
-            self._printed_at = monotonic()
-            self.say(text)

@@ -117,7 +117,7 @@ class SequentialTest:
         variance = self._variance()
         lead, step = abs(self._sum) / self.pairs, self._step(variance)
         if not self.normalised:
-            # A lucky streak also shrinks the spread about its mean, which misleads the short test of a wide gap.
+            # A lucky streak also shrinks the spread, which would mislead the short test of a wide gap.
             variance += min(lead, 2 * step) ** 2
         return log_likelihood_ratio(self.pairs, 0.5 + lead, variance, 0.5, 0.5 + step)
 

@@ -1,9 +1,11 @@
 """What a ladder plays, and the file that can say so."""
 
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from fishpond_protocol.errors import nearest, quote
 from fishpond_protocol.games import GAMES, MAX_PLAYERS, MIN_PLAYERS
@@ -56,6 +58,13 @@ class Settings:
     seed: int | None = None
     jobs: int = field(default_factory=cores)
     db: str = "fishpond.db"
+
+    @property
+    def secrets(self) -> list[str]:
+        """What no bot may find in its environment."""
+        found = re.search(r"://[^:/]*:([^@]+)@|[?&]password=([^&]+)", self.db)
+        password = [unquote(found[1] or found[2])] if found else []
+        return password if self.seed is None else [*password, str(self.seed)]
 
 
 def read_ladder_file(path: Path) -> Settings:

@@ -1,0 +1,107 @@
+"""Play bots against each other on this machine, store the matches, and rank the bots.
+
+A BOT is a house bot, a folder with a bot.toml, a .py file or a command line in quotes. PATH@REV is
+a folder or file as it was at a git revision. A second run adds to the same store.
+"""
+
+import sys
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+from fishpond_protocol.errors import UserError, plain
+
+from .options import Parser, add_db, add_game, add_move_ms, add_players, add_seed, whole
+
+if TYPE_CHECKING:
+    from fishpond_server.runner.settings import Settings
+
+EXAMPLES = [
+    "fishpond ladder --bot mybot.py",
+    "fishpond ladder --bot 'deep=node bot.js --depth=3' --game jambo --players 4",
+    "fishpond ladder --bots entries --matches-each 200 --no-house --csv > results.csv",
+    "fishpond ladder league.toml",
+]
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.add_argument("file", nargs="?", metavar="FILE.toml", help="settings, which the flags override")
+    parser.add_argument("--bot", action="append", metavar="[NAME=]BOT", help="enter a bot; can be repeated")
+    parser.add_argument("--bots", metavar="DIR", help="enter every bot in a folder")
+    parser.add_argument("--no-house", action="store_true", help="leave the house bots out")
+    add_game(parser, None)
+    add_players(parser, None)
+    length = parser.add_mutually_exclusive_group()
+    length.add_argument("--matches", type=whole(1), metavar="N", help="matches in this run (default: 2000)")
+    length.add_argument(
+        "--matches-each", type=whole(1), metavar="N", help="give every bot N matches, on the same schedule"
+    )
+    add_seed(parser)
+    add_move_ms(parser, None)
+    add_jobs(parser)
+    add_db(parser, None)
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true", help="print JSON")
+    form.add_argument("--csv", action="store_true", help="print CSV")
+
+
+def add_jobs(parser: Parser) -> None:
+    parser.add_argument(
+        "--jobs",
+        type=whole(1, 1024),
+        metavar="N",
+        help="matches at once for slow bots, each in its own copy of the bot (default: the cores)",
+    )
+
+
+def run(args: Namespace) -> int:
+    import trio
+
+    from fishpond_server.runner.ladder import run_ladder
+
+    from .. import standings_report
+    from ..progress import ProgressBar
+
+    settings = _settings(args)
+    with ProgressBar() as progress:
+        outcome = trio.run(run_ladder, settings, progress)
+        if outcome.signal:
+            progress.say("Stopped. Every finished match is stored.")
+        if outcome.logs.is_dir() and any(outcome.logs.iterdir()):
+            progress.say(f"What the bots printed is in {outcome.logs}/.")
+    if args.json:
+        print(standings_report.as_json(outcome.ladders, outcome.benched))
+    elif args.csv:
+        sys.stdout.write(standings_report.as_csv(outcome.ladders, outcome.benched))
+    else:
+        standings_report.print_tables(outcome.ladders, outcome.benched)
+    if outcome.shortfall:
+        sys.stdout.flush()
+        raise UserError(outcome.shortfall)
+    return 128 + outcome.signal if outcome.signal else 0
+
+
+def _settings(args: Namespace) -> "Settings":
+    import os
+    from dataclasses import replace
+    from pathlib import Path
+
+    from fishpond_server.runner.settings import Settings, read_ladder_file
+
+    if args.file is None:
+        settings = Settings()
+    elif os.path.isdir(args.file) or args.file.lower().endswith((".py", "/bot.toml")):
+        raise UserError(f"{plain(args.file)} is not a ladder file. To enter a bot, write --bot before it.")
+    else:
+        settings = read_ladder_file(Path(args.file))
+    flags = {
+        "bots": args.bot and tuple(args.bot),
+        "base": args.bot and Path(),
+        "bots_folder": None if args.bots is None else Path(args.bots),
+        "house": False if args.no_house else None,
+        "games": args.game and (args.game,),
+        "players": args.players and (args.players,),
+        **{key: getattr(args, key) for key in ("matches", "matches_each", "seed", "move_ms", "jobs", "db")},
+    }
+    if args.matches:
+        settings = replace(settings, matches_each=None)
+    return replace(settings, **{key: value for key, value in flags.items() if value is not None})

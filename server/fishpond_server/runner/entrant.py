@@ -1,0 +1,114 @@
+"""One bot in a run: how fast it is, how it has behaved, and whether it can take another match."""
+
+from math import inf
+
+from fishpond_protocol.record import Record
+
+from ..launch import Program
+from ..match import Match
+from ..session import Session
+
+#: A bot that never needed less than this for a move is slow: it plays one match in each of its copies.
+SLOW_MS = 1.0
+# A failure is a strike, and each clean match leaves this share of the strikes so far.
+_FORGIVEN = 0.85
+_STRIKES = 5
+_SILENT_STRIKES = 3
+_MOST_AT_ONCE = 64
+# The share of the clock that an average move may take, since single moves take several times the average.
+_SAFE = 0.1
+
+
+class Entrant:
+    def __init__(self, program: Program, move_ms: int) -> None:
+        self.program = program
+        self.name = program.name
+        #: Connected and queued, one for each copy as a rule.
+        self.sessions: list[Session] = []
+        #: One of them that can take a match now.
+        self.free: Session | None = None
+        #: Why it should play no more.
+        self.fault: str | None = None
+        self.strikes = 0.0
+        self.has_moved = False
+        self.slow = True
+        #: How many times longer its moves could take and still be safely in time; 0 until it is known.
+        self.slack = 0.0 if move_ms else inf
+        #: Asks the supervisor for one more copy, and to restart the copy that has a session.
+        self.wants_copy = False
+        self.hung: Session | None = None
+        self._move_ms = move_ms
+        self._recent_ms = 0.0
+        # One crash or stall can lose many matches. Only those dealt since the last strike can bring another.
+        self._since_strike: set[Match] = set()
+
+    def update(self, session: Session) -> None:
+        if session.connection is None:
+            if session in self.sessions:
+                self.sessions.remove(session)
+        elif session not in self.sessions:
+            self.sessions.append(session)
+        self._find_free()
+
+    def sat_down(self, match: Match) -> None:
+        self._since_strike.add(match)
+        self._find_free()
+
+    def finished(self, match: Match, record: Record, seat: int) -> None:
+        counts = match in self._since_strike
+        self._since_strike.discard(match)
+        moves = len(record.moves) / len(record.names)
+        why = None
+        if record.forfeits:
+            why = next((forfeit["why"] for forfeit in record.forfeits if forfeit["seat"] == seat), None)
+            moves = _moves_made(match, record, seat)
+        if why == "timeout":
+            self._timed(self._move_ms)
+        elif moves >= 3:
+            ms = record.think_ms[seat] / moves
+            self.slow = self.slow and ms >= SLOW_MS
+            self._timed(ms)
+        if why == "timeout" and counts and not moves and self.has_moved:
+            self.hung = match.sessions[seat]
+        self.has_moved = self.has_moved or moves > 0
+        if why is None and moves:
+            self.strikes *= _FORGIVEN
+        elif why == "timeout" and counts and not self.has_moved:
+            self.strike(f"it never moves: its {self._move_ms} ms ran out in every match.", _SILENT_STRIKES)
+        elif why == "timeout" and counts:
+            self.strike(f"it keeps running out of time, with {self._move_ms} ms for a move.")
+        elif why == "illegal" and counts:
+            self.strike("it keeps making illegal moves. A move must be one of the turn's `legal`.")
+        elif why == "disconnect" and counts:
+            self.strike("it keeps dropping its connection.")
+
+    def strike(self, fault: str, allowed: int = _STRIKES) -> None:
+        self._since_strike.clear()
+        self.strikes += 1
+        if self.strikes >= allowed:
+            self.bench(fault)
+
+    def bench(self, fault: str) -> None:
+        self.fault = self.fault or fault
+        self.free = None
+
+    def _timed(self, ms: float) -> None:
+        # Quick to rise and slow to fall.
+        self._recent_ms = max(ms, 0.9 * self._recent_ms, 0.001)
+        if self._move_ms:
+            self.slack = _SAFE * self._move_ms / self._recent_ms
+
+    def _find_free(self) -> None:
+        # A bot's open matches wait for each other, whatever it believes that it can handle.
+        most = 1 if self.slow else max(1, min(_MOST_AT_ONCE, self.slack))
+        self.free = None
+        for session in self.sessions:
+            if session.room and session.playing + 1 <= most and not self.fault and session is not self.hung:
+                self.free = session
+                return
+
+
+def _moves_made(match: Match, record: Record, seat: int) -> int:
+    """By the bot itself, and not by the referee after it forfeited."""
+    until = next((forfeit["turn"] for forfeit in record.forfeits if forfeit["seat"] == seat), None)
+    return [event["seat"] for event in match.position.events if event["type"] == "ask"][:until].count(seat)
