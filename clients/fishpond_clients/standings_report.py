@@ -95,9 +95,7 @@ def _print_ranking(ladder: Ladder) -> None:
             "version": [_version(row) for row in rows],
             "group": [str(row.group) * split for row in rows],
             ">rating": [str(round(row.rating)) for row in rows],
-            ">95% interval": [
-                "fixed" if row.low == row.high else f"{round(row.low)} to {round(row.high)}" for row in rows
-            ],
+            ">95% interval": [_interval(row, ladder.anchor) for row in rows],
             ">matches": [f"{row.matches:,}" for row in rows],
             ">won": [f"{row.win_rate:.1%}" for row in rows],
             ">ms/move": [_milliseconds(row.ms_per_move) for row in rows],
@@ -148,6 +146,11 @@ def _print_grid(ladder: Ladder, most: int) -> None:
             for column in rows
         }
     )
+
+
+def _interval(row: Standing, anchor: str | None) -> str:
+    fixed = row.name.lower() == anchor and row.low == row.high
+    return "fixed" if fixed else f"{round(row.low)} to {round(row.high)}"
 
 
 def _version(row: Standing) -> str:

@@ -1,11 +1,20 @@
 """Ratings from pair counts: a Bradley-Terry fit of all results at once, on the Elo scale."""
 
 import math
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import NDArray
+# numpy's threads spin while they wait for each other, which made a fit twenty times slower beside running
+# bots. It reads this setting as it loads; the bots that we start must not inherit it.
+_THREADS = "OPENBLAS_NUM_THREADS"
+_was_set = _THREADS in os.environ
+os.environ.setdefault(_THREADS, "1")
+import numpy as np  # noqa: E402
+from numpy.typing import NDArray  # noqa: E402
+
+if not _was_set:
+    del os.environ[_THREADS]
 
 Floats = NDArray[np.float64]
 

@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from fishpond_protocol.games import GAMES
 
 from .ratings import Z95, Fit, fit
-from .store import Bot, LadderCounts, Pair, Results, Store
+from .store import Bot, LadderCounts, Pair, Store
 
 # The bot that is rated 0 wherever it has played.
 ANCHOR = "random"
@@ -102,8 +100,7 @@ def rank(counts: LadderCounts) -> Ladder:
     # A removed bot's results still tell about its opponents, so it is fitted and only then left out.
     order = [index for index, bot in enumerate(bots) if not bot.removed]
     order.sort(key=lambda index: (-bounds[index][0], bots[index].name.lower(), bots[index].version or ""))
-    close = (~fitted.apart & (fitted.groups[:, None] == fitted.groups))[np.ix_(order, order)]
-    np.fill_diagonal(close, False)
+    close = (~fitted.apart & (fitted.groups[:, None] == fitted.groups))[order][:, order].tolist()
     groups = {group: number for number, group in enumerate(sorted(set(fitted.groups[order].tolist())), 1)}
     standings = [
         _standing(place + 1, bots[index], bounds[index], groups[fitted.groups[index]], close[place])
@@ -150,14 +147,14 @@ def _anchor(bots: Sequence[Bot]) -> int | None:
 def _bounds(fitted: Fit) -> list[list[float]]:
     """Each bot's rating, low and high. Rounding makes equal results give equal numbers."""
     # JSON has no infinity, and nothing is known of a bot that has met only itself.
-    margins = np.minimum(Z95 * fitted.errors, 9999)
+    margins = (Z95 * fitted.errors).clip(max=9999)
     bounds = fitted.ratings[:, None] + margins[:, None] * (0, -1, 1)
     rounded: list[list[float]] = (bounds.round(2) + 0.0).tolist()
     return rounded
 
 
-def _standing(rank: int, bot: Bot, bounds: list[float], group: int, close: Any) -> Standing:
-    total: Results = bot.total
+def _standing(rank: int, bot: Bot, bounds: list[float], group: int, close: list[bool]) -> Standing:
+    total = bot.total
     return Standing(
         rank=rank,
         name=bot.name,
@@ -174,6 +171,6 @@ def _standing(rank: int, bot: Bot, bounds: list[float], group: int, close: Any) 
         forfeits_by_cause=total.forfeits,
         ms_per_move=None if total.ms_per_move is None else round(total.ms_per_move, 3),
         group=group,
-        close_to=tuple((np.flatnonzero(close) + 1).tolist()),
+        close_to=tuple(other for other, near in enumerate(close, 1) if near and other != rank),
         bot=bot,
     )

@@ -1,6 +1,6 @@
 """A throwaway PostgreSQL cluster on loopback.
 
-A test module or conftest gets the fixtures with `from tests.rig.postgres import postgres, postgres_url`.
+Import the fixtures `postgres` and `postgres_url` from here.
 """
 
 import glob
@@ -44,11 +44,14 @@ class Cluster:
     def url(self, database="postgres"):
         return f"postgresql://pond:{PASSWORD}@127.0.0.1:{self.port}/{database}"
 
-    def new_database(self):
+    @contextmanager
+    def database(self):
         """The address of an empty database."""
         name = f"test_{secrets.token_hex(6)}"
         run_sql(self.url(), f"CREATE DATABASE {name}")
-        return self.url(name)
+        yield self.url(name)
+        self.start()
+        run_sql(self.url(), f"DROP DATABASE {name} WITH (FORCE)")
 
     def start(self):
         import psycopg
@@ -115,6 +118,6 @@ def postgres():
 
 @pytest.fixture
 def postgres_url(postgres):
-    """An empty database. A test may stop the cluster: the next one starts it again."""
-    postgres.start()
-    return postgres.new_database()
+    """An empty database. A test may leave the cluster stopped."""
+    with postgres.database() as url:
+        yield url

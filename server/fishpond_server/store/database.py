@@ -27,7 +27,7 @@ class Database(ABC):
     label: str
     # What the driver raises.
     failure: type[Exception]
-    # The dialect's words for the blanks in the schema.
+    # The dialect's words for the blanks in the schema, and for an insertion.
     dialect: dict[str, str]
 
     @contextmanager
@@ -54,7 +54,8 @@ class Database(ABC):
     def insert(self, table: str, rows: Sequence[Row], on_conflict: str = "") -> None:
         # Many rows a statement: each statement is a round trip, or a handover of the interpreter's lock.
         for some in in_chunks(rows):
-            sql = _insertion(table, len(some), len(some[0]), on_conflict)
+            values = _blanks(len(some[0]), len(some))
+            sql = f"{self.dialect['insert']} INTO {table} VALUES {values} {on_conflict}"
             self.run(sql, list(chain.from_iterable(some)))
 
     def among(self, sql: str, values: Sequence[object]) -> list[Row]:
@@ -104,10 +105,6 @@ def in_chunks(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
         start += size
 
 
-def _blanks(count: int) -> str:
-    return f"({','.join('?' * count)})"
-
-
 @cache
-def _insertion(table: str, rows: int, columns: int, on_conflict: str) -> str:
-    return f"INSERT INTO {table} VALUES {','.join([_blanks(columns)] * rows)} {on_conflict}"
+def _blanks(columns: int, rows: int = 1) -> str:
+    return ",".join([f"({','.join('?' * columns)})"] * rows)

@@ -7,7 +7,7 @@ import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from datetime import datetime, timedelta
+from datetime import UTC, datetime
 from typing import Any
 
 from fishpond_protocol.cards import CARDS
@@ -67,9 +67,11 @@ def _lines(file: io.TextIOWrapper) -> Iterator[str]:
 
 def record_of(line: str) -> Record:
     """The match on a line, checked field by field and then by replaying it. ValueError says what is wrong."""
+    if line == "[" or line.startswith("[{"):
+        raise ValueError("it starts an array, but an export has one match a line: try jq -c '.[]'")
     try:
         line.encode()
-        fields = json.loads(line)
+        fields = json.loads(line, parse_float=_number)
     except UnicodeError:
         raise ValueError("it is not in UTF-8") from None
     except json.JSONDecodeError as error:
@@ -103,12 +105,20 @@ def record_of(line: str) -> Record:
         raise ValueError("it is rated, but an aborted match never is")
     if fields["rated"] and len({name.lower() for name in fields["names"]}) < players:
         raise ValueError("it is rated, but seats one name twice")
+    fields["ended"] = _in_utc(fields["ended"])
+    fields["think_ms"] = map(float, fields["think_ms"])
     fields["moves"] = map(tuple, fields["moves"])
     fields["forfeits"] = [{key: one[key] for key in ("seat", "why", "turn")} for one in fields["forfeits"]]
     values: list[Any] = [tuple(fields[key]) if key in _LISTS else fields[key] for key in Record._fields]
     record = Record(*values)
     replay(record)
     return record
+
+
+def _number(text: str) -> float:
+    """Tools such as pandas write 5000 as 5000.0."""
+    number = float(text)
+    return int(number) if number.is_integer() else number
 
 
 def _is_count(value: object) -> bool:
@@ -120,12 +130,16 @@ def _is_text(pattern: str) -> Callable[[object], object]:
     return lambda value: isinstance(value, str) and matches(value)
 
 
-def _is_time(value: object) -> bool:
+def _in_utc(value: Any) -> str | None:
+    """A time that has a zone, written as the server writes it."""
     try:
-        when = datetime.fromisoformat(value if isinstance(value, str) and len(value) <= 40 else "")
-    except ValueError:
-        return False
-    return when.utcoffset() == timedelta(0) and 1970 <= when.year < 9999 and str(value).isprintable()
+        when = datetime.fromisoformat(value)
+    except (TypeError, ValueError):
+        return None
+    if not (when.tzinfo and 1970 <= when.year < 9999):
+        return None
+    detail = "microseconds" if when.microsecond % 1000 else "milliseconds"
+    return when.astimezone(UTC).isoformat(timespec=detail).replace("+00:00", "Z")
 
 
 def _is_move(value: object) -> bool:
@@ -147,7 +161,7 @@ _CARDS = frozenset(CARDS)
 _VALUES: _Rules = {
     "match": ("1 to 64 letters, digits, '-', '_' and '.'", _is_text(r"[A-Za-z0-9._-]{1,64}")),
     "game": (f"one of {', '.join(GAMES)}", lambda value: value in tuple(GAMES)),
-    "ended": ("a time in UTC such as 2026-01-31T09:30:00.250Z", _is_time),
+    "ended": ("a time with its zone, such as 2026-01-31T09:30:00.250Z", _in_utc),
     "move_ms": ("null or a whole number below 2^31", lambda value: value is None or _is_count(value)),
     "salt": ("32 to 256 hex digits", _is_text(r"[0-9a-fA-F]{32,256}")),
     "reason": (f"one of {', '.join(REASONS)}", lambda value: value in REASONS),

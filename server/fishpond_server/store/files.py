@@ -1,5 +1,6 @@
 """Telling what became of a file, and making one that is there whole or not at all."""
 
+import fcntl
 import os
 import tempfile
 from collections.abc import Iterator
@@ -21,6 +22,16 @@ def is_deleted(held: object) -> bool:
         if identity(descriptor) == held:
             return os.fstat(descriptor).st_nlink == 0
     return False
+
+
+@contextmanager
+def locked_folder(folder: str) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from fishpond_protocol.errors import UserError, quote
-from fishpond_protocol.names import is_name
+from fishpond_protocol.names import is_name, is_version
 from fishpond_protocol.record import Record
 
 from .database import Database, Row
@@ -89,7 +89,7 @@ class MatchQueries:
         how many matches are stored or how far back it is. Raises UserError for a bad `before`.
         """
         db, edge = self._db, _read_cursor(before)
-        if name is not None and not is_name(name):
+        if not ((name is None or is_name(name)) and (version is None or is_version(version))):
             return Page([], None)
         given: dict[str, object] = {
             "bots.name": name and name.lower(),

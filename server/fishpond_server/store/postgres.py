@@ -43,6 +43,7 @@ class Postgres(Database):
             "text": 'TEXT COLLATE "C" NOT NULL',
             "blob": "BYTEA NOT NULL",
             "keyed": "",
+            "insert": "INSERT",
         }
         self._write = write
         self._connection: psycopg.Connection[Row] | None = None

@@ -11,7 +11,7 @@ from fishpond_protocol.errors import plain
 
 from . import schema
 from .database import LOCK_SECONDS, Database, Row, StoreError
-from .files import identity, is_deleted, whole_file
+from .files import identity, is_deleted, locked_folder, whole_file
 
 # A store up to this size is read through for damage when it is opened. In a bigger one that would take
 # too long, so damage is reported when it is met.
@@ -31,6 +31,8 @@ class Sqlite(Database):
             "text": "TEXT NOT NULL",
             "blob": "BLOB NOT NULL",
             "keyed": "WITHOUT ROWID",
+            # A failure undoes the whole transaction, so SQLite need not copy pages to undo one statement.
+            "insert": "INSERT OR FAIL",
         }
         self._path = os.path.realpath(os.path.expanduser(path))
         self._wal, self._shm = self._path + "-wal", self._path + "-shm"
@@ -40,6 +42,7 @@ class Sqlite(Database):
         self._files: dict[str, object] = {}
         # For a connection that takes no locks: how the file looked when it was opened.
         self._frozen: object = None
+        self._mode = 0o600
         self._open(create)
 
     def run(self, sql: str, values: Sequence[object] = ()) -> list[Row]:
@@ -100,17 +103,20 @@ class Sqlite(Database):
             writable = self._check_path(create)
             found = self._inspect(writable) if os.path.exists(self._path) else None
             if not (found or create):
-                raise self.foreign("it is empty")
+                raise StoreError(f"there is no store at {self.label} yet: the file is empty.")
             if writable:
                 self._connect("mode=rwc" if create else "mode=rw")
                 self._prepare(found)
             elif found != schema.FORMAT:
                 raise StoreError(f"{self.label} has an older format. Open it once with leave to write.")
             self._files = {path: identity(path) for path in (self._path, self._wal, self._shm)}
+            self._mode = os.stat(self._path).st_mode & 0o777
         except BaseException as error:
             self._disconnect()
             if isinstance(error, sqlite3.Error):
                 raise self._explain(error) from None
+            if isinstance(error, OSError):
+                raise StoreError(f"cannot open {self.label}: {error.strerror}.") from None
             raise
 
     def _check_path(self, create: bool) -> bool:
@@ -127,8 +133,6 @@ class Sqlite(Database):
             if not os.path.isdir(folder):
                 raise StoreError(f"cannot make {self.label}: its folder does not exist.") from None
             writable = os.access(folder, os.W_OK)
-        except OSError as error:
-            raise StoreError(f"cannot open {self.label}: {error.strerror}.") from None
         else:
             if not os.path.isfile(self._path):
                 raise self.foreign("it is a folder" if os.path.isdir(self._path) else "it is not a file")
@@ -142,13 +146,15 @@ class Sqlite(Database):
     def _inspect(self, writable: bool) -> int | None:
         """The file's format, or None if it is blank. Changes no byte of it, and leaves no file beside it."""
         logged = os.path.exists(self._wal)
-        if (logged and os.path.exists(self._shm)) or os.path.exists(self._path + "-journal"):
+        can_lock = os.path.exists(self._shm) or os.access(os.path.dirname(self._path), os.W_OK)
+        if (logged and can_lock) or os.path.exists(self._path + "-journal"):
             # In use, or left by a crash. A connection that could write would fold the log into the file.
             self._connect("mode=ro")
-        elif writable and not logged:
+        elif writable:
             # Only a connection that can write removes the -wal and -shm that reading makes.
             self._connect("mode=rw")
         else:
+            # A read-only place, with no writer at work. If one comes, `_begin` sees it and opens afresh.
             looks = self._looks()
             self._connect("mode=ro&vfs=unix-none" if logged else "immutable=1")
             # This keeps the log's index in memory instead of in a -shm file.
@@ -171,6 +177,9 @@ class Sqlite(Database):
     def _prepare(self, found: int | None) -> None:
         self.run("PRAGMA synchronous = FULL")
         if self._write:
+            # Each match dirties a page of the index of ids: small pages and rare checkpoints make that cheap.
+            self.run("PRAGMA page_size = 2048")
+            self.run("PRAGMA wal_autocheckpoint = 4000")
             self._use_wal(blank=not found)
             # On macOS a plain fsync leaves the data in the drive's cache.
             self.run("PRAGMA fullfsync = ON")
@@ -227,26 +236,35 @@ class Sqlite(Database):
 
     def _let_go(self) -> None:
         """Raise the error for a file that left its place, having saved what the connection still holds."""
-        was, now = self._files[self._path], identity(self._path)
         try:
-            # Into the old file, wherever it is now: under the old name the log would spoil a new one.
-            if not self.run("PRAGMA wal_checkpoint(TRUNCATE)")[0][0] and now != was:
-                for path in (self._wal, self._shm):
-                    if self._files[path] and identity(path) == self._files[path]:
-                        os.unlink(path)
-            if now == was:
-                news = "lost its -wal or -shm file, and will be opened again"
-            elif now:
-                news = "was replaced by another file, which will be used from now on"
-            elif is_deleted(was):
-                with whole_file(self._path) as draft:
-                    self.run("VACUUM INTO ?", [draft])
-                news = "was deleted while in use, and has been written again with all that it held"
-            else:
-                news = "was moved away. Put it back, or restore a backup there"
+            # Other writers are noticing too, and only one may put the file back.
+            with locked_folder(os.path.dirname(self._path)):
+                news = self._rescue()
         except (OSError, sqlite3.Error) as error:
             # The connection stays: it may be the last hold on the data.
             cause = error.strerror if isinstance(error, OSError) else error
             raise StoreError(f"{self.label} is gone, and cannot be put back yet: {cause}.") from None
         self._disconnect()
         raise StoreError(f"{self.label} {news}.")
+
+    def _rescue(self) -> str:
+        was, now = self._files[self._path], identity(self._path)
+        if now == was or (not now and is_deleted(was)):
+            # A new file even if only the log went: other connections to the old one then let go of it too.
+            with whole_file(self._path) as draft:
+                self.run("VACUUM INTO ?", [draft])
+                os.chmod(draft, self._mode)
+                for path in filter(identity, (self._wal, self._shm)):
+                    os.unlink(path)
+            what = "lost its -wal or -shm file" if now else "was deleted"
+            return f"{what} while in use, and has been written again with all that it held"
+        # The log goes into the old file, wherever that is now: left here, it would spoil a new one.
+        [(busy, *_)] = self.run("PRAGMA wal_checkpoint(TRUNCATE)")
+        if busy:
+            raise self.locked()
+        for path in (self._wal, self._shm):
+            if self._files[path] and identity(path) == self._files[path]:
+                os.unlink(path)
+        if now:
+            return "was replaced by another file, which will be used from now on"
+        return "was moved away. Put it back, or restore a backup there"

@@ -67,6 +67,8 @@ class Store(MatchQueries, TallyQueries, Names):
         if "://" in path:
             raise StoreError("a backup is a file. Name the database to copy with --db.")
         if os.path.lexists(path):
+            if not os.path.isfile(path):
+                raise StoreError(f"{plain(path)} is not a file. Name the file to write, such as monday.db.")
             if not replace:
                 raise StoreError(f"{plain(path)} exists. Choose another name, or replace it with --force.")
             if identity(path) == identity(self.label) or os.path.exists(f"{os.path.realpath(path)}-wal"):
@@ -95,6 +97,8 @@ def open_store(db: str, *, create: bool = False, write: bool = False) -> Store:
     if not scheme:
         if db in ("", ":memory:"):
             raise StoreError("a store needs the name of a file, such as fishpond.db.")
+        if re.match(r"postgres(ql)?:|(host|dbname|user|password|service) *=", db):
+            raise StoreError("write a PostgreSQL address as postgresql://USER:PASSWORD@HOST:PORT/DATABASE")
         return Store(Sqlite(db, create=create, write=write))
     if scheme[1].lower() not in ("postgresql", "postgres"):
         raise StoreError(f"a store is the path of an SQLite file, or postgresql://..., not {scheme[0]}...")

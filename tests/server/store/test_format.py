@@ -1,0 +1,38 @@
+"""Every later version must open a store of each released format. Never make these fixtures again."""
+
+import json
+import shutil
+from pathlib import Path
+
+from fishpond_protocol.games import GAMES
+from fishpond_protocol.record import replay
+from fishpond_server.standings import history, ladders
+from fishpond_server.store import open_store
+from fishpond_server.store.export import line_of
+from tests.rig.records import played
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+def test_format_1_opens_whole(tmp_path):
+    exported = (FIXTURES / "format-1.jsonl").read_text().splitlines()
+    with open_store(shutil.copy(FIXTURES / "format-1.db", tmp_path), write=True) as store:
+        records = list(store.records())
+        for record, line in zip(records, exported, strict=True):
+            assert json.loads(line).items() <= json.loads(line_of(record)).items()
+            replay(record)
+        assert {record.game for record in records} == set(GAMES)
+        assert {record.reason for record in records} == {"finished", "forfeit", "aborted"}
+
+        with open_store(tmp_path / "new.db", create=True) as new:
+            new.add(records)
+            assert [one.as_json() for one in ladders(store)] == [one.as_json() for one in ladders(new)]
+            for only in (None, "losses", "forfeits"):
+                assert store.matches("ann", only=only).matches == new.matches("ann", only=only).matches != []
+        assert [point.matches for point in history(store, store.versions("Bob")[0])] == [20, 24]
+
+        hellos = [("ann", "the-token-of-ann-in-format-1"), ("ann", "x" * 16), ("rude", None), ("new", None)]
+        assert [store.admit(*hello, True) for hello in hellos] == ["known", "wrong_token", "banned", "closed"]
+        assert [row[1:] for row in store.revocations(0)] == [("rude", "banned")]
+        assert store.reserve_decks(7, "jambo", 2, 1) == 12
+        assert store.add([played(1000), records[0]]) == 1
