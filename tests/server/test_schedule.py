@@ -40,6 +40,7 @@ def test_a_round_robin_balances_matches_and_seats(size, matches):
 def test_two_player_rounds_meet_everyone_equally_often(bots, rounds):
     lineups = list(round_robin(bots, 2, rounds * bots * (bots - 1) // 2))
     assert set(meetings(lineups, bots)) == {rounds}
+    assert set(Counter(lineups).values()) == {max(1, rounds // 2)}
 
 
 @pytest.mark.parametrize(("bots", "players"), [(4, 3), (6, 6), (7, 4), (12, 6), (20, 4)])

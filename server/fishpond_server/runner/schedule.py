@@ -31,7 +31,8 @@ def round_robin(bots: int, players: int, matches: int) -> Iterator[Lineup]:
         while len(offsets) < players:
             offsets.append(next_offset(offsets))
             followed[offsets[-1] - offsets[-2]] += 1
-        followed[-offsets[-1]] += 1
+        # Two players follow each other either way, and there it is who moves first that has to alternate.
+        followed[-offsets[-1]] += players > 2
         for one, other in permutations(offsets, 2):
             met[one - other] += 1
         for first in range(bots):

@@ -17,7 +17,7 @@ from .entrant import Entrant
 
 # Seconds for a bot whose connection has closed to come back, or to exit and so tell why.
 LOST_SECONDS = 1.0
-_FIRST_BACK_OFF = 0.1
+_FIRST_BACK_OFF = 0.05
 
 
 @dataclass(frozen=True)

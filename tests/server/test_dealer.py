@@ -1,0 +1,114 @@
+"""The dealer in a real lobby, with bots that are only a time per move."""
+
+from collections import Counter
+from types import SimpleNamespace
+
+import pytest
+
+from fishpond_protocol.deck import seeded_deal
+from fishpond_server.launch import resolve
+from fishpond_server.lobby import Lobby, Settings
+from fishpond_server.runner.dealer import Dealer, Fixture
+from fishpond_server.runner.entrant import Entrant
+from fishpond_server.runner.schedule import round_robin
+from fishpond_server.session import Session, Wish
+
+
+class Machine:
+    def __init__(self, move_ms, jobs, cores, **ms_per_move):
+        self.dealer = Dealer("jambo", 2, move_ms, jobs, cores)
+        self.lobby = Lobby(Settings(), self.dealer, None)
+        self.ms_per_move = ms_per_move
+        self.now = 0.0
+        self.most_at_once = 0
+        self.results = []
+        for name in ms_per_move:
+            self.dealer.entrants[name] = Entrant(resolve(f"{name}=random"), move_ms)
+            self.connect(name)
+
+    def connect(self, name):
+        session = Session(name, None, None, b"")
+        session.attach(SimpleNamespace(send=lambda message: None, address=None))
+        session.queue(Wish("jambo", 2, 64, None, False), False)
+        self.lobby.arrive(session)
+
+    def load(self, matches):
+        bots = list(self.dealer.entrants.values())
+        fixtures = [
+            Fixture(number, tuple(bots[bot] for bot in lineup), seeded_deal(0, "jambo", 2, number))
+            for number, lineup in enumerate(round_robin(len(bots), 2, matches))
+        ]
+        self.dealer.load(fixtures, lambda fixture, record: self.results.append(record))
+        self.lobby.step(self.now)
+
+    def play(self, matches):
+        self.load(matches)
+        while not self.dealer.idle:
+            self.most_at_once = max(self.most_at_once, len(self.lobby.running))
+            for match in list(self.lobby.running.values()):
+                while match.mover:
+                    match.asked_at = self.now
+                    self.now += self.ms_per_move[match.mover.name] / 1000
+                    match.move(match.mover, match.position.legal()[match.turn % 2 - 1], self.now)
+            self.lobby.step(self.now)
+            for name, entrant in self.dealer.entrants.items():
+                if entrant.wants_copy:
+                    entrant.wants_copy = False
+                    self.connect(name)
+            self.lobby.step(self.now)
+        return self
+
+    def copies(self):
+        return [len(entrant.sessions) for entrant in self.dealer.entrants.values()]
+
+    def forfeit_all(self, name, why):
+        for match in list(self.lobby.running.values()):
+            match.forfeit(match.sessions[match.names.index(name)], why)
+        self.lobby.step(self.now)
+
+
+def test_quick_bots_play_many_matches_in_one_process():
+    machine = Machine(5000, 4, 4, a=0.05, b=0.05).play(100)
+    assert (machine.most_at_once, machine.copies()) == (64, [1, 1])
+
+
+def test_a_slow_bot_meets_everyone_as_often_as_a_quick_one():
+    machine = Machine(5000, 2, 2, slow=50, a=0.05, b=0.05, c=0.05).play(120)
+    assert set(Counter(record.names for record in machine.results).values()) == {10}
+    assert machine.copies() == [2, 1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("move_ms", "jobs", "at_once"),
+    [(5000, 1, 1), (5000, 8, 8), (0, 8, 8), (1050, 8, 4), (100, 8, 2)],
+    ids=["one job", "time to spare", "no clock", "some time to spare", "near the clock"],
+)
+def test_jobs_pass_the_cores_only_as_far_as_the_clock_allows(move_ms, jobs, at_once):
+    machine = Machine(move_ms, jobs, 2, a=45, b=45).play(60)
+    assert at_once <= machine.most_at_once <= at_once + (move_ms == 1050)
+    assert max(machine.copies()) == machine.most_at_once
+
+
+def test_many_bots_near_their_clocks_get_a_core_each():
+    machine = Machine(100, 16, 2, **{f"b{bot}": 60 for bot in range(10)}, c=0.05, d=0.05).play(24)
+    assert (machine.most_at_once, set(machine.copies())) == (2, {1})
+
+
+def test_one_stall_is_one_strike_however_many_matches_it_loses():
+    machine = Machine(5000, 2, 2, a=0.05, b=0.05).play(10)
+    machine.load(1000)
+    assert len(machine.lobby.running) == 64
+    bot = machine.dealer.entrants["a"]
+    for strikes in range(1, 6):
+        assert bot.fault is None
+        machine.forfeit_all("a", "illegal")
+        assert bot.strikes == strikes
+    assert "illegal moves" in bot.fault and not machine.lobby.running
+
+
+def test_rare_failures_are_forgiven():
+    machine = Machine(5000, 1, 2, a=5, b=5)
+    for _ in range(12):
+        machine.play(4).load(1)
+        machine.forfeit_all("a", "illegal")
+    assert machine.dealer.entrants["a"].fault is None
