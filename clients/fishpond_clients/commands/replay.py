@@ -5,6 +5,7 @@ The exit status is then 1 if the bot fails.
 """
 
 import argparse
+import sys
 from typing import TYPE_CHECKING
 
 from fishpond_protocol.errors import UserError, plain, quote
@@ -93,7 +94,8 @@ def _rerun(args: argparse.Namespace, record: "Record", seat: int | None) -> int:
         trio.run(partial(rerun, program, record, seat, move_ms=move_ms, trace=trace, witness=comparison))
     except Fault as fault:
         comparison.failed()
-        print(fault.report())
+        # On a terminal, its stderr has just been shown.
+        print(fault.report(stderr=not sys.stdout.isatty()))
         return 1
     comparison.conclude()
     return 1 if comparison.illegal else 0

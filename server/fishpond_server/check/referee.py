@@ -9,6 +9,7 @@ import trio
 from fishpond_protocol.errors import IllegalMove
 from fishpond_protocol.frames import Message
 
+from ..limits import Limits
 from .dialogue import Dialogue
 from .faults import Fault, Silence
 from .practice import Practice
@@ -16,8 +17,8 @@ from .trace import line_for
 
 Deliver = Callable[[Dialogue, list[Message]], Awaitable[None]]
 
-# The most matches that are played at once, however many a bot asks for.
-MOST_MATCHES = 256
+# The most matches that a server deals one bot at once, unless its operator says otherwise.
+MOST_MATCHES = Limits().concurrency
 _NO_MOVE = (
     "It never moves. Each `turn` needs a `move`, written and flushed, before the bot reads on. "
     "One read may also bring several frames, and none may be dropped. "

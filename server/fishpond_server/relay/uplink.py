@@ -48,6 +48,9 @@ class Uplink:
 
     def _put(self, message: Message | None) -> None:
         self._outbox.append(message)
+        if len(self._outbox) > 1:
+            # The thread has been woken for an earlier one, and goes on until the outbox is empty.
+            return
         # A full pipe wakes the thread as well, and a broken one means that it has ended.
         with suppress(BlockingIOError, BrokenPipeError):
             os.write(self._waker, b".")
@@ -67,7 +70,9 @@ class Uplink:
         while True:
             with suppress(BlockingIOError):
                 os.read(self._woken, 2**16)
-            batch = [self._outbox.popleft() for _ in range(len(self._outbox))]
+            batch = []
+            while self._outbox:
+                batch.append(self._outbox.popleft())
             link.send(*filter(None, batch))
             if None in batch:
                 return
