@@ -1,0 +1,99 @@
+"""Play in the terminal. With no options, it seats you against a house bot at once.
+
+The house bots, easiest first: random, greedy, memory (the usual opponent), shark.
+With friends, one of you uses --host, which prints the line for the others to type.
+"""
+
+import argparse
+from typing import TYPE_CHECKING
+
+from fishpond_protocol.errors import UserError, quote
+from fishpond_protocol.frames import PORT
+from fishpond_protocol.names import TABLE_RULE, is_table
+
+from . import options
+from .one_bot import BOT_HELP
+from .telling import add_telling
+
+if TYPE_CHECKING:
+    from fishpond_bots.address import Address
+
+EXAMPLES = [
+    "fishpond play",
+    "fishpond play --game jambo --players 4",
+    "fishpond play --against shark --against ./mybot",
+    "fishpond play --host 0.0.0.0 --players 3 --against memory",
+    "fishpond play --server example.org:7452 --table friday",
+]
+
+
+def add_arguments(parser: options.Parser) -> None:
+    options.add_game(parser, None)
+    options.add_players(parser, None, "2, or as many as --against needs")
+    parser.add_argument(
+        "--against",
+        action="append",
+        default=[],
+        metavar="BOT",
+        help=f"an opponent: {BOT_HELP}; with --server, a bot that is there; repeatable",
+    )
+    options.add_server(parser, None)
+    parser.add_argument(
+        "--host",
+        metavar="ADDRESS",
+        help=f"serve a table for friends on HOST[:PORT]; 0.0.0.0 for all (port: {PORT})",
+    )
+    parser.add_argument("--table", type=_table_name, metavar="NAME", help="the table to sit at, with friends")
+    parser.add_argument("--name", type=options.player_name, help="your name (default: your login name)")
+    options.add_move_ms(parser, None, "0")
+    options.add_seed(parser)
+    options.add_db(parser, None)
+    add_telling(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from fishpond_bots.address import parse_address
+    from fishpond_bots.house import HOUSE_NAMES
+
+    from ..text.arrival import exit_on_signals
+    from ..text.evening import Plan, play_at, play_here
+
+    if args.name and args.name.lower() in HOUSE_NAMES:
+        raise UserError(f"the name {args.name!r} belongs to a house bot. Choose another.")
+    plan = Plan(
+        args.game, args.players, args.move_ms, args.against, args.table, args.name, args.pace, args.plain
+    )
+    exit_on_signals()
+    if args.server is not None:
+        for flag in ("host", "seed", "db"):
+            if getattr(args, flag) is not None:
+                raise UserError(
+                    f"--{flag} does not go with --server, which deals and stores its own matches."
+                )
+        play_at(parse_address(args.server, args.ca), plan, args.patience)
+    elif args.ca is not None:
+        raise UserError("--ca is for use with --server.")
+    elif args.table and args.host is None:
+        raise UserError("--table needs --server HOST:PORT to join friends, or --host ADDRESS to serve them.")
+    elif args.host is not None and args.seed is not None:
+        raise UserError("--seed does not go with --host: anyone who knew it would know every hand.")
+    else:
+        play_here(
+            plan, args.db or options.DB, args.seed, None if args.host is None else _listening(args.host)
+        )
+
+
+def _listening(text: str) -> "Address":
+    from fishpond_bots.address import parse_address
+
+    any_port = text.endswith(":0") and (text.count(":") == 1 or text.endswith("]:0"))
+    address = parse_address(text.removesuffix("0") if any_port else text)
+    if address.tls:
+        raise UserError("--host does not speak TLS. For that, run fishpond serve with --cert.")
+    return address._replace(port=0) if any_port else address
+
+
+def _table_name(text: str) -> str:
+    if not is_table(text):
+        raise argparse.ArgumentTypeError(f"a table's name is {TABLE_RULE}, not {quote(text)}")
+    return text

@@ -1,0 +1,52 @@
+"""Getting in: the player's name, a link to the server, and a clean way out on a signal."""
+
+import getpass
+import re
+import signal
+import unicodedata
+from collections.abc import Callable
+from typing import NoReturn
+
+from fishpond_bots.address import Address
+from fishpond_bots.house import HOUSE_NAMES
+from fishpond_bots.link import Link, Refused
+from fishpond_bots.tokens import token_for
+from fishpond_protocol.errors import UserError
+
+
+def usual_name() -> str:
+    """The login name, or as much of it as is a valid name that no house bot has."""
+    try:
+        login = getpass.getuser()
+    except (KeyError, OSError):
+        login = ""
+    letters = "".join(c for c in unicodedata.normalize("NFKD", login) if not unicodedata.combining(c))
+    name = re.sub(r"[^A-Za-z0-9_.-]+", "-", letters).strip("-.")[:28]
+    return name if name and name.lower() not in HOUSE_NAMES else "player"
+
+
+def connect(address: Address, name: str | None, patience: float, notify: Callable[[str], None]) -> Link:
+    """With the remembered token. With no `name`, the usual one gets a number if somebody else has it."""
+    usual = usual_name()
+    refusals = []
+    for attempt in [name] if name else [usual, *(f"{usual}-{number}" for number in range(2, 8))]:
+        token = token_for(address, attempt)
+        try:
+            return Link(address, attempt, token=token, live=True, patience=patience, notify=notify)
+        except Refused as refusal:
+            if refusal.code != "bad_token":
+                raise
+            refusals.append(refusal)
+    raise UserError(f"{refusals[0]}. Give another --name, or this name's token in FISHPOND_TOKEN.")
+
+
+def exit_on_signals() -> None:
+    """Unwind, so that the terminal is restored, the match stored and the bots ended."""
+
+    def leave(number: int, frame: object) -> NoReturn:
+        signal.signal(number, signal.SIG_IGN)
+        raise SystemExit(128 + number)
+
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, leave)
