@@ -42,6 +42,12 @@ async def serve(hosting: Hosting, settings: Settings) -> None:
         server = await stack.enter_async_context(
             open_server(store, settings, Queue(), hosting.host, hosting.port, tls)
         )
+        if hosting.http is not None:
+            # Only here, so that a server without pages does not load their libraries.
+            from .web.host import open_web
+
+            web = await stack.enter_async_context(open_web(hosting.db, hosting.host, hosting.http, server))
+            print(f"web on {web}", flush=True)
         if hosting.house:
             await stack.enter_async_context(open_house(server, HOUSE_VERSIONS))
         # What exists now lives for ever. Leaving it out keeps the collector's pauses short.

@@ -20,6 +20,7 @@ EXAMPLES = [
     "fishpond replay 3fa9",
     "fishpond replay 3fa9 --seat 1",
     "fishpond replay 3fa9 --seat 1 --bot mybot",
+    "fishpond replay 3fa9 --html match.html",
 ]
 
 
@@ -29,6 +30,9 @@ def add_arguments(parser: Parser) -> None:
         "--seat", metavar="N", help="show only what this seat saw: its number from 0, or its name"
     )
     parser.add_argument("--bot", metavar="BOT", help=f"put a bot in that seat: {BOT_HELP}")
+    parser.add_argument(
+        "--html", metavar="FILE", help="write a page that replays it on a card table, and needs no server"
+    )
     add_move_ms(parser, None, "twice the match's clock, at least 5000")
     add_trace(parser)
     add_db(parser)
@@ -42,6 +46,8 @@ def run(args: argparse.Namespace) -> int:
 
     if args.bot is None and (args.trace or args.move_ms is not None):
         raise UserError("--trace and --move-ms are for use with --bot.")
+    if args.bot is not None and args.html is not None:
+        raise UserError("--html and --bot can't be used together.")
     with open_store(args.db) as store:
         record = store.record(args.match)
     try:
@@ -51,8 +57,30 @@ def run(args: argparse.Namespace) -> int:
     seat = None if args.seat is None else _seat(args.seat, record)
     if args.bot is not None:
         return _rerun(args, record, seat)
-    print("\n".join(retell(record, seat)))
+    if args.html is not None:
+        _write_page(args.html, record, seat)
+    else:
+        print("\n".join(retell(record, seat)))
     return 0
+
+
+def _write_page(path: str, record: "Record", seat: int | None) -> None:
+    from pathlib import Path
+
+    from fishpond_server.web import page_for_file
+
+    page, file = page_for_file(record, seat).encode(), Path(path)
+    if path == "-":
+        sys.stdout.buffer.write(page)
+        return
+    try:
+        # A slip such as `--html fishpond.db` must not cost the store.
+        if file.suffix.lower() not in (".html", ".htm") and file.is_file() and file.stat().st_size:
+            raise UserError(f"{plain(path)} exists and is not an .html file. Choose another name.")
+        file.write_bytes(page)
+    except OSError as error:
+        raise UserError(f"cannot write {plain(path)}: {error.strerror}.") from None
+    print(f"Wrote {plain(path)}. Open it in a browser.", file=sys.stderr)
 
 
 def _seat(text: str, record: "Record") -> int:

@@ -1,0 +1,38 @@
+"""Reading a page's parameters. Unknown ones are ignored, since other sites add their own to links."""
+
+import re
+from collections.abc import Collection
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+
+from fishpond_protocol.errors import quote
+from fishpond_protocol.games import GAMES, MAX_PLAYERS, MIN_PLAYERS
+
+
+def text(request: Request, name: str, pattern: str, rule: str) -> str | None:
+    values = request.query_params.getlist(name)
+    if len(values) > 1:
+        raise HTTPException(400, f"The parameter {name} is given {len(values)} times. Give it once.")
+    if values and not re.fullmatch(pattern, values[0]):
+        raise bad(name, rule, values[0])
+    return values[0] if values else None
+
+
+def choice(request: Request, name: str, choices: Collection[str]) -> str | None:
+    return text(request, name, "|".join(map(re.escape, choices)), f"one of {', '.join(choices)}")
+
+
+def ladder(request: Request) -> tuple[str | None, int | None]:
+    players = choice(request, "players", [str(count) for count in range(MIN_PLAYERS, MAX_PLAYERS + 1)])
+    return choice(request, "game", GAMES), int(players) if players else None
+
+
+def host(request: Request) -> str:
+    """The name by which the reader reached us, for commands that they may paste into a shell."""
+    found = re.fullmatch(r"(\w[\w.-]{0,252}|\[[\da-fA-F:.]{2,45}\])(:\d+)?", request.headers.get("host", ""))
+    return found[1] if found else "HOST"
+
+
+def bad(name: str, rule: str, value: object) -> HTTPException:
+    return HTTPException(400, f"The parameter {name} must be {rule}, not {quote(value)}.")
