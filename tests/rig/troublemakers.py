@@ -9,7 +9,7 @@ stream = sock.makefile("rb")
 def send(**message):
     body = msgpack.packb(message)
     sock.sendall(struct.pack(">I", len(body)) + body)
-send(type="hello", protocol=1, name=os.environ["FISHPOND_NAME"], token=os.environ["FISHPOND_TOKEN"], version="x")
+send(type="hello", protocol=1, name=os.environ["FISHPOND_NAME"], token=os.environ["FISHPOND_TOKEN"])
 {queue}
 turns = 0
 while head := stream.read(4):

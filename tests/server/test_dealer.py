@@ -72,6 +72,10 @@ def test_quick_bots_play_many_matches_in_one_process():
     assert (machine.most_at_once, machine.copies()) == (64, [1, 1])
 
 
+def test_a_quick_bot_that_keeps_a_core_busy_gets_copies_up_to_the_cores():
+    assert Machine(5000, 8, 2, busy=0.6, b=0.05, c=0.05).play(400).copies() == [2, 1, 1]
+
+
 def test_a_slow_bot_meets_everyone_as_often_as_a_quick_one():
     machine = Machine(5000, 2, 2, slow=50, a=0.05, b=0.05, c=0.05).play(120)
     assert set(Counter(record.names for record in machine.results).values()) == {10}

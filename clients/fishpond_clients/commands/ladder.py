@@ -66,7 +66,7 @@ def run(args: Namespace) -> int:
         outcome = trio.run(run_ladder, settings, progress)
         if outcome.signal:
             progress.say("Stopped. Every finished match is stored.")
-        if outcome.logs.is_dir() and any(outcome.logs.iterdir()):
+        if outcome.logs:
             progress.say(f"What the bots printed is in {outcome.logs}/.")
     if args.json:
         print(standings_report.as_json(outcome.ladders, outcome.benched))

@@ -4,6 +4,7 @@ import codecs
 import os
 import re
 import shlex
+import sys
 import tomllib
 import unicodedata
 from collections.abc import Sequence
@@ -108,6 +109,9 @@ def read_keys(path: Path, known: Sequence[str]) -> Keys:
     if len(data) > MAX_BYTES:
         raise UserError(f"{where} is over {MAX_BYTES >> 20} MiB, too long to be a file of settings.")
     text = re.sub(r"\r+\n|\r", "\n", _decode(data)).lstrip("\ufeff").rstrip("\x1a")
+    if sys.getfilesystemencoding() == "ascii":
+        # In the C locale, Python holds the accents of a path as escaped bytes.
+        text = os.fsdecode(text.encode())
     try:
         return Keys(tomllib.loads(text), known, where)
     except RecursionError:

@@ -123,8 +123,11 @@ class Dealer:
         return len(self._running) < _MOST_RUNNING
 
     def _ask_for_copies(self, fixture: Fixture) -> None:
-        """A core would stand idle because the bots of the next match are all in other matches."""
-        if self._heavy and self._has_core_for(True, min([entrant.slack for entrant in fixture.seats])):
-            for entrant in fixture.seats:
-                if entrant.free is None and entrant.slow and entrant.has_moved:
-                    entrant.wants_copy = 0 < len(entrant.sessions) < self._jobs
+        """For the bots that hold up the next match, if a core would otherwise stand idle."""
+        for entrant in fixture.seats:
+            if entrant.free is not None or not entrant.has_moved or not entrant.sessions:
+                continue
+            if not entrant.slow:
+                entrant.wants_copy = len(entrant.sessions) < min(self._jobs, self._cores) and entrant.swamped
+            elif self._heavy and self._has_core_for(True, min([each.slack for each in fixture.seats])):
+                entrant.wants_copy = len(entrant.sessions) < self._jobs

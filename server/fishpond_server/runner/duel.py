@@ -6,6 +6,8 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+import trio
+
 from fishpond_protocol.deck import fresh_deal, seeded_deal
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.record import Record
@@ -45,6 +47,7 @@ class Duel:
         # Results wait here so that pairs count in the order dealt: short matches are no fair sample.
         self._results: dict[int, Record] = {}
         self._next = 0
+        self._playing = trio.CancelScope()
 
     async def play(self) -> None:
         """Raises UserError if a bot can't be built, or is benched."""
@@ -61,7 +64,8 @@ class Duel:
                 arena.on_tick = lambda: self._check(arena)
                 await arena.assemble()
                 self._check(arena)
-                await arena.play(self._fixtures(a, b, rest), self._count)
+                with self._playing:
+                    await arena.play(self._fixtures(a, b, rest), self._count)
         self.signal = interruption.signal
 
     def _fixtures(self, a: Entrant, b: Entrant, others: Sequence[Entrant]) -> Iterator[Fixture]:
@@ -87,12 +91,12 @@ class Duel:
                 )
                 for played in (with_a, with_b):
                     self.forfeits.update(played.names[forfeit["seat"]] for forfeit in played.forfeits)
+        if self.test.verdict != "undecided":
+            self._playing.cancel()
 
     def _check(self, arena: Arena) -> None:
         test = self.test
-        if test.verdict != "undecided":
-            arena.dealer.halt()
-        elif benched := arena.benched:
+        if benched := arena.benched:
             raise UserError(f"no verdict, because {benched[0].name} was benched: {benched[0].reason}")
         if test.pairs:
             elo, low, high = test.estimate()

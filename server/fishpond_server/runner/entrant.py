@@ -8,8 +8,13 @@ from ..launch import Program
 from ..match import Match
 from ..session import Session
 
-#: A bot that never needed less than this for a move is slow: it plays one match in each of its copies.
-SLOW_MS = 1.0
+# A bot is slow, and plays one match in each of its copies, until its moves average less than the first of
+# these. Among many matches a quick bot's times include the server's, so it takes the second to be slow again.
+_SLOW_MS = 1.0
+_SLOW_AGAIN_MS = 10.0
+# A quick bot that takes this long with a backlog of matches is using a whole core.
+_SWAMPED_MS = 0.3
+_BACKLOG = 16
 # A failure is a strike, and each clean match leaves this share of the strikes so far.
 _FORGIVEN = 0.85
 _STRIKES = 5
@@ -38,9 +43,13 @@ class Entrant:
         self.wants_copy = False
         self.hung: Session | None = None
         self._move_ms = move_ms
-        self._recent_ms = 0.0
+        self._usual_ms = self._recent_ms = 0.0
         # One crash or stall can lose many matches. Only those dealt since the last strike can bring another.
         self._since_strike: set[Match] = set()
+
+    @property
+    def swamped(self) -> bool:
+        return self._usual_ms >= _SWAMPED_MS and all(session.playing >= _BACKLOG for session in self.sessions)
 
     def update(self, session: Session) -> None:
         if session.connection is None:
@@ -66,7 +75,8 @@ class Entrant:
             self._timed(self._move_ms)
         elif moves >= 3:
             ms = record.think_ms[seat] / moves
-            self.slow = self.slow and ms >= SLOW_MS
+            self._usual_ms += (ms - self._usual_ms) * (0.1 if self._usual_ms else 1)
+            self.slow = self._usual_ms >= (_SLOW_MS if self.slow else _SLOW_AGAIN_MS)
             self._timed(ms)
         if why == "timeout" and counts and not moves and self.has_moved:
             self.hung = match.sessions[seat]
@@ -103,9 +113,8 @@ class Entrant:
         most = 1 if self.slow else max(1, min(_MOST_AT_ONCE, self.slack))
         self.free = None
         for session in self.sessions:
-            if session.room and session.playing + 1 <= most and not self.fault and session is not self.hung:
-                self.free = session
-                return
+            if session.playing + 1 <= most and session.room and not self.fault and session is not self.hung:
+                self.free, most = session, session.playing
 
 
 def _moves_made(match: Match, record: Record, seat: int) -> int:

@@ -1,5 +1,6 @@
 """`fishpond ladder`: every game and table size in turn, played into a store."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -22,7 +23,7 @@ from .entrant import Entrant
 from .entries import Benched, enter, house_copies
 from .schedule import Lineup, by_quota, doubts, round_robin, share_out
 from .settings import LOG_FOLDER, Settings
-from .supervisor import Terms, clear_logs
+from .supervisor import Terms, clear_logs, log_path
 
 # The matches before doubts are first worked out again. After that, it is whenever their number has doubled.
 _FIRST_STAGE = 500
@@ -30,7 +31,8 @@ _FIRST_STAGE = 500
 
 @dataclass
 class Outcome:
-    logs: Path
+    # Where the bots' output is, if they printed any.
+    logs: Path | None = None
     ladders: list[Ladder] = field(default_factory=list)
     benched: list[Benched] = field(default_factory=list)
     # Why it ended early: a signal, or a message.
@@ -40,8 +42,9 @@ class Outcome:
 
 async def run_ladder(settings: Settings, display: Display) -> Outcome:
     """Raises UserError if it can't begin, or if the store fails."""
-    outcome = Outcome(Path(LOG_FOLDER) if "://" in settings.db else Path(settings.db).parent / LOG_FOLDER)
-    terms = Terms(settings.start_seconds, outcome.logs, settings.secrets, display.say)
+    outcome = Outcome()
+    logs = Path(LOG_FOLDER) if "://" in settings.db else Path(settings.db).parent / LOG_FOLDER
+    terms = Terms(settings.start_seconds, logs, settings.secrets, display.say)
     kinds = list(product(settings.games, settings.players))
     programs: list[Program] = []
     async with until_signal() as interruption:
@@ -64,6 +67,8 @@ async def run_ladder(settings: Settings, display: Display) -> Outcome:
                         where = f"in {game} for {players}, " if len(kinds) > 1 else ""
                         outcome.benched += [b._replace(reason=where + b.reason) for b in arena.benched]
     outcome.signal = interruption.signal
+    if any(os.path.exists(log_path(logs, program.name)) for program in programs):
+        outcome.logs = logs
     if programs and kinds:
         with open_store(settings.db, create=True) as store:
             outcome.ladders = [ladder for kind in kinds for ladder in ladders(store, *kind)]
