@@ -88,6 +88,7 @@ def open_console(plain: bool) -> AbstractContextManager[Console]:
 
 def has_symbols() -> bool:
     # In the C locale Python writes UTF-8 anyway, but the terminal has not said that it can show it.
-    guessed = sys.flags.utf8_mode and not (os.environ.get("PYTHONUTF8") or os.environ.get("PYTHONIOENCODING"))
-    refused = guessed and (sys.stdout.isatty() or os.environ.get("LC_ALL") in ("C", "POSIX"))
-    return "utf" in (sys.stdout.encoding or "").lower() and not (refused and sys.version_info < (3, 15))
+    env = os.environ
+    guessed = sys.flags.utf8_mode and not (env.get("PYTHONUTF8") or env.get("PYTHONIOENCODING"))
+    locale = env.get("LC_ALL") or env.get("LANG") or ("C" if sys.stdout.isatty() else "")
+    return "utf" in (sys.stdout.encoding or "").lower() and not (guessed and locale in ("C", "POSIX"))

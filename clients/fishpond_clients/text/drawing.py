@@ -67,7 +67,7 @@ def seat_rows(table: Board | Seating, ink: Ink, width: int) -> list[Row]:
         moving, count = seat == table.mover, table.counts[seat]
         mark = _PLACES[table.places[seat] - 1] if table.places else f"{ink.pointer if moving else ' '} {seat}"
         cards = (
-            "gave up" if seat in table.forfeited else "out" if table.is_out(seat) else counted(count, "card")
+            "forfeit" if seat in table.forfeited else "out" if table.is_out(seat) else counted(count, "card")
         )
         first = moving or table.places[seat : seat + 1] == (1,)
         row = [("set" if first else "you" if seat == table.you else "plain", f" {mark} {name:<{name_width}}")]

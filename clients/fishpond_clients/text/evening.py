@@ -17,15 +17,13 @@ from fishpond_protocol.games import MAX_PLAYERS
 from fishpond_protocol.names import is_name
 
 from ..commands.options import DB, GAME
-from .arrival import connect, usual_name
+from .arrival import connect
 from .console import Line, open_console
 from .player import Player
 from .sitting import Sitting
 from .story import Story
 
 if TYPE_CHECKING:
-    from fishpond_server.launch import Program
-
     from .hosting import Host
 
 # Different names, since they are quicker to type than memory-2 and memory-3.
@@ -69,11 +67,11 @@ def play_at(address: Address, plan: Plan, patience: float) -> None:
 def play_here(plan: Plan, db: str, seed: int | None, public: Address | None) -> None:
     from fishpond_server.store import open_store
 
-    from .hosting import Host
+    from .hosting import Host, introduce
 
     players = _seats(plan, friends=bool(public))
     bots = plan.against if public else _filled(plan.against, players - 1)
-    name, opponents = _introduce(plan.name, bots)
+    name, opponents = introduce(plan.name, bots)
     with ExitStack() as stack:
         store = stack.enter_context(open_store(db, create=True))
         host = stack.enter_context(Host(store, name, opponents, public, seed))
@@ -96,7 +94,9 @@ def play_here(plan: Plan, db: str, seed: int | None, public: Address | None) -> 
             return f"To see it again, with every card showing: fishpond replay {match[:8]}{where}"
 
         with Link(host.address, name, token=host.token, live=True) as link:
-            _sit(link, plan, table, players, [bot.name for bot in opponents], greeting, kept, [], host)
+            _sit(
+                link, plan, table, players, [bot.program.name for bot in opponents], greeting, kept, [], host
+            )
         host.finish()
 
 
@@ -134,21 +134,3 @@ def _seats(plan: Plan, friends: int) -> int:
 
 def _filled(bots: Sequence[str], seats: int) -> list[str]:
     return list(islice(cycle(bots or _USUAL_OPPONENTS), seats))
-
-
-def _introduce(name: str | None, bots: Sequence[str]) -> tuple[str, list["Program"]]:
-    """The player's name and the built opponents, with no name used twice."""
-    from dataclasses import replace
-
-    from fishpond_server.launch import resolve
-    from fishpond_server.launch.program import free_name
-
-    from ..commands.one_bot import make_ready
-
-    programs = {bot: resolve(bot) for bot in bots}
-    for program in programs.values():
-        if program.build:
-            make_ready(program)
-    taken = {name.lower()} if name else set()
-    opponents = [replace(programs[bot], name=free_name(programs[bot].name, taken)) for bot in bots]
-    return name or free_name(usual_name(), taken), opponents

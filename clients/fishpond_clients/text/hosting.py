@@ -7,11 +7,10 @@ import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
+from dataclasses import replace
 from itertools import count
-from math import inf
 from queue import SimpleQueue
-from secrets import compare_digest
-from typing import Self, cast
+from typing import NamedTuple, Self, cast
 
 import trio
 
@@ -19,15 +18,17 @@ from fishpond_bots.address import Address
 from fishpond_bots.house import HOUSE_NAMES
 from fishpond_protocol.deck import Deal, fresh_deal, seeded_deal
 from fishpond_protocol.errors import UserError
-from fishpond_protocol.record import Record
 from fishpond_server.house import open_house
-from fishpond_server.launch import Process, Program, launch
+from fishpond_server.launch import Process, Program, build, launch, resolve
 from fishpond_server.launch.process import describe_exit
-from fishpond_server.lobby import Lobby, Settings
-from fishpond_server.match import Match
+from fishpond_server.launch.program import free_name
+from fishpond_server.lobby import Settings
 from fishpond_server.server import Server, open_server
-from fishpond_server.session import Session
 from fishpond_server.store import Store
+
+from ..commands.one_bot import make_ready
+from .arrival import usual_name
+from .informal import NoLadder, OneEvening
 
 # Seconds that an opponent may be without a connection, at its start or later.
 CONNECT_WITHIN = 20.0
@@ -36,11 +37,30 @@ _SIOCGIFADDR = 0x8915
 log = logging.getLogger("fishpond")
 
 
+class Opponent(NamedTuple):
+    #: The BOT as the user gave it.
+    text: str
+    program: Program
+
+
+def introduce(name: str | None, bots: Sequence[str]) -> tuple[str, list[Opponent]]:
+    """The player's name and the built opponents, with no name used twice. Raises UserError."""
+    programs = {bot: resolve(bot) for bot in bots}
+    for program in programs.values():
+        if program.build:
+            make_ready(program)
+    taken = {name.lower()} if name else set()
+    opponents = [
+        Opponent(bot, replace(programs[bot], name=free_name(programs[bot].name, taken))) for bot in bots
+    ]
+    return name or free_name(usual_name(), taken), opponents
+
+
 class Host(logging.Handler):
     """Runs in a thread of its own while it is entered. It handles the server's warnings, as `notices`."""
 
     def __init__(
-        self, store: Store, name: str, opponents: Sequence[Program], public: Address | None, seed: int | None
+        self, store: Store, name: str, opponents: Sequence[Opponent], public: Address | None, seed: int | None
     ) -> None:
         """With a `public` address friends may join, so there may be no `seed`: it gives the decks away."""
         assert public is None or seed is None
@@ -116,9 +136,9 @@ class Host(logging.Handler):
     async def _main(self) -> None:
         settings = Settings(move_ms=0, private=not self._public, table_deal=self._deal)
         host, port = self._public[:2] if self._public else ("127.0.0.1", 0)
-        store = cast(Store, _OneEvening(self._store))
+        store = cast(Store, OneEvening(self._store))
         async with (
-            open_server(store, settings, _NoLadder(), host, port) as server,
+            open_server(store, settings, NoLadder(), host, port) as server,
             trio.open_nursery() as nursery,
         ):
             # The house aborts what is running as it closes, so nobody forfeits by being stopped.
@@ -133,35 +153,44 @@ class Host(logging.Handler):
             return fresh_deal(players)
         return seeded_deal(self._seed, game, players, next(self._deals))
 
-    def _start_opponents(self) -> None:
-        for program in self._opponents:
-            if program.name.lower() in HOUSE_NAMES and self._server.lobby.summon:
-                self._server.lobby.summon(program.name.lower())
-            elif program.name not in self._launched:
-                self._launched.add(program.name)
-                self._nursery.start_soon(self._run_opponent, program)
+    def _start_opponents(self, again: bool = False) -> None:
+        for opponent in self._opponents:
+            name = opponent.program.name
+            if name.lower() in HOUSE_NAMES and self._server.lobby.summon:
+                self._server.lobby.summon(name.lower())
+            elif name not in self._launched:
+                self._launched.add(name)
+                self._nursery.start_soon(self._run_opponent, opponent, again)
 
     async def _gather(self) -> str | None:
-        if not self._failures or self._server.lobby.endings:
+        if self._server.lobby.endings:
             self._failures.clear()
-            self._start_opponents()
-        with trio.move_on_after(CONNECT_WITHIN + 5):
-            await self._server.wait_until(
-                lambda: self._failures or self._stop.is_set() or all(map(self._is_here, self._opponents))
-            )
-            return self._failures[0] if self._failures else None
-        return "\n".join(["the house bots did not start.", *self.notices()])
+            self._start_opponents(again=True)
+        house_due = trio.current_time() + 3 * CONNECT_WITHIN
+        while not (self._failures or self._stop.is_set()):
+            missing = {bot.program.name for bot in self._opponents if not self._is_here(bot.program)}
+            if not missing:
+                break
+            if missing - self._launched and trio.current_time() > house_due:
+                return "\n".join(["the house bots did not start.", *self.notices()])
+            await trio.sleep(0.01)
+        return self._failures[0] if self._failures else None
 
     def _is_here(self, program: Program) -> bool:
         sessions = self._server.lobby.by_name.get(program.name.lower(), ())
         return any(session.ticket and session.connection and session.wish for session in sessions)
 
-    async def _run_opponent(self, program: Program) -> None:
-        server, name = self._server, program.name
-        # As one of the house, it can be invited whatever it queues for.
-        ticket = server.door.issue(name, program.version, house=True)
+    async def _run_opponent(self, opponent: Opponent, again: bool) -> None:
+        server, program, name = self._server, opponent.program, opponent.program.name
         secrets = [] if self._seed is None else [str(self._seed)]
+        ticket = None
         try:
+            if again:
+                # Its author may have mended it, and then it is another version.
+                program = replace(resolve(opponent.text), name=name)
+                await build(program)
+            # As one of the house, it can be invited whatever it queues for.
+            ticket = server.door.issue(name, program.version, house=True)
             async with launch(
                 program,
                 host="127.0.0.1",
@@ -178,8 +207,9 @@ class Host(logging.Handler):
         self._failures.append(failure)
         self._notices.put(failure)
         self._launched.discard(name)
-        server.door.revoke(ticket)
-        server.settle()
+        if ticket:
+            server.door.revoke(ticket)
+            server.settle()
 
     async def _downfall(self, program: Program, process: Process) -> str:
         """With no clock, nothing else would end the wait for a bot that has gone."""
@@ -203,41 +233,6 @@ class Host(logging.Handler):
     async def _finish(self) -> None:
         await self._server.wait_until(lambda: self._stop.is_set() or not self._friends_playing())
         await self._server.finish(1)
-
-
-class _OneEvening:
-    """A store whose names last only as long as the table: no friend needs a token from another evening."""
-
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._tokens: dict[str, bytes] = {}
-
-    def __getattr__(self, name: str) -> object:
-        return getattr(self._store, name)
-
-    def admit(self, name: str, token: str | None, may_claim: bool) -> str:
-        if known := self._tokens.get(name.lower()):
-            return "known" if compare_digest(known, (token or "").encode()) else "wrong_token"
-        if token and may_claim:
-            self._tokens[name.lower()] = token.encode()
-            return "claimed"
-        return "may_not_claim" if token else "unclaimed"
-
-
-class _NoLadder:
-    """A matchmaker that deals nothing, so that nobody can add rated matches to the host's store."""
-
-    def ladder_for(self, session: Session, game: str, players: int) -> tuple[str, int]:
-        return game, players
-
-    def update(self, session: Session) -> None:
-        pass
-
-    def deal(self, lobby: Lobby, now: float) -> float:
-        return inf
-
-    def finished(self, match: Match, record: Record, now: float) -> None:
-        pass
 
 
 def _own_address() -> str:

@@ -20,7 +20,7 @@ def playing_help(game: Game, full_screen: bool) -> list[str]:
         thing, short, long = "rank", "q   queens   10   t   tens   6s", "queens"
     return [
         f"To ask, name a {thing}:   {short}",
-        f"With several opponents, say whom:   memory {short.split()[0]}   ask memory for {long}",
+        f"To say whom, add a name:   memory {short.split()[0]}   ask memory for {long}",
         "The start of a name will do, and so will the number of its seat.",
         "A mistake is explained, and costs nothing.",
         "",

@@ -208,8 +208,13 @@ class Screen(Completer):
     def _draw(self) -> StyleAndTextTuples:
         size = self._app.output.get_size()
         pieces: StyleAndTextTuples = []
-        for row in self._rows(size.columns, size.rows - 1):
-            pieces += [*((f"class:{style}", plain(text)) for style, text in row), ("", "\n")]
+        try:
+            for row in self._rows(size.columns, size.rows - 1):
+                pieces += [*((f"class:{style}", plain(text)) for style, text in row), ("", "\n")]
+        except Exception as error:
+            # Left to prompt_toolkit, it would be printed over the screen at every refresh.
+            self._failure = error
+            self._hand_over(None)
         return pieces[:-1]
 
     def _rows(self, width: int, height: int) -> list[Row]:

@@ -13,6 +13,9 @@ from .board import Board, board_for, game_called
 from .console import Console, Line, Seating, Tone
 from .fairness import fault_in_deal
 
+# A later server may tell of other things, which are skipped.
+_KNOWN = ("deal", "ask", "draw", "set", "out", "forfeit")
+
 
 class _Beat(NamedTuple):
     """Words, the table after them, and how long they are left to sink in, in paces."""
@@ -100,8 +103,9 @@ class Story:
         """Take in a `turn` or an `events`, or the events of an `end`."""
         if self.board is None or message["match"] != self.start["match"]:
             return
-        events = message["events"][max(0, len(self.history) - self._heard) :]
-        self._heard += len(message["events"])
+        known = [event for event in message["events"] if event["type"] in _KNOWN]
+        events = known[max(0, len(self.history) - self._heard) :]
+        self._heard += len(known)
         board, moves = self.board, _by_move(events)
         for index, move in enumerate(moves):
             opening = not self.history and move[0]["type"] == "deal"
@@ -113,7 +117,9 @@ class Story:
             last = index == len(moves) - 1
             board = board.as_in(message) if last else board._replace(mover=moves[index + 1][0]["seat"])
             self._beats.append(_Beat(lines, board, min(2.0, 0.5 + 0.5 * len(lines))))
-        self.board = board
+        self.board = board.as_in(message)
+        if message["events"] and not moves:
+            self._beats.append(_Beat([], self.board))
         clock = self.start.get("move_ms")
         if message.get("time_ms") is not None:
             self.deadline = monotonic() + message["time_ms"] / 1000
@@ -172,13 +178,13 @@ class Story:
         lines: list[Line] = []
         you, before = board.you, ""
         for event in move:
-            text = describe(event, board.game.name, board.names, you, self._console.symbols)
-            if text is None:
-                continue
+            text = describe(event, board.game.name, board.names, you, self._console.symbols) or ""
             if event["type"] == "draw" and before == "ask":
                 lines[-1] = Line(f"{lines[-1].text} {text}", "good" if _lucky(event, you) else lines[-1].tone)
             else:
                 lines.append(Line(text, _tone(event, you)))
+            if event["type"] == "forfeit" and len(board.forfeited) + 2 < len(board.names):
+                lines.append(Line("The referee plays that seat at random from here on.", "aside"))
             before = event["type"]
         return lines
 

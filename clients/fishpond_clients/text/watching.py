@@ -48,6 +48,8 @@ def watch(
             return
         with open_console(plain_lines) as console:
             story = Story(console, pace, lambda match: f"The server keeps this match as {match}.")
+            if "name" in subject and not console.full:
+                console.warn(f"Following {subject['name']}. Ctrl-C stops.")
             try:
                 _Gallery(link, console, story, subject, notices).run(
                     1 if "match" in subject else matches or inf
