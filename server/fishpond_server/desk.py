@@ -39,10 +39,10 @@ class Desk:
             raise PeerError("needs_token", text)
         game, players = lobby.matchmaker.ladder_for(session, *self._ladder_of(message))
         concurrency = min(message["concurrency"] or 1, lobby.limits.concurrency)
+        # On a private server, whoever started the bot decides how much it plays.
+        matches = None if lobby.settings.private else message["matches"]
         invitable = bool(message["invitable"]) or session.house
-        session.queue(
-            Wish(game, players, concurrency, message["matches"], invitable), bool(message["same_count"])
-        )
+        session.queue(Wish(game, players, concurrency, matches, invitable), bool(message["same_count"]))
         lobby.changed(session)
         if not message["same_count"]:
             lobby.tell_pause(session)

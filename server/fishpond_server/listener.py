@@ -1,17 +1,12 @@
-"""Listening sockets, and who is on the other end of what they accept."""
+"""Listening sockets, and the settings of those that they accept."""
 
 import errno
-import ipaddress
-import resource
 import socket
 import ssl
 from contextlib import suppress
 from dataclasses import dataclass
 
 from fishpond_protocol.errors import UserError, quote
-
-# Descriptors kept back from connections, for the store, the logs and the bots' pipes.
-_SPARE_DESCRIPTORS = 200
 
 
 @dataclass
@@ -62,26 +57,3 @@ def prepare(sock: socket.socket) -> None:
         ):
             if hasattr(socket, option):
                 sock.setsockopt(socket.IPPROTO_TCP, getattr(socket, option), value)
-
-
-def counted_address(host: str, trust_loopback: bool) -> str | None:
-    """What limits count a peer against; None if they don't. One IPv6 user has a whole /64."""
-    address = ipaddress.ip_address(host.partition("%")[0])
-    address = getattr(address, "ipv4_mapped", None) or address
-    if address.is_loopback and trust_loopback:
-        return None
-    return str(address if address.version == 4 else ipaddress.ip_network((address, 64), strict=False))
-
-
-def room_for_connections(wanted: int) -> int:
-    """Raise this process's limit on descriptors as far as `wanted` needs, and say how many fit."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    needed = wanted + _SPARE_DESCRIPTORS
-    for attempt in (needed, hard, 10_240):
-        if soft != resource.RLIM_INFINITY and soft < attempt <= needed:
-            with suppress(OSError, ValueError):
-                resource.setrlimit(resource.RLIMIT_NOFILE, (attempt, hard))
-                soft = attempt
-    return (
-        wanted if soft == resource.RLIM_INFINITY else min(wanted, soft - min(_SPARE_DESCRIPTORS, soft // 2))
-    )

@@ -62,8 +62,7 @@ class Lobby:
         self.settings = settings
         self.limits = settings.limits
         self.matchmaker = matchmaker
-        self.recorder = Recorder(clerk)
-        self.recorder.on_change = self.stir
+        self.recorder = Recorder(clerk, self.stir, self._store_failed)
         self.tables = Tables(self)
         self.gallery = Gallery()
         #: Sessions by their secret, and by lower-case name.
@@ -84,7 +83,6 @@ class Lobby:
         self.step_at = inf
         self.flag_at = inf
         self._now = 0.0
-        self._paused: str | None = None
         self._absent = Absent(self.limits)
 
     def stir(self) -> None:
@@ -154,7 +152,6 @@ class Lobby:
         for match, record in stored:
             self._announce(match, record, now)
         self.step_at = inf
-        self._tell_if_paused()
         deal_at = inf
         if self.can_deal:
             self.tables.deal()
@@ -203,21 +200,23 @@ class Lobby:
             match.abort()
 
     def tell_pause(self, session: Session) -> None:
-        if self._paused and not session.house:
-            text = f"No match is being dealt just now: {self._paused}. There is no need to ask again."
-            session.send(PeerError("paused", text).message())
+        """If no match can be dealt, say why."""
+        if self.can_deal or session.house:
+            return
+        if self.closing:
+            why = "the server is shutting down"
+        elif self.recorder.trouble:
+            # The store's own words may name its files, so they stay in the log.
+            why = "the server can't write to its store"
+        else:
+            why = f"the server is at its limit of {self.limits.matches} matches at once"
+        text = f"No match is being dealt just now: {why}. There is no need to ask again."
+        session.send(PeerError("paused", text).message())
 
-    def _tell_if_paused(self) -> None:
-        # The store's own words may name its files, so they stay in the log.
-        paused = "the server can't write to its store" if self.recorder.trouble else None
-        full = len(self.running) + len(self.recorder) >= self.limits.matches
-        if paused is None and full:
-            paused = f"the server is at its limit of {self.limits.matches} matches at once"
-        before, self._paused = self._paused, paused
-        if self.recorder.trouble and paused != before:
-            for session in self.sessions.values():
-                if session.wants_more or session.tables or session.matches:
-                    self.tell_pause(session)
+    def _store_failed(self) -> None:
+        for session in self.sessions.values():
+            if session.wants_more or session.tables or session.matches:
+                self.tell_pause(session)
 
     def _over(self, match: Match) -> None:
         ended = datetime.now(UTC).isoformat(timespec="milliseconds")[:-6] + "Z"

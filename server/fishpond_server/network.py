@@ -3,7 +3,6 @@
 import logging
 import selectors
 import socket
-from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -16,7 +15,8 @@ from fishpond_protocol.states import State
 
 from .clock import Clock
 from .connection import Connection, Reception
-from .listener import Listener, counted_address, prepare, room_for_connections
+from .crowd import Crowd, counted_address
+from .listener import Listener, prepare
 from .tls import Tls
 
 # One client gets this much read at a time, so that a flood delays the others by a few milliseconds at most.
@@ -24,8 +24,6 @@ _READ = 1 << 14
 _SWEEP = 0.25
 # Seconds that a closed connection is kept, so that its last words are read before any reset.
 _LINGER = 5.0
-# Connections past the limit that are kept for long enough to be told so.
-_OVERFLOW = 64
 # Output allowed for each open match, on top of the limit: resuming sends each one's whole history.
 _MATCH_OUTPUT = 1 << 16
 
@@ -51,11 +49,8 @@ class Network:
         self._limits = reception.lobby.limits
         self._clock = clock
         self._selector = selectors.DefaultSelector()
-        self._most = room_for_connections(self._limits.connections)
-        if self._most < self._limits.connections:
-            log.info("the limit on open files leaves room for %d connections", self._most)
+        self._crowd = Crowd(self._limits)
         self._clients: dict[Connection, _Client] = {}
-        self._from: Counter[str | None] = Counter()
         self._resting: list[Listener] = []
         # Since when each has been yet to say hello, in the middle of a frame, or closed; oldest first.
         self._greeting: dict[_Client, float] = {}
@@ -147,28 +142,12 @@ class Network:
             client = self._clients[connection] = _Client(
                 sock, connection, Tls(listener.tls) if listener.tls else None
             )
-            self._from[address] += 1
             self._selector.register(sock, EVENT_READ, client)
             self._greeting[client] = self._reception.now
-            self._check_crowd(client)
-
-    def _check_crowd(self, client: _Client) -> None:
-        connection, most = client.connection, self._limits.address_connections
-        address = connection.address
-        if len(self._clients) > self._most + _OVERFLOW or (
-            address and self._from[address] > most + _OVERFLOW
-        ):
-            self._drop(next(iter(self._closing), client))
-        if len(self._clients) - len(self._closing) > self._most and not connection.private:
-            connection.refusal = PeerError(
-                "refused", f"The server is at its limit of {self._most} connections. Try again later."
-            )
-        elif address and self._from[address] > most:
-            connection.refusal = PeerError(
-                "refused", f"One address may have {most} connections at once. Close one first."
-            )
-        if connection.refusal and not client.tls:
-            connection.fail(connection.refusal)
+            if not listener.private and (crowded_out := self._crowd.enter(connection)):
+                self._drop(self._clients[crowded_out])
+            if connection.refusal and not client.tls:
+                connection.fail(connection.refusal)
 
     def _read(self, client: _Client) -> bool:
         """Whether there may be more."""
@@ -263,9 +242,7 @@ class Network:
             return
         for waiting in (self._greeting, self._mid_frame, self._closing):
             waiting.pop(client, None)
-        self._from[connection.address] -= 1
-        if not self._from[connection.address]:
-            del self._from[connection.address]
+        self._crowd.leave(connection)
         if client.interest:
             self._selector.unregister(client.socket)
         client.socket.close()

@@ -22,7 +22,9 @@ Batch = list[tuple[Match, Record]]
 class Recorder:
     """With no clerk, as in a duel, matches count as stored at once."""
 
-    def __init__(self, clerk: Clerk | None) -> None:
+    def __init__(
+        self, clerk: Clerk | None, on_written: Callable[[], None], on_trouble: Callable[[], None]
+    ) -> None:
         self._clerk = clerk
         self._waiting: Batch = []
         self._writing: Batch = []
@@ -30,7 +32,8 @@ class Recorder:
         self._due = inf
         #: Why the store can't be written, while that lasts.
         self.trouble: str | None = None
-        self.on_change: Callable[[], None] = lambda: None
+        self._on_written = on_written
+        self._on_trouble = on_trouble
 
     def __len__(self) -> int:
         return len(self._waiting) + len(self._writing) + len(self._stored)
@@ -53,10 +56,11 @@ class Recorder:
 
     def _written(self, result: int | Exception) -> None:
         if isinstance(result, Exception):
-            if not self.trouble:
+            news, self.trouble = not self.trouble, str(result) or repr(result)
+            if news:
+                self._on_trouble()
                 bug = None if isinstance(result, StoreError) else result
                 log.error("can't store matches, so none is dealt until that passes: %s", result, exc_info=bug)
-            self.trouble = str(result) or repr(result)
             self._waiting[:0] = self._writing
         else:
             if self.trouble:
@@ -64,4 +68,4 @@ class Recorder:
             self.trouble = None
             self._stored += self._writing
         self._writing = []
-        self.on_change()
+        self._on_written()

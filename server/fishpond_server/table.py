@@ -69,7 +69,9 @@ class Tables:
             )
             raise _refusal(table, "bad_table", text)
         if session not in table.seated:
-            if len(session.tables) >= (most := self._lobby.limits.session_tables):
+            if sum(session not in t.guests for t in session.tables.values()) >= (
+                most := self._lobby.limits.session_tables
+            ):
                 raise _refusal(table, "over_limit", f"is one too many: a session may sit at {most} tables.")
             self._seat(table, session)
             session.dones.pop(table.name, None)

@@ -1,0 +1,158 @@
+"""A whole server with no socket, thread or clock: the test says what arrives and when."""
+
+from dataclasses import replace
+
+import msgpack
+
+from fishpond_protocol.frames import SERVER_FRAME, FrameReader
+from fishpond_server.connection import Connection, Reception
+from fishpond_server.desk import Desk
+from fishpond_server.door import Door
+from fishpond_server.limits import Limits
+from fishpond_server.lobby import Lobby, Settings
+from fishpond_server.queue import Queue
+from fishpond_server.store import StoreError
+from tests.rig.client import frame, move_for
+
+
+class Shelf:
+    """Stands in for the store and its thread. While `held`, jobs wait; while `broken`, they fail."""
+
+    def __init__(self):
+        self.records, self.tokens, self.revoked, self.jobs = {}, {}, [], []
+        self.held = self.broken = False
+
+    def submit(self, job, then):
+        self.jobs.append((job, then))
+
+    def work(self):
+        while self.jobs and not self.held:
+            job, then = self.jobs.pop(0)
+            then(StoreError("the disk is full.") if self.broken else job(self))
+
+    def add(self, records, made):
+        self.records |= {record.match: record for record in records}
+        return len(records)
+
+    def admit(self, name, token, may_claim):
+        if name.lower() in self.tokens:
+            return "known" if self.tokens[name.lower()] == token else "wrong_token"
+        if token and may_claim:
+            self.tokens[name.lower()] = token
+        return "unclaimed" if not token else "claimed" if may_claim else "may_not_claim"
+
+    def revocations(self, after):
+        return self.revoked[after:]
+
+    def counts(self, game, players):
+        return []
+
+
+class Pond:
+    def __init__(self, move_ms=5000, **limits):
+        self.shelf = Shelf()
+        self.lobby = Lobby(Settings(move_ms=move_ms, limits=replace(Limits(), **limits)), Queue(), self.shelf)
+        self.door = Door(self.lobby, self.shelf)
+        self.reception = Reception(self.lobby, self.door, Desk(self.lobby, self.shelf))
+        self.peers, self.summoned = {}, []
+
+    def connect(self, name=None, address=None, **hello):
+        peer = Peer(self, Connection(self.reception, "peer", address))
+        self.peers[peer.connection] = peer
+        if name:
+            peer.hello = {"protocol": 1, "name": name, **hello}
+            peer.send("hello", **peer.hello)
+        return peer
+
+    def house(self, *names):
+        """Start house bots, which play whenever anyone does. Any other starts when it is summoned."""
+        wanted = self.summoned
+        self.lobby.summon = lambda name: name in wanted or wanted.append(name)
+        wanted += names
+        self.settle()
+
+    def table(self, *names, **settings):
+        peers = [self.connect(name) for name in names]
+        for peer in peers:
+            peer.send("join", **{"table": "t", "players": len(names), **settings})
+        return peers
+
+    def wait(self, seconds):
+        self.reception.now += seconds
+        now = self.reception.now
+        for match in self.lobby.overdue(now) if now >= self.lobby.flag_at else ():
+            self.lobby.flag(match, now)
+        self.lobby.sweep(now)
+        self.settle()
+
+    def settle(self):
+        lobby, now = self.lobby, self.reception.now
+        while lobby.step_at <= now or (self.shelf.jobs and not self.shelf.held):
+            self.shelf.work()
+            lobby.step(now)
+        written, self.reception.written[:] = list(self.reception.written), []
+        for connection in written:
+            self.peers[connection].hear(b"".join(connection.outbox))
+            connection.outbox.clear()
+        lobby.start_clocks(now)
+        for name in self.summoned:
+            if name not in lobby.by_name:
+                self.connect(name, token=self.door.issue(name, "1", house=True).token).send("queue")
+
+    def play(self, until=lambda: False, rounds=100_000):
+        """Everyone answers their turns, 1 ms a round, until nothing more happens."""
+        quiet = 0
+        for _ in range(rounds):
+            moved = [peer.move() for peer in list(self.peers.values()) if peer.turns and not until()]
+            quiet = 0 if moved else quiet + 1
+            if until() or quiet > 3:
+                return
+            self.wait(0.001 if moved else 0.4)
+
+
+class Peer:
+    def __init__(self, pond, connection):
+        self.pond, self.connection = pond, connection
+        self.seen, self.turns, self._read = [], {}, 0
+
+    def hear(self, data):
+        for message in map(msgpack.unpackb, FrameReader(SERVER_FRAME).feed(data)):
+            self.seen.append(message)
+            if message["type"] == "turn":
+                self.turns[message["match"]] = message
+            elif message["type"] == "end":
+                self.turns.pop(message["match"], None)
+
+    def write(self, data):
+        self.connection.receive(data)
+        self.pond.settle()
+
+    def send(self, type, **fields):
+        self.write(frame({"type": type, **fields}))
+
+    def move(self, move=None):
+        turns, self.turns = self.turns, {}
+        self.write(b"".join(frame(move_for(turn, move)) for turn in turns.values()))
+
+    def cut(self):
+        self.turns = {}
+        self.connection.lose()
+        self.pond.settle()
+
+    def resume(self, **hello):
+        hello = {**self.hello, "resume": self.last("welcome")["session"], **hello}
+        return self.pond.connect(hello.pop("name"), self.connection.address, **hello)
+
+    def all(self, type):
+        return [message for message in self.seen if message["type"] == type]
+
+    def last(self, type):
+        return self.all(type)[-1]
+
+    def news(self):
+        """The types of the messages since the last call, with an error's code in place of its type."""
+        fresh, self._read = self.seen[self._read :], len(self.seen)
+        return [message.get("code", message["type"]) for message in fresh]
+
+    def history(self, match):
+        return [event for m in self.seen if m.get("match") == match for event in m.get("events", ())]

@@ -1,0 +1,186 @@
+"""The queue, named tables, and what onlookers can ask."""
+
+from collections import Counter
+from itertools import combinations
+
+import pytest
+
+from tests.rig.pond import Pond
+
+
+def queued(pond, names, **settings):
+    peers = [pond.connect(name) for name in names]
+    for peer in peers:
+        peer.send("queue", **settings)
+    return peers
+
+
+@pytest.mark.parametrize(
+    ("bots", "players", "concurrency"), [(3, 2, 1), (4, 2, 1), (4, 2, 8), (6, 3, 1), (7, 6, 2)]
+)
+def test_opponents_are_mixed_and_seats_balanced(bots, players, concurrency):
+    pond, names = Pond(), "abcdefg"[:bots]
+    queued(pond, names, players=players, concurrency=concurrency, game="go-fish-pairs")
+    pond.play(lambda: len(pond.shelf.records) >= 120)
+    tables = [record.names for record in pond.shelf.records.values()]
+    met = Counter(pair for table in tables for pair in combinations(sorted(table), 2))
+    assert len(met) == bots * (bots - 1) // 2 and min(met.values()) > 0.25 * max(met.values())
+    for name in names:
+        seats = Counter(table.index(name) for table in tables if name in table)
+        assert len(seats) == players and max(seats.values()) - min(seats.values()) <= 8
+
+
+def test_concurrency_and_the_count_are_kept():
+    pond = Pond()
+    queued(pond, "bc", concurrency=6)
+    (ann,) = queued(pond, "a", concurrency=3, matches=7)
+    pond.play(lambda: ann.all("done"))
+    open_now = most = 0
+    for kind in ann.news():
+        open_now += (kind == "start") - (kind == "end")
+        most = max(most, open_now)
+    assert (most, len(ann.all("end")), ann.seen[-1]) == (3, 7, {"type": "done", "table": None})
+
+
+def test_queueing_again_restarts_the_count_unless_asked_not_to():
+    pond = Pond()
+    ann, _ = queued(pond, "ab")
+    ann.send("queue", matches=2)
+    ann.send("queue", matches=2, same_count=True)
+    pond.play(lambda: len(ann.all("start")) == 2)
+    ann.send("queue", matches=2, concurrency=5, same_count=True)
+    pond.play()
+    ann.send("queue", matches=2, same_count=True)
+    assert (len(ann.all("end")), len(ann.all("done"))) == (3, 1)
+    ann.send("queue")
+    ann.send("queue", matches=0)
+    assert len(ann.all("done")) == 1
+    pond.play()
+    assert (len(ann.all("end")), len(ann.all("done"))) == (4, 2)
+
+
+def test_a_name_never_meets_itself_and_ladders_are_apart():
+    pond = Pond()
+    queued(pond, ["ann", "ANN"])
+    queued(pond, ["bob"], game="jambo")
+    pond.wait(2)
+    assert not pond.lobby.running
+
+
+def test_house_bots_fill_any_table_and_never_play_only_each_other():
+    pond = Pond()
+    pond.house("random", "greedy")
+    pond.wait(2)
+    assert not pond.lobby.running
+    (ann,) = queued(pond, ["ann"], players=6, game="jambo", matches=6)
+    pond.play()
+    assert sorted(start["seat"] for start in ann.all("start")) != [0] * 6 and len(pond.shelf.records) == 6
+    assert all(len(set(start["names"])) == 6 for start in ann.all("start"))
+
+
+def test_bots_meet_each_other_though_the_house_is_always_free():
+    pond = Pond()
+    pond.house("random", "greedy", "memory", "shark")
+    queued(pond, ["ann", "bob"])
+    pond.play(lambda: len(pond.shelf.records) >= 100)
+    assert sum(set(record.names) == {"ann", "bob"} for record in pond.shelf.records.values()) >= 8
+
+
+def test_a_table_rotates_its_seats_is_unrated_and_closes():
+    pond = Pond()
+    ann, *_ = pond.table("ann", "bob", "cat", matches=3)
+    assert [table["names"] for table in ann.all("table")] == [["ann"], ["ann", "bob"], ["ann", "bob", "cat"]]
+    pond.play()
+    assert sorted(start["seat"] for start in ann.all("start")) == [0, 1, 2]
+    assert ann.seen[-1] == {"type": "done", "table": "t"} and not pond.lobby.tables.by_name
+    assert not any(record.rated for record in pond.shelf.records.values())
+
+
+@pytest.mark.parametrize(
+    ("join", "code"),
+    [
+        ({"game": "jambo"}, "bad_table"),
+        ({"players": 2}, "bad_table"),
+        ({"move_ms": 0}, "bad_table"),
+        ({"matches": 2}, "bad_table"),
+        ({"invite": ["memory", "memory"]}, "bad_table"),
+        ({"invite": ["ann"]}, "not_found"),
+        ({"table": "new", "matches": 0}, "bad_message"),
+        ({"table": "new", "invite": ["nobody"]}, "not_found"),
+    ],
+)
+def test_a_refused_join_changes_nothing(join, code):
+    pond = Pond()
+    pond.house()
+    (ann,) = pond.table("ann", players=3)
+    bob = pond.connect("bob")
+    bob.send("join", **{"table": "t", **join})
+    assert bob.news() == ["welcome", code] and bob.last("error")["table"] == join.get("table", "t")
+    assert len(ann.all("table")) == 1 and list(pond.lobby.tables.by_name) == ["t"]
+
+
+def test_a_full_table_takes_nobody():
+    pond = Pond()
+    pond.table("ann", "bob")
+    assert pond.table("cat", players=2)[0].news() == ["welcome", "bad_table"]
+
+
+def test_house_bots_come_when_invited_and_inviting_twice_seats_once():
+    pond = Pond()
+    pond.house("memory")
+    (ann,) = pond.table("ann", players=4, invite=["memory", "Memory"])
+    ann.send("join", table="t", invite=["memory", "memory"])
+    assert ann.last("table")["names"] == ["ann", "memory", "memory-2"]
+    ann.send("join", table="t", invite=["greedy"])
+    pond.play()
+    assert ann.last("end")["reason"] == "finished"
+
+
+def test_a_guest_comes_when_it_has_room_and_its_count_is_untouched():
+    pond = Pond()
+    guest, _ = queued(pond, ["guest", "other"], invitable=True, matches=2)
+    (ann,) = pond.table("ann", players=2, game="jambo", invite=["guest"])
+    assert not ann.all("start")
+    pond.play()
+    assert [start["table"] for start in guest.all("start")] == [None, "t", None]
+    assert guest.all("done") == [{"type": "done", "table": None}] and not guest.all("table")
+
+
+def test_leaving_before_play_frees_the_seat_and_after_it_closes_the_table():
+    pond = Pond()
+    ann, bob = pond.table("ann", "bob", players=3, matches=5)
+    bob.send("leave", table="t")
+    bob.send("leave", table="t")
+    assert bob.news()[-2:] == ["done", "not_found"] and ann.last("table")["names"] == ["ann"]
+    cat, _ = pond.table("cat", "dan", players=3)
+    cat.send("bye")
+    pond.play()
+    assert ann.last("end")["forfeits"] == [{"seat": 1, "why": "resign", "turn": 0}]
+    assert (len(ann.all("end")), ann.news()[-1], cat.connection.closed) == (1, "done", True)
+
+
+def test_someone_who_lost_their_session_gets_their_waiting_seat_back():
+    pond = Pond()
+    ann, bob = pond.table("ann", "bob", players=3)
+    bob.cut()
+    pond.table("Bob", players=3)
+    assert ann.last("table")["names"] == ["ann", "Bob"]
+
+
+def test_listing_and_watching():
+    pond = Pond()
+    ann, _ = queued(pond, ["ann", "bob"], matches=1)
+    (cat,) = pond.table("cat", players=2)
+    cat.send("list")
+    listing, match = cat.last("listing"), ann.last("start")["match"]
+    assert [bot["name"] for bot in listing["bots"]] == ["ann", "bob"]
+    assert (listing["tables"][0]["names"], listing["running"][0]["match"]) == (["cat"], match)
+    cat.news(), ann.news()
+    for watch in ({}, {"match": "none"}, {"name": "nobody"}, {"match": match}):
+        cat.send("watch", **watch)
+    assert cat.news() == ["bad_message", "not_found", "not_found", "watching", "events"]
+    ann.send("watch", match=match)
+    assert ann.news() == ["not_found"]
+    cat.send("unwatch")
+    pond.play()
+    assert cat.news() == []

@@ -1,0 +1,244 @@
+"""Names, tokens, resuming, and the limits that need no socket."""
+
+import gc
+import json
+
+import pytest
+
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.record import replay
+from fishpond_protocol.view import events_for
+from fishpond_server.limits import Limits
+from fishpond_server.match import Match
+from fishpond_server.session import Session
+from tests.rig.client import frame
+from tests.rig.pond import Pond
+
+TOKEN = "a-token-of-some-length"
+AWAY = "192.0.2.1"
+
+
+def test_frames_behind_hello_wait_for_the_store_and_keep_their_order():
+    pond = Pond()
+    pond.shelf.held = True
+    peer = pond.connect()
+    data = b"".join(
+        map(frame, [{"type": "hello", "protocol": 1, "name": "a"}, {"type": "queue"}, {"type": "ping"}])
+    )
+    peer.write(data[:-3])
+    peer.write(data[-3:] + b"GET ")
+    assert peer.news() == []
+    pond.shelf.held = False
+    pond.settle()
+    assert peer.news() == ["welcome", "queued", "pong", "bad_frame"] and peer.connection.closed
+
+
+def test_the_first_token_claims_a_name_in_any_case():
+    pond = Pond()
+    hellos = [
+        ("ann", None),
+        ("ann", TOKEN),
+        ("ANN", TOKEN),
+        ("Ann", None),
+        ("ann", TOKEN[1:]),
+        ("Shark-2", TOKEN),
+    ]
+    answers = [pond.connect(name, token=token).news()[0] for name, token in hellos]
+    assert answers == ["welcome"] * 3 + ["bad_token"] * 3
+
+
+def test_a_pass_sets_the_version_and_claims_nothing():
+    pond = Pond()
+    ticket = pond.door.issue("ann", "abc123")
+    assert pond.connect("other", token=ticket.token).news() == ["bad_name"]
+    ann, bob = pond.connect("ann", token=ticket.token, version="mine"), pond.connect("bob", version="2")
+    ann.send("queue"), bob.send("queue")
+    pond.door.revoke(ticket)
+    pond.settle()
+    (record,) = pond.shelf.records.values()
+    assert dict(zip(record.names, record.versions, strict=True)) == {"ann": "abc123", "bob": "2"}
+    assert (record.forfeits[0]["why"], record.rated, pond.shelf.tokens) == ("disconnect", True, {})
+
+
+def test_a_stranger_needs_a_claimed_name_to_queue_but_not_to_join():
+    peer = Pond().connect("ann", AWAY)
+    peer.send("queue")
+    peer.send("join", table="t")
+    assert peer.news() == ["welcome", "needs_token", "table"]
+
+
+def test_a_ban_ends_sessions_but_an_old_reset_does_not():
+    pond = Pond()
+    pond.shelf.revoked.append((1, "ann", "reset"))
+    ann, bob = pond.table("ann", "bob")
+    pond.door.poll()
+    pond.settle()
+    assert not ann.connection.closed
+    pond.shelf.revoked.append((2, "ann", "banned"))
+    pond.door.poll()
+    pond.settle()
+    assert ann.news()[-1] == "banned" and bob.last("end")["places"] == [2, 1]
+    assert ann.resume().news() == ["bad_session"]
+
+
+@pytest.mark.parametrize(("move_ms", "kept", "more"), [(5000, 4.9, 0.2), (60_000, 29.9, 0.2), (0, 299, 2)])
+def test_how_long_a_lost_session_keeps_its_seat(move_ms, kept, more):
+    pond = Pond(move_ms)
+    ann, bob = pond.table("ann", "bob", matches=2)
+    ann.cut()
+    pond.wait(kept)
+    assert not bob.all("end")
+    pond.wait(more)
+    assert bob.last("end")["forfeits"] == [{"seat": 0, "why": "disconnect", "turn": 0}]
+    assert len(bob.all("start")) == 1
+    pond.wait(301)
+    assert bob.news()[-1] == "done" and ann.resume().news() == ["bad_session"]
+
+
+def test_resume_takes_over_a_live_connection_but_not_the_clock():
+    pond = Pond()
+    ann, bob = pond.connect("ann", token=TOKEN), pond.connect("bob")
+    ann.send("join", table="t"), bob.send("join", table="t")
+    pond.wait(2)
+    assert ann.resume(token=None).news() == ["bad_token"]
+    assert ann.resume(name="bob").news() == ["bad_session"]
+    again = ann.resume(open=["unheard-of"])
+    assert ann.news()[-1] == "replaced" and ann.connection.closed
+    assert again.news() == ["welcome", "table", "not_found", "start", "turn"]
+    assert again.last("turn") == {**ann.last("turn"), "time_ms": 3000}
+
+
+@pytest.mark.parametrize("request_", [{"type": "queue", "matches": 1}, {"type": "join", "table": "t"}])
+def test_resuming_at_every_point_of_a_match_gives_the_whole_history(request_):
+    pond = Pond()
+    ann, bob = pond.connect("ann"), pond.connect("bob")
+    ann.send(**request_), bob.send(**request_)
+    start = ann.last("start")
+    position = pond.lobby.running[start["match"]].position
+    while True:
+        ann.cut()
+        ann = ann.resume(open=[start["match"]])
+        assert ann.all("start") == [start]
+        assert ann.history(start["match"]) == json.loads(json.dumps(events_for(position, start["seat"])))
+        if position.reason:
+            break
+        assert ann.news()[-1] == ("turn" if position.seat == start["seat"] else "events")
+        (ann if ann.turns else bob).move()
+    assert ann.news()[-2:] == ["end", "done"] and replay(pond.shelf.records[start["match"]]).forfeits == ()
+
+
+def test_ends_lost_to_a_dead_connection_are_kept_however_many_follow():
+    pond = Pond(100)
+    ann, bob = pond.connect("ann"), pond.connect("bob")
+    for peer in (ann, bob):
+        peer.send("queue", concurrency=20)
+    believed = [start["match"] for start in ann.all("start")]
+    while len(pond.shelf.records) < 400:
+        pond.wait(0.2)
+    assert [end["match"] for end in ann.resume(open=believed).all("end")] == believed
+
+
+def test_a_lost_session_is_dealt_nothing_and_its_queue_goes_on():
+    pond = Pond()
+    ann, bob = pond.connect("ann"), pond.connect("bob")
+    ann.send("queue", matches=2)
+    ann.cut()
+    bob.send("queue")
+    pond.wait(100)
+    assert not pond.lobby.running
+    ann = ann.resume()
+    pond.play()
+    assert (len(ann.all("end")), ann.news()[-1]) == (2, "done")
+
+
+def test_nothing_is_kept_of_those_who_have_gone():
+    pond = Pond()
+    for number in range(10):
+        peers = [*pond.table("ann", "bob", table=f"t{number}"), pond.connect("cat"), pond.connect("dan")]
+        peers[2].send("queue"), peers[3].send("queue"), peers[0].send("watch", name="cat")
+        pond.play(rounds=20 * number)
+        for peer in peers:
+            peer.cut()
+    pond.wait(301)
+    pond.peers.clear()
+    del peer, peers
+    gc.collect()
+    mine = [thing for thing in gc.get_objects() if isinstance(thing, Session | Match)]
+    assert not pond.lobby.sessions and not pond.lobby.by_name and not pond.lobby.tables.by_name
+    assert not [
+        thing for thing in mine if getattr(thing, "name", "") == "dan" or "dan" in getattr(thing, "names", "")
+    ]
+
+
+def test_other_messages_are_limited_with_an_error_each_but_moves_never():
+    pond = Pond(message_rate=2)
+    ann, bob = pond.table("ann", "bob")
+    ann.news()
+    for _ in range(25):
+        ann.send("ping")
+    assert ann.news() == ["pong"] * 19 + ["over_limit"] * 6
+    while ann.turns or bob.turns:
+        ann.move(), bob.move()
+    assert ann.last("end")["reason"] == "finished" and "over_limit" not in ann.news()
+    ann.write(frame({"type": "nonsense"}) * 100)
+    assert ann.news()[-2:] == ["over_limit", "refused"] and ann.connection.closed
+
+
+def test_limits_on_names_versions_and_wrong_tokens_spare_loopback():
+    pond = Pond(new_names=2, new_versions=2, failed_tokens=2)
+
+    def answers(address, hellos):
+        return [pond.connect(name, address, token=token, version=v).news()[0] for name, token, v in hellos]
+
+    assert answers(AWAY, [(name, TOKEN, None) for name in "aabca"]) == ["welcome"] * 3 + [
+        "refused",
+        "welcome",
+    ]
+    assert answers(AWAY, [("a", TOKEN, version) for version in "1231"]) == ["welcome"] * 2 + [
+        "refused",
+        "welcome",
+    ]
+    assert answers(AWAY, [("a", TOKEN * 2, None)] * 3) == ["bad_token"] * 2 + ["refused"]
+    assert answers(AWAY, [("a", TOKEN, None), ("b", TOKEN, None)]) == ["refused", "welcome"]
+    assert answers(None, [(name, TOKEN, name * 2) for name in "adefg"]) == ["welcome"] * 5
+    pond.wait(3601)
+    assert answers(AWAY, [("c", TOKEN, None), ("a", TOKEN, "3")]) == ["welcome"] * 2
+
+
+def test_limits_on_tables_and_matches():
+    pond = Pond(tables=3, session_tables=2, matches=3, concurrency=5)
+    ann, bob, cat = map(pond.connect, ("ann", "bob", "cat"))
+    for peer, table in zip((ann, ann, ann, bob, bob), "abcde", strict=True):
+        peer.send("join", table=table)
+    assert (ann.news()[1:], bob.news()[1:]) == (["table", "table", "over_limit"], ["table", "over_limit"])
+    ann.send("queue", concurrency=99), bob.send("queue", concurrency=99), cat.send("queue", matches=1)
+    assert (ann.last("queued")["concurrency"], len(pond.lobby.running)) == (5, 3)
+    assert cat.news() == ["welcome", "queued", "paused"]
+    pond.play(lambda: cat.all("done"))
+    assert cat.all("end")
+
+
+def test_one_address_cannot_push_out_the_lost_sessions_of_others():
+    pond = Pond(lost_sessions=4, address_connections=2)
+    peers = [pond.connect(f"p{number}", address) for number, address in enumerate([None] + [AWAY] * 6)]
+    for peer in peers:
+        peer.cut()
+    assert [peer.resume().news()[0] for peer in peers] == ["welcome"] + ["bad_session"] * 4 + ["welcome"] * 2
+    for peer in [pond.connect(f"q{number}") for number in range(9)]:
+        peer.cut()
+    assert sum(session.connection is None for session in pond.lobby.sessions.values()) == 4
+
+
+@pytest.mark.parametrize(
+    ("setting", "word"),
+    [
+        ("tabels=3", "'tables'"),
+        ("tables=0", "above 0"),
+        ("tables=1.5", "whole"),
+        ("hello_s=nan", "number"),
+        ("tables", "whole"),
+    ],
+)
+def test_a_wrong_limit_is_explained(setting, word):
+    with pytest.raises(UserError, match=word):
+        Limits().adjusted(setting)
