@@ -19,6 +19,7 @@ from fishpond_server.runner.settings import Settings
 from fishpond_server.store import Store, StoreError
 from tests.rig import troublemakers
 from tests.rig.command import FISHPOND, fishpond
+from tests.rig.postgres import PASSWORD, postgres, postgres_url  # noqa: F401
 from tests.rig.processes import running, until
 from tests.rig.troublemakers import LITTER, raw_bot
 
@@ -210,6 +211,17 @@ def test_a_signal_keeps_what_was_finished_and_leaves_nothing(tmp_path, number):
 def test_a_mistake_is_told_before_anything_is_made(tmp_path, args, message):
     assert message in fishpond("ladder", *args, status=2).stderr
     assert list(tmp_path.iterdir()) == []
+
+
+def test_no_bot_is_given_the_seed_or_the_stores_password(tmp_path, postgres_url, monkeypatch):  # noqa: F811
+    monkeypatch.setenv("SEED", "8675309")
+    monkeypatch.setenv("SECRET", PASSWORD)
+    bot = enter(tmp_path, nosy=raw_bot("print(dict(os.environ), sys.argv)")) / "nosy.py"
+    args = ("--no-house", "--bot", "random", "--bot", bot, "--matches", 4, "--seed", 8675309)
+    rows, _, _ = ladder(*args, "--db", postgres_url)
+    seen = (tmp_path / "fishpond-logs/nosy.log").read_text()
+    assert rows["nosy"]["matches"] == 4 and "FISHPOND_TOKEN" in seen
+    assert "8675309" not in seen and PASSWORD not in seen
 
 
 def test_a_foreign_store_is_refused():

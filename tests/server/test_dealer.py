@@ -53,7 +53,6 @@ class Machine:
             self.lobby.step(self.now)
             for name, entrant in self.dealer.entrants.items():
                 if entrant.wants_copy:
-                    entrant.wants_copy = False
                     self.connect(name)
             self.lobby.step(self.now)
         return self

@@ -63,8 +63,6 @@ class Dealer:
         return self._game, self._players
 
     def update(self, session: Session) -> None:
-        if session.wish and session.wish.matches is not None:
-            session.wish = session.wish._replace(matches=None)
         if session.connection is None:
             self.lost.add(session)
         self.entrants[session.key].update(session)

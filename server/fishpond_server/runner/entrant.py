@@ -57,6 +57,8 @@ class Entrant:
                 self.sessions.remove(session)
         elif session not in self.sessions:
             self.sessions.append(session)
+            # It was this copy that it wanted.
+            self.wants_copy = False
         self._find_free()
 
     def sat_down(self, match: Match) -> None:
