@@ -13,6 +13,9 @@ from .store import Store
 
 T = TypeVar("T")
 
+# Seconds. A database that hangs must not keep the server from stopping.
+_LAST_JOB = 10.0
+
 
 class Clerk:
     """`bell` becomes readable when there is something to `collect`."""
@@ -41,7 +44,7 @@ class Clerk:
                 self._jobs.get_nowait()
         self._jobs.put(None)
         self.bell.close()
-        self._thread.join()
+        self._thread.join(_LAST_JOB)
         self._rope.close()
 
     def _work(self) -> None:

@@ -28,7 +28,7 @@ _dice = random.SystemRandom()
 
 
 class Match:
-    """A bug in `begin`, `move` or `forfeit` aborts this match, and goes no further."""
+    """A bug in the rules or the views aborts this match, and goes no further."""
 
     def __init__(
         self,
@@ -71,9 +71,10 @@ class Match:
 
     def begin(self, now: float) -> None:
         self.started_at = now
+        for session in self.sessions:
+            session.sit(self)
         try:
-            for seat, session in enumerate(self.sessions):
-                session.sit(self)
+            for seat in range(len(self.sessions)):
                 self._send_start(seat)
             self._go_on()
         except Exception:
@@ -165,14 +166,21 @@ class Match:
 
     def end(self, record: Record) -> None:
         """Tell everyone the result, now that it is stored."""
-        position, salt = self.position, self._deal.salt
         for spectator, told in self._spectators.items():
-            spectator.send(end_for(position, SPECTATOR, self.id, salt, told))
+            self._send_end(spectator, SPECTATOR, told)
+        self._spectators.clear()
         for seat, session in enumerate(self.sessions):
-            session.send(end_for(position, seat, self.id, salt, self._told[seat]))
+            self._send_end(session, seat, self._told[seat])
             # A seat that has moved has read the `start`, and so all that was sent before it.
             session.rise(self, record, seat, self._news[seat] if self.made[seat] else 0)
-        self._spectators.clear()
+
+    def _send_end(self, session: Session, viewer: int | None, told: int) -> None:
+        try:
+            end = end_for(self.position, viewer, self.id, self._deal.salt, told)
+        except Exception:
+            log.exception("ending match %s without its last events, because of a bug in the server", self.id)
+            end = end_for(self.position, viewer, self.id, self._deal.salt, len(self.position.events))
+        session.send(end)
 
     def _go_on(self) -> None:
         position = self.position

@@ -265,6 +265,10 @@ class Network:
             if client.connection.state is State.GREETING:
                 late = f"No whole `hello` came within {limits.hello_s:g} seconds."
                 self._time_out(client, late)
+            elif client.connection.state is State.ADMITTING:
+                client.connection.fail(
+                    PeerError("refused", "The server's store is not answering. Try again.")
+                )
         for client in _since(self._mid_frame, now - limits.frame_s):
             self._time_out(client, f"A frame was begun, and not finished within {limits.frame_s:g} seconds.")
         for client in _since(self._closing, now - _LINGER):

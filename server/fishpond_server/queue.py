@@ -18,6 +18,8 @@ from .session import Session
 _PATIENCE = 1.0
 # A house bot takes this many rated matches at once, whatever it asked for: most wait on their other seats.
 _HOUSE_ROOM = 2048
+# The most matches that a ladder deals before the network gets a turn.
+_BURST = 32
 _HOUSE = [copy_name(bot, copy) for copy in range(1, MAX_PLAYERS) for bot in HOUSE_VERSIONS]
 
 
@@ -81,8 +83,11 @@ class Queue:
             if due > now:
                 wake = min(wake, due)
                 continue
-            while ladder.free and lobby.can_deal and self._deal_one(ladder, lobby, now):
-                pass
+            for _ in range(_BURST):
+                if not (ladder.free and lobby.can_deal and self._deal_one(ladder, lobby, now)):
+                    break
+            else:
+                wake = now
         return wake
 
     def _place(self, ladder: _Ladder, session: Session, stays: bool) -> None:

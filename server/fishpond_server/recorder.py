@@ -13,6 +13,7 @@ from .store import StoreError
 # A commit costs as much as ten records, so a busy server gathers them for up to this many seconds.
 _GATHER = 0.02
 _RETRY = 1.0
+_PATIENCE = 10.0
 
 log = logging.getLogger("fishpond")
 
@@ -43,11 +44,15 @@ class Recorder:
 
     def step(self, now: float, running: int) -> tuple[Batch, float]:
         """Start a write if one is due. Returns the matches stored since last time, and when to step again."""
-        if self._waiting and not self._writing and self._clerk:
+        if self._writing:
+            if now >= self._due:
+                self._due = inf
+                self._report(StoreError(f"the store has not answered for {_PATIENCE:g} seconds."))
+        elif self._waiting and self._clerk:
             if self._due == inf:
                 self._due = now + (_RETRY if self.trouble else _GATHER)
             if now >= self._due or (len(self._waiting) >= running and not self.trouble):
-                self._writing, self._waiting, self._due = self._waiting, [], inf
+                self._writing, self._waiting, self._due = self._waiting, [], now + _PATIENCE
                 records = [record for _, record in self._writing]
                 made = [match.made for match, _ in self._writing]
                 self._clerk.submit(lambda store: store.add(records, made), self._written)
@@ -56,16 +61,19 @@ class Recorder:
 
     def _written(self, result: int | Exception) -> None:
         if isinstance(result, Exception):
-            news, self.trouble = not self.trouble, str(result) or repr(result)
-            if news:
-                self._on_trouble()
-                bug = None if isinstance(result, StoreError) else result
-                log.error("can't store matches, so none is dealt until that passes: %s", result, exc_info=bug)
+            self._report(result)
             self._waiting[:0] = self._writing
         else:
             if self.trouble:
                 log.warning("the store works again, and dealing goes on")
             self.trouble = None
             self._stored += self._writing
-        self._writing = []
+        self._writing, self._due = [], inf
         self._on_written()
+
+    def _report(self, error: Exception) -> None:
+        news, self.trouble = not self.trouble, str(error) or repr(error)
+        if news:
+            bug = None if isinstance(error, StoreError) else error
+            log.error("can't store matches, so none is dealt until that passes: %s", error, exc_info=bug)
+            self._on_trouble()

@@ -37,7 +37,9 @@ async def serve(hosting: Hosting, settings: Settings) -> None:
     tls = load_context(hosting.cert, hosting.key) if hosting.cert else None
     shown = f"[{hosting.host}]" if ":" in hosting.host else hosting.host
     async with AsyncExitStack() as stack:
-        signals = stack.enter_context(trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP))
+        # Without a certificate SIGHUP is left alone, so that nohup works.
+        numbers = [signal.SIGTERM, signal.SIGINT, *([signal.SIGHUP] if tls else [])]
+        signals = stack.enter_context(trio.open_signal_receiver(*numbers))
         store = stack.enter_context(open_store(hosting.db, create=True))
         server = await stack.enter_async_context(
             open_server(store, settings, Queue(), hosting.host, hosting.port, tls)

@@ -114,7 +114,8 @@ class Session:
         if not same_count:
             self._started = 0
             self._queued = dict.fromkeys(self._queued, False)
-        if not same_count or self._started < (wish.matches or 2**31) or None not in self.dones:
+        still_done = same_count and None in self.dones and not self.wants_more
+        if not still_done:
             self._owed_done = True
             self.dones.pop(None, None)
         self.send(

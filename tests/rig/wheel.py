@@ -14,11 +14,11 @@ from .command import ROOT
 class Installed:
     """An environment in `folder` with its own `python` and `script`, made from `wheel`."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, source=ROOT):
         self.folder = folder
         self.python, self.script = folder / "env/bin/python", folder / "env/bin/fishpond"
         pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
-        subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", folder, ROOT], check=True)
+        subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", folder, source], check=True)
         (self.wheel,) = folder.glob("fishpond-*.whl")
         venv.create(folder / "env", symlinks=True)
         subprocess.run([*pip, "--python", self.python, "install", "--no-deps", self.wheel], check=True)

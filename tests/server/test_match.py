@@ -162,3 +162,15 @@ def test_a_failing_store_stops_the_dealing_and_loses_nothing():
     assert [end["match"] for end in ann.all("end")] == list(pond.shelf.records) and len(
         pond.shelf.records
     ) == 3
+
+
+def test_a_store_that_hangs_is_reported_too():
+    pond = Pond()
+    ann, _ = pond.table("ann", "bob", matches=2)
+    pond.shelf.held = True
+    pond.play()
+    pond.wait(10)
+    assert ann.news()[-1] == "paused" and not pond.lobby.can_deal
+    pond.shelf.held = False
+    pond.play()
+    assert len(ann.all("end")) == 2
