@@ -22,7 +22,7 @@ class Scale:
         margin = max((high - low) * 0.06, 5)
         self._low, self._span = low - margin, high - low + 2 * margin
         power = 10 ** math.floor(math.log10(self._span / 5))
-        step = next(power * times for times in (1, 2, 5, 10) if power * times >= self._span / 5)
+        self.step = step = next(power * times for times in (1, 2, 5, 10) if power * times >= self._span / 5)
         first, last = math.ceil(self._low / step), math.floor((self._low + self._span) / step)
         self.ticks = [tick * step for tick in range(first, last + 1)]
 

@@ -32,7 +32,7 @@ MOST_CONNECTIONS = 64
 _IDLE = 0.5
 _SLOW = 30.0
 # While matches run, seconds from the start of one request to that of the next.
-_SPACING = 0.005
+_SPACING = 0.01
 
 log = logging.getLogger("fishpond")
 
@@ -81,7 +81,7 @@ class _Host:
                     self._visitors.add(visitor)
                     nursery.start_soon(self._attend, visitor, stream)
                     await self._make_room()
-                    await self._wait_for_turn(share=0.2)
+                    await self._wait_for_turn(share=0.1)
             finally:
                 # Hypercorn shields its writes, so only this ends one to a client that is not reading.
                 for visitor in self._visitors:

@@ -21,6 +21,8 @@ _ROWS, _GRID = 20, 12
 _GRID_ALONE = 24
 _MATCHES = 20
 _LATEST = 8
+# Each point of a rating over time is a fit of the whole ladder, so a big ladder gets fewer.
+_HISTORY_PAIRS = 50_000
 
 
 class BotQuery(NamedTuple):
@@ -65,7 +67,9 @@ def bot_page(reader: Reader, query: BotQuery) -> str:
     ladder, standing = mine.get(bot.id, (None, None))
     points, opponents = [], []
     if ladder and standing:
-        points = reader.figure(("history", bot.id), lambda: standings.history(store, bot))
+        work = max(len(ladder.head_to_head), len(ladder.standings) ** 2 // 8, 1)
+        most = min(16, max(3, _HISTORY_PAIRS // work))
+        points = reader.figure(("history", bot.id), lambda: standings.history(store, bot, most))
         opponents = [
             (ladder.standings[b - 1], Meeting(*results)) for _, b, *results in ladder.opponents(standing.rank)
         ]

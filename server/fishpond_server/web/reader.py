@@ -67,8 +67,7 @@ class Reader:
 
     def __init__(self, store: Store, busy: Callable[[], bool] = bool) -> None:
         self.store = store
-        self.cached_bytes = 0
-        self.pages_made = 0
+        self._bytes = 0
         self._busy = busy
         self._lock = trio.Lock()
         self._pages: OrderedDict[Hashable, _Kept] = OrderedDict()
@@ -169,12 +168,11 @@ class Reader:
 
     def _keep(self, key: Hashable, kept: _Kept) -> None:
         if old := self._pages.pop(key, None):
-            self.cached_bytes -= _size(old)
-        self.pages_made += old is not kept
+            self._bytes -= _size(old)
         self._pages[key] = kept
-        self.cached_bytes += _size(kept)
-        while self.cached_bytes > CACHE_BYTES:
-            self.cached_bytes -= _size(self._pages.popitem(last=False)[1])
+        self._bytes += _size(kept)
+        while self._bytes > CACHE_BYTES:
+            self._bytes -= _size(self._pages.popitem(last=False)[1])
 
 
 def _size(page: _Kept) -> int:

@@ -153,10 +153,8 @@ class Site:
             raise
         except UserError:
             pass
-        raise HTTPException(
-            404,
-            f"No stored match has the id {quote(wanted)}. Its start will do, if no other match shares it.",
-        )
+        hint = "Give the whole id, or enough of its start to fit one stored match."
+        raise HTTPException(404, f"There is no match {quote(wanted)}. {hint}")
 
     async def _standings_json(self, request: Request) -> Response:
         ladder = query.ladder(request)

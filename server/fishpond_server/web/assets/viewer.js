@@ -2,6 +2,8 @@
 
 const STEP_MS = 1400;
 const POLL_MS = 700;
+// Pixels that show a card's corner. A hand with less takes two rows.
+const NARROWEST_CARD = 16;
 // The selector keeps phones from drawing a suit as an emoji.
 const SUITS = { C: "♣\ufe0e", D: "♦\ufe0e", H: "♥\ufe0e", S: "♠\ufe0e" };
 const SUIT_NAMES = { C: "clubs", D: "diamonds", H: "hearts", S: "spades" };
@@ -51,6 +53,8 @@ function drawHand(element, seat) {
   const before = move ? cardsOf(frames[move - 1].hands[seat]) : cards;
   const faces = cards.map(cardFace);
   faces.forEach((face, at) => face.classList.toggle("new", Boolean(cards[at]) && !before.includes(cards[at])));
+  element.classList.toggle("crowded", count * NARROWEST_CARD > element.clientWidth - 30);
+  element.style.setProperty("--row", Math.ceil(count / 2) - 1);
   element.replaceChildren(...faces.map((face) => make("span", "slot", face)));
   const spoken = hand ? cards.map((card) => `${rankText(card[0])} of ${SUIT_NAMES[card[1]]}`).join(", ") : "";
   element.role = "img";
@@ -76,7 +80,7 @@ function drawSeat(element, seat) {
 
 function drawLog() {
   const lines = story.views[view].map(({ words }, at) => {
-    const line = make("li", "", words.join(" "));
+    const line = make("li", "", words.join(at ? " " : "\n"));
     line.dataset.move = at || "deal";
     return line;
   });
@@ -85,8 +89,8 @@ function drawLog() {
 
 function drawCaption() {
   // The deal's words list every card, and the table shows those already.
-  const { words } = story.views[view][move];
-  const told = move ? words : ["The cards are dealt.", ...words.slice(seats.length)];
+  const dealt = story.steps[0].sets.some(Boolean) ? ", and the sets among them are laid" : "";
+  const told = move ? story.views[view][move].words : [`The cards are dealt${dealt}.`];
   const ending = story.state === "storing" ? "The match is over. Its result is being stored…" : story.result;
   $("#caption").replaceChildren(...(move === lastMove() && ending ? [make("strong", "", ending)] : []), told.join(" "));
 }
@@ -99,7 +103,8 @@ function draw() {
   $(".pile").classList.toggle("dry", !pond);
   slider.max = lastMove();
   slider.value = move;
-  slider.ariaValueText = $("#counter").textContent = `Move ${move} of ${lastMove()}`;
+  slider.ariaValueText = `${move} of ${lastMove()}`;
+  $("#counter").replaceChildren(make("span", "", "Move "), slider.ariaValueText);
   $("#first").ariaDisabled = $("#back").ariaDisabled = move === 0;
   $("#last").ariaDisabled = $("#next").ariaDisabled = move === lastMove();
   $("[aria-current]", log)?.removeAttribute("aria-current");
@@ -186,7 +191,7 @@ async function follow() {
     const following = timer && move === lastMove();
     if (fresh.state === "stored") {
       // The page of a stored match has every view.
-      return location.replace(`?move=${following ? fresh.steps.length - 1 : move}`);
+      return location.replace(`?move=${Math.min(following ? Infinity : move, fresh.steps.length - 1)}`);
     }
     if (JSON.stringify(fresh) !== JSON.stringify(story) && fresh.steps.length >= story.steps.length) {
       story = fresh;
@@ -237,6 +242,8 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
   actions[keys[event.key]]();
 });
+
+addEventListener("resize", () => seats.forEach(drawSeat));
 
 seats.forEach((seat, at) => seat.classList.toggle("lower", at >= seats.length / 2));
 $(`#views [value="${view}"]`).checked = true;

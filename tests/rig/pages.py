@@ -1,0 +1,91 @@
+"""Fetching the web pages, with a browser and without."""
+
+import json
+import re
+import shutil
+import subprocess
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
+from typing import NamedTuple
+
+from fishpond_server.store import open_store
+
+from .client import move_for
+from .command import FISHPOND, lacking
+
+MARKUP = "<img src=x onerror=alert(1)></script>\"'&{{7*7}}"
+
+
+class Answer(NamedTuple):
+    status: int
+    headers: object
+    data: bytes
+
+    @property
+    def text(self):
+        return self.data.decode()
+
+    def json(self):
+        return json.loads(self.data)
+
+
+def get(site, path, method="GET", **headers):
+    with closing(HTTPConnection(site.removeprefix("http://"), timeout=60)) as connection:
+        connection.request(method, path, headers={k.replace("_", "-"): v for k, v in headers.items()})
+        response = connection.getresponse()
+        return Answer(response.status, response.headers, response.read())
+
+
+def fill(folder, records):
+    with open_store(folder / "fishpond.db", create=True) as store:
+        store.add(records)
+
+
+@contextmanager
+def web(folder, *args):
+    """`fishpond web` in `folder`. Gives its address, and checks that it stops cleanly."""
+    command = [*FISHPOND, "web", "--port", "0", *args]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield re.fullmatch(r"web on (http://127\.0\.0\.1:\d+)\n", process.stdout.readline())[1]
+            process.terminate()
+            assert process.wait(60) == 0
+        finally:
+            process.kill()
+
+
+class Duo:
+    """Two clients at a table with no clock, whose match goes on only when told to."""
+
+    def __init__(self, clients, table, game="go-fish"):
+        for client in clients:
+            client.send("join", table=table, game=game, players=2, move_ms=0)
+        self.starts = [client.until("start") for client in clients]
+        self.match = self.starts[0]["match"]
+        self.seats = {start["seat"]: client for start, client in zip(self.starts, clients, strict=True)}
+
+    def play(self, moves):
+        """Make moves, and wait for the turn that follows. The clients must have said `live`."""
+        for number in range(moves + 1):
+            mover = self.seats[self._scene(number)["seat"]]
+            turn = next((t for t in mover.all("turn") if t["turn"] == number), None) or mover.until("turn")
+            if number < moves and not turn.get("answered"):
+                turn["answered"] = True
+                mover.send(**move_for(turn))
+
+    def _scene(self, number):
+        client = self.seats[0]
+        while not (told := [m for m in client.seen if m.get("turn") == number and "hands" in m]):
+            assert client.receive()
+        return told[0]
+
+
+@contextmanager
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if not program:
+        lacking("chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])

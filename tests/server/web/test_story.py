@@ -1,0 +1,67 @@
+"""What the viewer is given, against what the wire gave each seat."""
+
+import json
+
+import pytest
+
+from fishpond_protocol.games import GAMES
+from fishpond_protocol.record import messages_for, replay
+from fishpond_server.web.story import running_story, stored_story
+from tests.rig.records import played
+from tests.rig.season import NAMES, aborted
+
+
+@pytest.mark.parametrize("players", [2, 3, 6])
+@pytest.mark.parametrize("game", GAMES)
+def test_a_seats_view_is_what_its_turns_showed(game, players):
+    record = played(players, NAMES[:players], game, forfeit=(1, "timeout", 9))
+    story = stored_story(record)
+    assert len(story["steps"]) == len(record.moves) + 1
+    for seat in range(players):
+        turns = [message for message in messages_for(record, seat) if message["type"] == "turn"]
+        assert turns
+        for turn in turns:
+            hands = story["views"][str(seat)][turn["turn"]]["hands"]
+            assert [hand if hand is None else tuple(hand.split()) for hand in hands] == list(turn["hands"])
+            step = story["steps"][turn["turn"]]
+            assert (step["scores"], step["pond"]) == (turn["scores"], turn["pond"])
+    assert sum(len(frame["words"]) for frame in story["views"]["all"]) == len(replay(record).events)
+    assert story["views"]["all"][9]["words"][-1] == "ann forfeits: out of time."
+    assert all(hand is None for frame in story["views"]["spectator"] for hand in frame["hands"])
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_a_running_story_is_the_same_whatever_the_hidden_cards_are(game):
+    record = played(1, game=game)
+    record = record._replace(moves=record.moves[:6], reason="")
+    story, harmless = json.dumps(running_story(record, False)), 0
+
+    def public(deck):
+        moved = record._replace(deck=deck)
+        return [step["events"] for step in running_story(moved, False)["steps"]]
+
+    events = public(record.deck)
+    # Each card that was dealt or drawn changes places with each of the last few in the pond.
+    for mine in range(20):
+        for other in range(48, 52):
+            deck = list(record.deck)
+            deck[mine], deck[other] = deck[other], deck[mine]
+            try:
+                if public(deck) != events:
+                    continue
+            except ValueError:
+                continue
+            harmless += 1
+            assert json.dumps(running_story(record._replace(deck=deck), False)) == story
+    assert harmless > 10
+
+
+def test_an_aborted_match_has_no_winner():
+    story = stored_story(aborted(3))
+    assert story["winners"] == []
+    assert "does not count" in story["result"]
+
+
+def test_one_name_in_two_seats_is_told_apart():
+    story = stored_story(played(1, ("ann", "ann", "bob"), rated=False))
+    assert story["names"] == ["ann (seat 0)", "ann (seat 1)", "bob"]
