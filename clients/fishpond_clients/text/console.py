@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from .board import Board
 
-Tone = Literal["plain", "you", "good", "bad", "set", "aside"]
+Tone = Literal["plain", "you", "good", "bad", "set", "strong", "aside"]
 
 
 class Line(NamedTuple):

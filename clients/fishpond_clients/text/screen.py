@@ -223,7 +223,7 @@ class Screen(Completer):
         left = None if prompt.deadline is None else prompt.deadline - monotonic()
         urgent = prompt.open and left is not None and left < 10
         top = [drawing.title_row(f"fishpond: {game}" if game else "fishpond", left, urgent, width)]
-        bottom = drawing.line_rows(Line(prompt.text, "set" if prompt.open else "aside"), width)
+        bottom = drawing.line_rows(Line(prompt.text, "strong" if prompt.open else "aside"), width)
         bottom += self._advice(width)
         if not page:
             top += [

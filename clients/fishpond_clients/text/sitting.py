@@ -38,7 +38,6 @@ def obey(command: str, console: Console, story: Story, game: Game) -> None:
     if command == "rules":
         console.page(pages.rules(game))
     elif command == "history":
-        story.catch_up()
         console.page(story.told or ["Nothing has happened yet."], from_end=True)
     elif command == "look":
         console.look()

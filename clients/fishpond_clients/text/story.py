@@ -182,7 +182,8 @@ class Story:
             if event["type"] == "draw" and before == "ask":
                 lines[-1] = Line(f"{lines[-1].text} {text}", "good" if _lucky(event, you) else lines[-1].tone)
             else:
-                lines.append(Line(text, _tone(event, you)))
+                forced = "Nobody else holds a card. " * (event["type"] == "draw")
+                lines.append(Line(forced + text, _tone(event, you)))
             if event["type"] == "forfeit" and len(board.forfeited) + 2 < len(board.names):
                 lines.append(Line("The referee plays that seat at random from here on.", "aside"))
             before = event["type"]

@@ -9,6 +9,7 @@ import trustme
 
 from tests.rig.client import Client, move_for
 from tests.rig.command import fishpond, serve
+from tests.rig.processes import until
 from tests.rig.proxy import Proxy
 from tests.rig.terminal import Pipe, Terminal
 
@@ -145,22 +146,22 @@ def test_watching_a_match_from_the_list(server, tmp_path):
         assert re.search(rf"{turn['match'][:8]} +go-fish +0 +slow +hal, memory", listing)
         assert re.search(r"slow +go-fish +2 of 2", listing) and re.search(r"shark +\S+ +yes", listing)
         assert "Did you mean 'hal'" in fishpond("watch", "hall", "--server", server.address, status=2).stderr
+        cuts = ["close"]
         with (
-            Pipe("watch", turn["match"][:6], "--server", server.address, cwd=tmp_path) as piped,
+            Proxy(server.port, lambda _, m: m["type"] == "events" and cuts and cuts.pop()) as proxy,
+            Pipe("watch", turn["match"][:6], "--server", proxy.address, cwd=tmp_path) as piped,
             Terminal("watch", "--server", server.address, "--pace", 60, cwd=tmp_path) as screen,
         ):
             screen.expect("Follow which")
             screen.type(re.search(r"(\d+) +\w+ +go-fish +0 +slow", screen.text)[1])
             screen.expect(r"hal +7 cards[\s\S]*Everyone is dealt")
-            piped.expect("Everyone is dealt")
+            piped.expect(r"Connected again[\s\S]*Everyone is dealt")
             hal.send(**move_for(turn))
             hal.until("end", play=True)
             text = piped.ends(0)
             assert "Scores" not in screen.text
-            while not screen.shows("The match is over", 0.5):
-                screen.type("history")
-                screen.type("")
-            screen.type("q")
+            # Enter skips ahead, and at the end it leaves.
+            until(lambda: screen.type("") or (screen.text and screen.process.poll() is not None))
             assert "The deal matched its commitment." in screen.leaves(0)
     assert text.count("the book of") == 13 and "The deal matched its commitment." in text
     assert all(
