@@ -230,8 +230,8 @@ def test_web_clients_cannot_crowd_out_bots_or_hold_up_a_stop(tmp_path):
         for _ in range(8):
             visit(b"GET /")
         assert get(served.web, "/healthz").status == 200
-        for _ in range(120):
-            visit(b"")
+        silent = [visit(b"") for _ in range(120)]
+        assert silent[0].recv(1) == b""
         with Client(served.port, "ann", live=True) as ann, Client(served.port, "bob", live=True) as bob:
             ann.send("resign", match=Duo([ann, bob], "table").match)
             assert bob.until("end")["reason"] == "forfeit"
