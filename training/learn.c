@@ -7,10 +7,10 @@
 enum { LANES = 32, BATCH = 32, LONGEST = 1024, TRIAL_MATCHES = 10000 };
 enum { RANDOM, GREEDY, MEMORY, HOARDER, SHARK };
 // The share of opponents of each kind, in per cent.
-static const int MIX[] = {6, 6, 43, 15, 30};
+static const int MIX[] = {4, 4, 70, 10, 12};
 static const int CROWDS[] = {3, 3, 4, 4, 4, 4, 5, 6};
 // Weights stay within what a signed byte holds in 64ths.
-static const float BOUND = 127 / 64.f, GAIN = .5f, LAMBDA = .8f;
+static const float BOUND = 127 / 64.f, GAIN = .5f, LAMBDA = .85f;
 
 static uint64_t state;
 static uint32_t roll(uint32_t sides) {
@@ -20,27 +20,26 @@ static uint32_t roll(uint32_t sides) {
 }
 static float uniform(void) { return roll(1 << 24) / (float)(1 << 24); }
 
-static void shuffle_and_deal(Match *m, int game, int players) {
+static void shuffle_and_deal(Match *m, int players) {
     uint8_t deck[52] = {0};
     for (int i = 0; i < 52; i++) {
         int j = roll(i + 1);
         deck[i] = deck[j], deck[j] = i;
     }
-    deal(m, game, players, deck);
+    deal(m, players, deck);
 }
 
 // The house bots, and the hoarder: a known hit, or else as `greedy`.
 static Move scripted(const Match *m, int kind) {
     Move moves[MOST_MOVES], choice = {0, 0};
-    int count = legal(m, moves), blind = m->game == JAMBO, best = -99, ties = 0;
+    int count = legal(m, moves), blind = GAME == JAMBO, best = -99, ties = 0;
     Mask visible = blind ? 0 : m->hand[m->seat];
     for (int s = 0; s < m->players && blind; s++) if (s != m->seat) visible |= m->hand[s];
     for (int i = 0; i < count; i++) {
-        int holder = blind ? m->seat : moves[i].target, worth = 0;
-        Mask wanted = cards_of(m, moves[i].unit), rank = RANK(rank_of(m, moves[i].unit));
-        if (kind >= MEMORY && m->holds[holder] & wanted) worth = 5;
-        else if (kind == MEMORY) worth = m->hand[holder] ? COUNT(wanted & ~(visible | m->laid | m->lacks[holder])) : 0;
-        else if (kind != RANDOM) worth = blind ? -COUNT(rank & (visible | m->laid)) : COUNT(rank & visible);
+        int worth = kind >= MEMORY ? promise(m, blind ? m->seat : moves[i].target, moves[i].unit) : 0;
+        Mask rank = RANK(rank_of(moves[i].unit));
+        if (kind == GREEDY || (kind == HOARDER && worth != KNOWN))
+            worth = blind ? -COUNT(rank & (visible | m->laid)) : COUNT(rank & visible);
         if (worth > best) best = worth, ties = 0;
         if (worth == best && !roll(++ties)) choice = moves[i];
     }
@@ -48,12 +47,18 @@ static Move scripted(const Match *m, int kind) {
 }
 
 // The net: an ask's rows are summed, and its worth is the positive part of one half less that of the other.
-static float net[ROWS][LANES], slope[ROWS][LANES], drift[ROWS][LANES], spread[ROWS][LANES];
+static _Alignas(64) float net[ROWS][LANES], slope[ROWS][LANES], drift[ROWS][LANES], spread[ROWS][LANES];
 static int first_row[FEATURES];
 
-static void sum_rows(float *restrict sum, const uint8_t *values, int from, int to) {
+// Left to itself, gcc adds these one float at a time, and training takes twice as long.
+typedef float Eight __attribute__((vector_size(32), aligned(4), may_alias));
+
+static void sum_rows(float *sum, const uint8_t *values, int from, int to) {
+    Eight parts[LANES / 8];
+    for (int j = 0; j < LANES / 8; j++) parts[j] = ((Eight *)sum)[j];
     for (int f = from; f < to; f++)
-        for (int j = 0; j < LANES; j++) sum[j] += net[first_row[f] + values[f - from]][j];
+        for (int j = 0; j < LANES / 8; j++) parts[j] += ((Eight *)net[first_row[f] + values[f - from]])[j];
+    for (int j = 0; j < LANES / 8; j++) ((Eight *)sum)[j] = parts[j];
 }
 
 static void weigh(const Asks *asks, float sums[][LANES], float *worth) {
@@ -69,7 +74,7 @@ static void weigh(const Asks *asks, float sums[][LANES], float *worth) {
 }
 
 // The critic: a table entry for each rank, and two for the sizes of the hands.
-enum { CRITIC_TERMS = 15, RANK_STATES = 5 * 4 * 4 * 5 * 3 * 2 * 3, SIZE_STATES = 9 * 12 };
+enum { CRITIC_TERMS = 15, PHASES = 18, RANK_STATES = PHASES * 4 * 4 * 5 * 3 * 2 * 3, SIZE_STATES = PHASES * 12 };
 static float critic[SEATS + 1][RANK_STATES + 2 * SIZE_STATES];
 
 typedef struct {
@@ -86,15 +91,15 @@ static float lead_of(const Match *m, int seat) {
 }
 
 static void appraise(const Match *m, Step *step) {
-    int me = m->seat, phase = BUCKET(PONDS, m->pond);
+    int me = m->seat, phase = 2 * BUCKET(PONDS, m->pond) + (m->pond % m->players == 1);
     Mask others = 0;
     for (int s = 0; s < m->players; s++) if (s != me) others |= m->hand[s];
     for (int rank = 0; rank < 13; rank++) {
         int most = 0, known = 0, mine = COUNT(m->hand[me] & RANK(rank)), owner = m->owner[rank];
         for (int s = 0; s < m->players; s++)
             if (s != me) most = MAX(most, COUNT(m->hand[s] & RANK(rank))), known |= shown(m, s, rank) > 0;
-        int term = (((phase + 1) / 2 * 4 + mine) * 4 + most) * 5 + COUNT(RANK(rank) & ~(others | m->hand[me] | m->laid));
-        int told = shown(m, me, rank) ? 1 : m->limit[me][rank * m->span] ? 0 : 2;
+        int term = ((phase * 4 + mine) * 4 + most) * 5 + COUNT(RANK(rank) & ~(others | m->hand[me] | m->laid));
+        int told = shown(m, me, rank) ? 1 : m->limit[me][rank * SPAN] ? 0 : 2;
         step->terms[rank] = ((term * 3 + told) * 2 + known) * 3 + (owner < 0 ? 0 : owner == me ? 1 : 2);
     }
     step->terms[13] = RANK_STATES + phase * 12 + MIN(COUNT(m->hand[me]), 11);
@@ -107,8 +112,11 @@ static int pick(Step *step, int explore) {
     int count = step->asks.count, best = 0;
     weigh(&step->asks, step->sums, odds);
     for (int i = 0; i < count; i++) if (odds[i] > odds[best]) best = i;
-    if (!explore) return best;
     float top = odds[best];
+    if (!explore) {
+        for (int i = 0, ties = 0; i < count; i++) if (odds[i] == top && !roll(++ties)) best = i;
+        return best;
+    }
     for (int i = 0; i < count; i++) total += odds[i] = expf(MAX(odds[i] - top, -30));
     for (int i = 0; i < count; i++) odds[i] /= total;
     float left = uniform();
@@ -155,7 +163,7 @@ static void study(const Match *m, int count, float curiosity) {
         for (int t = 0; t < CRITIC_TERMS; t++) value += table[step->terms[t]];
         float advantage = ahead[step->seat] - value;
         ahead[step->seat] = value + LAMBDA * advantage;
-        for (int t = 0; t < CRITIC_TERMS; t++) table[step->terms[t]] += .001f * advantage;
+        for (int t = 0; t < CRITIC_TERMS; t++) table[step->terms[t]] += .002f * advantage;
         if (step->asks.count > 1) add_slope(step, advantage, curiosity);
     }
 }
@@ -173,14 +181,14 @@ static void improve(float rate) {
 }
 
 // Per cent of pairwise points against `memory`, at two seats or with two of each at four.
-static double trial(int game, int players) {
+static double trial(int players) {
     double points = 0;
     for (int i = 0; i < TRIAL_MATCHES; i++) {
         Match m;
         int kinds[SEATS];
         for (int s = 0; s < players; s++) kinds[s] = (s + i) % players < players / 2 ? SHARK : MEMORY;
         if (players == 4 && i % 6 >= 4) for (int s = 0; s < 4; s++) kinds[s] = (s + i) % 2 ? SHARK : MEMORY;
-        shuffle_and_deal(&m, game, players);
+        shuffle_and_deal(&m, players);
         play_out(&m, kinds, 0);
         for (int a = 0; a < players; a++)
             for (int b = 0; b < players; b++)
@@ -191,9 +199,10 @@ static double trial(int game, int players) {
 }
 
 // Fills `weights` with ROWS * LANES bytes, each a weight in 64ths plus 128, and returns the trial's result.
-double learn(int game, int crowded, int matches, uint64_t seed, uint8_t *weights) {
+double learn(int crowded, int matches, uint64_t seed, uint8_t *weights) {
     state = seed;
-    memset(critic, 0, sizeof critic), memset(drift, 0, sizeof drift), memset(spread, 0, sizeof spread);
+    memset(critic, 0, sizeof critic), memset(slope, 0, sizeof slope);
+    memset(drift, 0, sizeof drift), memset(spread, 0, sizeof spread);
     for (int f = 1; f < FEATURES; f++) first_row[f] = first_row[f - 1] + SIZES[f - 1];
     for (int row = 0; row < ROWS; row++)
         for (int j = 0; j < LANES; j++) net[row][j] = .2f * (uniform() - .5f);
@@ -206,8 +215,8 @@ double learn(int game, int crowded, int matches, uint64_t seed, uint8_t *weights
         }
         kinds[roll(players)] = SHARK;
         float to_come = 1 - (float)i / matches;
-        shuffle_and_deal(&m, game, players);
-        study(&m, play_out(&m, kinds, 1), .02f * to_come);
+        shuffle_and_deal(&m, players);
+        study(&m, play_out(&m, kinds, 1), .04f * to_come);
         if (i % BATCH == 0) improve(.004f * to_come);
     }
     for (int row = 0; row < ROWS; row++)
@@ -215,14 +224,14 @@ double learn(int game, int crowded, int matches, uint64_t seed, uint8_t *weights
             int steps = lrintf(64 * net[row][j]);
             *weights++ = steps + 128, net[row][j] = steps / 64.f;
         }
-    return trial(game, crowded ? 4 : 2);
+    return trial(crowded ? 4 : 2);
 }
 
 // For the test: after `count` moves (target, unit), writes target, unit and features for each ask. Returns how many.
-int features_after(int game, int players, const uint8_t *deck, const uint8_t *moves, int count, uint8_t *out) {
+int features_after(int players, const uint8_t *deck, const uint8_t *moves, int count, uint8_t *out) {
     Match m;
     Asks asks;
-    deal(&m, game, players, deck);
+    deal(&m, players, deck);
     for (int i = 0; i < count; i++) play(&m, (Move){moves[2 * i], moves[2 * i + 1]});
     describe(&m, &asks);
     for (int i = 0; i < asks.count; i++, out += 2 + FEATURES) {

@@ -5,7 +5,7 @@ from importlib import import_module
 from random import Random
 
 from fishpond_protocol.deck import seeded_deal
-from fishpond_protocol.errors import nearest, quote
+from fishpond_protocol.errors import IllegalMove, nearest, quote
 from fishpond_protocol.rules import Position
 from fishpond_protocol.view import end_for, turn_for
 
@@ -62,7 +62,10 @@ def _play(position: Position, bots: Sequence[Bot | str], seeds: Sequence[int]) -
         else:
             message = turn_for(position, _MATCH, told[seat])
             told[seat] = len(position.events)
-            position.play(seats[seat].choose(message))
+            move = seats[seat].choose(message)
+            if not (isinstance(move, (tuple, list)) and len(move) == 2):
+                raise IllegalMove(f"the bot in seat {seat} returned {move!r:.60}, not one of turn.legal")
+            position.play(move)
     for seat, player in seats.items():
         player.end(end_for(position, seat, _MATCH, "", told[seat]))
     return position

@@ -1,7 +1,7 @@
 """What one seat can work out about every hand."""
 
 from math import prod
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fishpond_protocol.cards import CARD_BIT, RANK_BITS, RANKS, cards_of, mask_of, ranks_in
 from fishpond_protocol.errors import quote
@@ -11,6 +11,7 @@ from .ledger import CARD_INDEX, RANK_INDEX, Ledger
 from .odds import Odds
 from .turn import Turn
 
+_BITS = RANK_BITS | CARD_BIT
 _DECK = (1 << 52) - 1
 
 
@@ -22,7 +23,7 @@ class Tracker:
     play. A rank or card that is misspelt raises ValueError.
     """
 
-    __slots__ = ("_turn", "_ledger", "_hands", "_hidden", "_unseen", "_odds", "_by_rank")
+    __slots__ = ("_turn", "_ledger", "_hands", "_hidden", "_unseen", "_counts", "_pond", "_odds", "_by_rank")
 
     def __init__(self, turn: Turn | None = None) -> None:
         self._turn: Turn | None = None
@@ -38,7 +39,7 @@ class Tracker:
         self._hands = {seat: mask_of(hand) for seat, hand in enumerate(turn.hands) if hand is not None}
         self._hidden = [seat for seat in range(turn.players) if seat not in self._hands]
         seen = ledger.laid + sum(self._hands.values()) + sum([ledger.shown[seat] for seat in self._hidden])
-        self._unseen = _DECK - seen
+        self._unseen, self._counts, self._pond = _DECK - seen, turn.counts, turn.pond
         self._odds: Odds | None = None
         self._by_rank: dict[str, tuple[dict[int, Any], float]] = {}
 
@@ -50,7 +51,7 @@ class Tracker:
         for rank, bits in RANK_BITS.items():
             if self.bounds(seat, rank)[0] == ((mask | options) & bits).bit_count():
                 mask |= options & bits
-        if not self._pond():
+        if not self._pond:
             for other in self._hidden:
                 options &= ~self._options(other) if other != seat else _DECK
             mask |= options
@@ -71,14 +72,14 @@ class Tracker:
         ledger, unseen = self._ledger, self._unseen & bits
         shown, owed = (ledger.shown[seat] & bits).bit_count(), ledger.owed[seat] & bits > 0
         others = [other for other in self._hidden if other != seat]
-        elsewhere = self._pond() + sum([self._space(other, rank) for other in others])
+        elsewhere = self._pond + sum([self._space(other, rank) for other in others])
         debts = sum([ledger.owed[other] & bits > 0 for other in others])
         count = unseen.bit_count()
         return shown + max(owed, count - elsewhere), shown + min(self._space(seat, rank), count - debts)
 
     def chance(self, seat: int, what: str) -> float:
         """The chance that `seat` holds a card, or any card of a rank. It is 0 or 1 only when that is sure."""
-        bits = RANK_BITS.get(what) or _bits(what, cards=True)
+        bits = _BITS.get(what) or _bits(what, cards=True)
         if seat in self._hands:
             return float(self._hands[seat] & bits > 0)
         chance = (self._by_rank.get(what[0]) or self._weigh(what[0]))[0][seat]
@@ -100,7 +101,7 @@ class Tracker:
 
     def room(self, seat: int, what: str) -> float:
         """About how many more of the cards of `seat` could be `what`, for all that the whole table knows."""
-        if what not in RANK_BITS:
+        if what not in _BITS:
             _bits(what, cards=True)
         room = self._ledger.room[seat]
         if self._ledger.span == 1:
@@ -109,15 +110,16 @@ class Tracker:
             return room[CARD_INDEX[what]]
         return max(room[4 * RANK_INDEX[what] : 4 * RANK_INDEX[what] + 4])
 
-    def _pond(self) -> int:
-        assert self._turn is not None
-        return self._turn.pond
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            hint = ": call update(turn) before asking" if name in self.__slots__ else ""
+            raise AttributeError(f"this Tracker has no {name!r}{hint}")
 
     def _weigh(self, rank: str) -> tuple[dict[int, Any], float]:
         ledger = self._ledger
         if self._odds is None:
-            assert self._turn is not None
-            self._odds = Odds(ledger, self._unseen, self._hidden, self._turn.counts, self._turn.pond)
+            self._odds = Odds(ledger, self._unseen, self._hidden, self._counts, self._pond)
         weigh = self._odds.of_cards if ledger.game.by_card else self._odds.of_rank
         answer = self._by_rank[rank] = weigh(RANK_INDEX[rank])
         return answer
@@ -154,7 +156,7 @@ class Tracker:
 
 
 def _bits(what: str, cards: bool = False) -> int:
-    bits = RANK_BITS.get(what) or (cards and CARD_BIT.get(what))
+    bits = (_BITS if cards else RANK_BITS).get(what)
     if not bits:
         raise ValueError(f"{quote(what)} is not a rank, one of {RANKS}" + cards * ", or a card, such as 'TH'")
     return bits

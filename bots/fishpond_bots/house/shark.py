@@ -43,7 +43,8 @@ def _reason(tracker: Tracker, turn: Turn, move: Move) -> str:
     jambo, rank = turn.game == "jambo", what[0]
     chances = {ask: tracker.chance(turn.seat if jambo else ask[0], ask[1]) for ask in turn.legal}
     chance, word = chances[move], _RANK_WORDS.get(rank, rank)
-    thing = f"the {word} of {_SUIT_WORDS[what[1]]}" if what != rank else f"a{'n' * (rank in 'A8')} {word}"
+    one = f"{'an' if rank in 'A8' else 'a'} {word}"
+    thing = one if what == rank else f"the {word} of {_SUIT_WORDS[what[1]]}"
     holder = "you" if jambo else turn.names[target]
     if chance == 1:
         text = f"A sure hit: {holder} must hold {thing}."
@@ -62,9 +63,7 @@ def _reason(tracker: Tracker, turn: Turn, move: Move) -> str:
     elif jambo and likelier and tracker.shown(target, rank):
         text += f" It tells {turn.names[target]} nothing new, as a likelier ask might."
     elif not jambo and chance < 1 and tracker.shown(turn.seat, rank):
-        text += (
-            f" The table already knows that you hold {word}s." if held > 1 else " The table knows of yours."
-        )
+        text += f" The table knows that you have {one}, so asking gives little away."
     elif held == 2:
         text += f" You hold two {word}s."
     if chance < 1 and max(chances.values()) == 1:

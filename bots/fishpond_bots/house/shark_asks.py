@@ -4,13 +4,16 @@ from bisect import bisect
 
 from fishpond_bots import Move, Tracker, Turn
 
+from .shark_notes import KNOWN, Notes
+
 # How many values each feature has: first those of the whole turn, then those of one ask.
-TURN_SIZES = (9, 5, 12, 14, 4, 7)
-ASK_SIZES = (12, 12, 12, 12, 21, 14, 12, 28, 42, 24, 5, 12)
+TURN_SIZES = (9, 5, 12, 14, 4, 7, 6, 16)
+ASK_SIZES = (12, 12, 12, 12, 21, 14, 12, 28, 42, 24, 5, 12, 14, 8, 10, 12, 36)
 
 # The edges avoid round fractions, so that a rounding error never moves a value to another bucket.
 _UNSURE = (0.0471, 0.0971, 0.1471, 0.1971, 0.2631, 0.3371, 0.4171, 0.5071, 0.6171, 0.7471, 0.8771)
 _CHANCES = (1e-9, *_UNSURE, 1 - 1e-9)
+_RATIOS = (1e-9, 0.3031, 0.5031, 0.6531, 0.8031, 0.9031, 0.9931)
 _ROOMS = (0.0131, 0.4131, 1.2131, 2.3131, 4.1131)
 _PONDS = (0.5, 1.5, 3.5, 6.5, 10.5, 15.5, 21.5, 29.5)
 _COPIES = (0.0131, 0.3131, 0.6631, 1.0531, 1.5531, 2.1531)
@@ -24,18 +27,15 @@ class Observer:
 
     def __init__(self) -> None:
         self.tracker = Tracker()
-        self._read = 0
-        self._misses = [0] * 6
-        # By rank: who last asked for it, whether it hit, and everyone's misses by then. A seat that has
-        # missed since then chose not to ask for the rank, which tells something of its hand.
-        self._last_ask: dict[str, tuple[int, bool, list[int]]] = {}
-        self._owner: dict[str, int] = {}
+        self._notes: Notes | None = None
 
     def describe(self, turn: Turn) -> tuple[Features, dict[Move, Features]]:
         """The features of the turn, and those of each ask worth weighing."""
-        self._catch_up(turn)
+        notes = self._notes = self._notes or Notes(turn)
+        notes.update(turn)
+        self.tracker.update(turn)
         tracker, me, players, counts = self.tracker, turn.seat, turn.players, turn.counts
-        shown, room, misses = tracker.shown, tracker.room, self._misses
+        shown, room, jambo = tracker.shown, tracker.room, turn.game == "jambo"
         asks, best, sure = self._shortlist(turn)
         in_sight = "".join([card[0] for hand in turn.hands if hand for card in hand])
 
@@ -55,12 +55,26 @@ class Observer:
                 seen * 4 + min(sure.count(rank), 3),
             )
 
+        # A hunch is the chance of a hit, if those who seem careful are.
+        hunches = {}
+        for (target, rank), (move, chance, level) in asks.items():
+            holder = me if jambo else target
+            fresh, space = notes.fresh(holder, rank), room(holder, move[1])
+            doubted = level < _SURE and not notes.strays[target] and fresh < space
+            hunches[move] = chance * (fresh / space) if doubted else chance, fresh, space
+        best_hunch = max(*hunches.values(), (1e-9, 0, 0))[0]
+        secrets = [min(notes.secrets(seat), 5) for seat in range(players)]
+
         features: dict[Move, Features] = {}
         for (target, rank), (move, _, level) in asks.items():
+            hunch, fresh, space = hunches[move]
+            # How the same ask looks from the other side.
+            lured = target if jambo else me
+            lure = notes.promise(lured, move[1])
             seen, told, given_away, my_room, theirs, in_pond, sure_hits = of_rank[rank]
-            owner = self._owner.get(rank)
-            if rank in self._last_ask:
-                asker, hit, then = self._last_ask[rank]
+            owner = notes.owner.get(rank)
+            if rank in notes.last_ask:
+                asker, hit, then = notes.last_ask[rank]
                 last, since = 1 + hit + (0 if asker == me else 2 if asker == target else 4), then[target]
             else:
                 last = since = 0
@@ -72,11 +86,16 @@ class Observer:
                 in_pond,
                 best[rank],
                 sure_hits,
-                last * 4 + min(misses[target] - since, 3),
+                last * 4 + min(notes.misses[target] - since, 3),
                 seen * 14 + level,
-                told[target] * 6 + bisect(_ROOMS, room(target, move[1])),
+                told[target] * 6 + bisect(_ROOMS, room(target, rank) if jambo else space),
                 (target - me) % players - 1,
                 min(counts[target], 11),
+                bisect(_CHANCES, hunch),
+                bisect(_RATIOS, hunch / best_hunch),
+                notes.strays[target] * 5 + min(fresh, 4),
+                (theirs % 4 > 0) * 6 + (5 if lure == KNOWN else 4 if lure == counts[lured] else min(lure, 3)),
+                secrets[me] * 6 + secrets[target],
             )
         of_turn = (
             bisect(_PONDS, turn.pond),
@@ -85,6 +104,9 @@ class Observer:
             max(best.values()),
             min(len(set(sure)), 3),
             min(exposed, 6),
+            # Who is likely to have the turn when the pond runs dry, and every hand can be worked out.
+            turn.pond % players,
+            min(turn.pond, 15),
         )
         return of_turn, features
 
@@ -112,14 +134,3 @@ class Observer:
             if rival is None or chance > rival[1] + 1e-9:
                 asks[target, rank] = move, chance, level
         return asks, best, sure
-
-    def _catch_up(self, turn: Turn) -> None:
-        self.tracker.update(turn)
-        for event in turn.history[self._read :]:
-            if event["type"] == "ask":
-                hit = bool(event["cards"])
-                self._misses[event["seat"]] += not hit
-                self._last_ask[event["what"][0]] = event["seat"], hit, self._misses.copy()
-            elif event["type"] == "set":
-                self._owner[event["cards"][0][0]] = event["seat"]
-        self._read = len(turn.history)
