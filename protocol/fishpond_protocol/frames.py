@@ -41,9 +41,10 @@ def encoder() -> Callable[[Mapping[str, object]], bytes]:
 class FrameReader:
     """Cuts a stream into the bodies of its frames, however the reads fall."""
 
-    __slots__ = ("_limit", "_held", "_needed")
+    __slots__ = ("mid_frame", "_limit", "_held", "_needed")
 
     def __init__(self, limit: int) -> None:
+        self.mid_frame = False
         self._limit = limit
         self._held = bytearray()
         self._needed = 0
@@ -53,21 +54,19 @@ class FrameReader:
         """The part of a frame that has come so far."""
         return bytes(self._held)
 
-    @property
-    def mid_frame(self) -> bool:
-        return bool(self._held)
-
     def feed(self, data: bytes) -> list[bytes]:
         """The bodies that `data` completes. Raises `bad_frame` on reaching a length past the limit.
 
         Whole frames before a bad length are returned first, and `feed(b"")` then raises.
         """
-        if self._held:
+        if self.mid_frame:
             self._held += data
             if len(self._held) < self._needed:
                 return []
             data = bytes(self._held)
-            self._held = bytearray()
+            self._held, self.mid_frame = bytearray(), False
+        elif 4 < len(data) == 4 + int.from_bytes(data[:4]) <= self._limit:
+            return [data[4:]]
         bodies = []
         start, end = 0, len(data)
         length = 0
@@ -80,6 +79,7 @@ class FrameReader:
             start = stop
         if start < end:
             self._held += data[start:]
+            self.mid_frame = True
             too_long = end - start >= 4 and length > self._limit
             self._needed = 4 if end - start < 4 or too_long else 4 + length
             if too_long and not bodies:

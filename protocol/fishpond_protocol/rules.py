@@ -14,6 +14,7 @@ STALL = 500
 _ALL_CARDS = frozenset(CARDS)
 # One shared tuple for each possible move, so that a history costs a pointer a move.
 _MOVES = [{what: (target, what) for what in (*RANK_BITS, *CARDS)} for target in range(MAX_PLAYERS)]
+MOVES = frozenset(move for moves in _MOVES for move in moves.values())
 
 
 @cache

@@ -4,7 +4,7 @@ from typing import Any
 
 from .cards import cards_of
 from .events import Event
-from .games import Game
+from .games import GAMES, MAX_PLAYERS, Game
 from .rules import Position
 
 # A viewer is a seat, or SPECTATOR.
@@ -16,29 +16,31 @@ def sees(game: Game, viewer: int | None, owner: int) -> bool:
     return viewer is not SPECTATOR and (viewer == owner) != game.blind
 
 
+# By game and viewer, then by owner: `sees`, worked out once.
+_SIGHT = {
+    game.name: {
+        viewer: tuple(sees(game, viewer, owner) for owner in range(MAX_PLAYERS))
+        for viewer in (SPECTATOR, *range(MAX_PLAYERS))
+    }
+    for game in GAMES.values()
+}
+
+
 def events_for(position: Position, viewer: int | None, start: int = 0) -> list[Event]:
     """The history from event number `start` on, with what `viewer` may not see set to None."""
-    events = position.events[start:]
-    game = position.game
-    for index, event in enumerate(events):
-        if event["type"] == "draw":
-            if not (event["lucky"] or sees(game, viewer, event["seat"])):
-                events[index] = {"type": "draw", "seat": event["seat"], "card": None, "lucky": False}
-        elif event["type"] == "deal" and not sees(game, viewer, event["seat"]):
-            events[index] = {"type": "deal", "seat": event["seat"], "count": event["count"], "cards": None}
-    return events
+    return _hide(position.events[start:], _SIGHT[position.game.name][viewer])
 
 
 def scene_for(position: Position, viewer: int | None, match: str, start: int = 0) -> dict[str, Any]:
     """The table as `viewer` sees it, as an `events` message."""
-    game, masks = position.game, position.masks
+    masks, sight = position.masks, _SIGHT[position.game.name][viewer]
     return {
         "type": "events",
         "match": match,
         "turn": len(position.moves),
         "seat": position.seat,
-        "events": events_for(position, viewer, start),
-        "hands": tuple([cards_of(mask) if sees(game, viewer, s) else None for s, mask in enumerate(masks)]),
+        "events": _hide(position.events[start:], sight),
+        "hands": tuple([cards_of(mask) if sight[seat] else None for seat, mask in enumerate(masks)]),
         "counts": tuple(map(int.bit_count, masks)),
         "sets": position.sets,
         "scores": position.scores,
@@ -70,3 +72,15 @@ def end_for(position: Position, viewer: int | None, match: str, salt: str, start
         "deck": position.deck,
         "salt": salt,
     }
+
+
+def _hide(events: list[Event], sight: tuple[bool, ...]) -> list[Event]:
+    shown = []
+    for event in events:
+        if not sight[event["seat"]]:
+            if event["type"] == "draw" and not event["lucky"]:
+                event = {"type": "draw", "seat": event["seat"], "card": None, "lucky": False}
+            elif event["type"] == "deal":
+                event = {"type": "deal", "seat": event["seat"], "count": event["count"], "cards": None}
+        shown.append(event)
+    return shown

@@ -7,6 +7,7 @@ import logging
 from fishpond_protocol import states
 from fishpond_protocol.errors import PeerError, plain
 from fishpond_protocol.frames import CLIENT_FRAME, FrameReader, Message, check_shape, encoder, unpack
+from fishpond_protocol.rules import MOVES
 from fishpond_protocol.states import State
 
 from .desk import Desk
@@ -19,7 +20,8 @@ from .session import Session
 _COSTS = {"list": 20, "standings": 20, "watch": 5}
 # Bytes of frames that may be held back while `hello` waits for the store.
 _MOST_HELD = 4 * CLIENT_FRAME
-_OPEN = State.OPEN
+# Looking up an enum's member is slow, and these are needed for every read.
+_ADMITTING, _OPEN, _CLOSED = State.ADMITTING, State.OPEN, State.CLOSED
 
 log = logging.getLogger("fishpond")
 _encode = encoder()
@@ -73,7 +75,7 @@ class Connection:
 
     @property
     def closed(self) -> bool:
-        return self.state is State.CLOSED
+        return self.state is _CLOSED
 
     def send(self, message: Message) -> None:
         if not self.outbox:
@@ -83,9 +85,9 @@ class Connection:
     def receive(self, data: bytes) -> None:
         """Handle every frame that one read brought, as of `reception.now`. Never raises."""
         try:
-            if self.state is State.ADMITTING:
+            if self.state is _ADMITTING:
                 self._hold(data)
-            elif self.state is not State.CLOSED:
+            elif self.state is not _CLOSED:
                 self._take(data, self._reception.now)
         except PeerError as error:
             self.fail(error)
@@ -96,7 +98,7 @@ class Connection:
     def end_of_stream(self) -> None:
         """The client will send no more. What it has sent is still answered."""
         self._ended = True
-        if self.state is not State.ADMITTING:
+        if self.state is not _ADMITTING:
             self.lose()
 
     def admit(self, session: Session) -> None:
@@ -127,7 +129,7 @@ class Connection:
         if not self.closed:
             if error is not None:
                 self.send(error.message())
-            self.session, self.state = None, State.CLOSED
+            self.session, self.state = None, _CLOSED
             self._reception.written.append(self)
 
     def _take(self, data: bytes, now: float) -> None:
@@ -135,13 +137,29 @@ class Connection:
         self.frames += len(bodies)
         unhandled = iter(bodies)
         for body in unhandled:
-            self._handle(body, now)
+            message, session = unpack(body), self.session
+            # Nearly every frame is a move that is due, spelt plainly. These tests leave nothing to check.
+            try:
+                if (
+                    session is not None
+                    and (match := session.matches[message["match"]]).mover is session
+                    and (move := message["move"]) in MOVES
+                    and type(move[0]) is type(turn := message["turn"]) is int
+                    and turn == match.turn
+                    and message["type"] == "move"
+                    and len(message) == 4
+                ):
+                    match.move(session, move, now)
+                    continue
+            except (KeyError, TypeError):
+                pass
+            self._handle(message, len(body), now)
             if self.state is not _OPEN:
                 break
-        if self.state is State.ADMITTING:
+        if self.state is _ADMITTING:
             self._hold(b"".join(len(body).to_bytes(4) + body for body in unhandled) + self.reader.held)
             self.reader = FrameReader(CLIENT_FRAME)
-        elif self.reader.mid_frame and self.state is not State.CLOSED:
+        elif self.reader.mid_frame and self.state is not _CLOSED:
             # Raises if the next length is bad.
             self.reader.feed(b"")
 
@@ -150,29 +168,10 @@ class Connection:
         if len(self._held) > _MOST_HELD:
             raise PeerError("refused", f"More than {_MOST_HELD} bytes came before `welcome`.")
 
-    def _handle(self, body: bytes, now: float) -> None:
-        message = unpack(body)
-        session = self.session
-        # Nearly every frame is a move that is due, spelt plainly. These tests leave nothing else to check.
-        if session is not None and len(message) == 4 and message.get("type") == "move":
-            match_id, turn, move = message.get("match"), message.get("turn"), message.get("move")
-            if (
-                type(match_id) is str
-                and (match := session.matches.get(match_id)) is not None
-                and match.mover is session
-                and type(turn) is int
-                and turn == match.turn
-                and type(move) is tuple
-                and len(move) == 2
-                and type(move[0]) is int
-                and type(move[1]) is str
-                and 0 <= move[0] < 6
-            ):
-                match.move(session, move, now)
-                return
+    def _handle(self, message: Message, size: int, now: float) -> None:
         check_shape(message)
         try:
-            self._dispatch(message, len(body), now)
+            self._dispatch(message, size, now)
         except PeerError as error:
             if error.fatal:
                 raise

@@ -1,13 +1,11 @@
 """Every socket, served by one loop: read what is ready, let the lobby work, write each outbox once."""
 
 import logging
-import selectors
 import socket
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from itertools import takewhile
-from selectors import EVENT_READ, EVENT_WRITE
 
 from fishpond_protocol.errors import PeerError
 from fishpond_protocol.frames import explain_stall
@@ -17,10 +15,13 @@ from .clock import Clock
 from .connection import Connection, Reception
 from .crowd import Crowd, counted_address
 from .listener import Listener, prepare
+from .poller import READABLE, WRITABLE, Poller
 from .tls import Tls
 
 # One client gets this much read at a time, so that a flood delays the others by a few milliseconds at most.
 _READ = 1 << 14
+# Sockets served between writes of the outboxes. More would let what they share fall out of the cache.
+_READY = 64
 _SWEEP = 0.25
 # Seconds that a closed connection is kept, so that its last words are read before any reset.
 _LINGER = 5.0
@@ -38,7 +39,7 @@ class _Client:
         self.connection = connection
         self.tls = tls
         self.unsent: bytearray | None = None
-        self.interest = EVENT_READ
+        self.interest = 0
         self.reading = True
 
 
@@ -48,7 +49,9 @@ class Network:
         self._lobby = reception.lobby
         self._limits = reception.lobby.limits
         self._clock = clock
-        self._selector = selectors.DefaultSelector()
+        self._poller = Poller()
+        # By descriptor: a client, or what to call when it is readable.
+        self._owners: dict[int, _Client | Callable[[], None]] = {}
         self._crowd = Crowd(self._limits)
         self._clients: dict[Connection, _Client] = {}
         self._resting: list[Listener] = []
@@ -63,13 +66,14 @@ class Network:
 
     def fileno(self) -> int:
         """Readable whenever any socket is ready."""
-        return self._selector.fileno()  # type: ignore[attr-defined,no-any-return,unused-ignore]
+        return self._poller.fileno()
 
     def listen(self, listener: Listener) -> None:
         self.attend(listener.socket, partial(self._accept, listener))
 
     def attend(self, sock: socket.socket, when_readable: Callable[[], None]) -> None:
-        self._selector.register(sock, EVENT_READ, when_readable)
+        self._owners[sock.fileno()] = when_readable
+        self._poller.register(sock.fileno(), READABLE)
 
     @property
     def wake_at(self) -> float:
@@ -81,24 +85,31 @@ class Network:
 
     def turn(self, timeout: float) -> bool:
         """Serve whatever is ready within `timeout` seconds. False if nothing was."""
-        ready = self._selector.select(timeout)
-        for key, events in ready:
-            client = key.data
-            if type(client) is not _Client:
+        ready = self._poller.poll(timeout, _READY)
+        for fd, events in ready:
+            owner = self._owners.get(fd)
+            if isinstance(owner, _Client):
+                if events & WRITABLE:
+                    self._reception.now = self._clock.now()
+                    self._write(owner, b"")
+                if events != WRITABLE:
+                    self._read(owner)
+            elif owner:
                 self._reception.now = self._clock.now()
-                client()
-                continue
-            if events & EVENT_WRITE:
-                self._write(client, b"")
-            if events & EVENT_READ:
-                self._read(client)
-        self.settle()
+                owner()
+        if not ready:
+            self._reception.now = self._clock.now()
+        self._settle()
         return bool(ready)
 
     def settle(self) -> None:
+        self._reception.now = self._clock.now()
+        self._settle()
+
+    def _settle(self) -> None:
         """Do what has come due, write the outboxes, and only then start the clocks of the turns in them."""
         lobby, reception = self._lobby, self._reception
-        reception.now = now = self._clock.now()
+        now = reception.now
         if now >= lobby.flag_at:
             self._flag(now)
         if now >= self._sweep_at:
@@ -123,7 +134,7 @@ class Network:
     def close(self) -> None:
         for client in self._clients.values():
             client.socket.close()
-        self._selector.close()
+        self._poller.close()
 
     def _accept(self, listener: Listener) -> None:
         for _ in range(64):
@@ -133,7 +144,7 @@ class Network:
                 return
             except OSError as error:
                 log.warning("can't accept a connection: %s", error.strerror)
-                self._selector.unregister(listener.socket)
+                self._poller.unregister(listener.socket.fileno())
                 self._resting.append(listener)
                 return
             prepare(sock)
@@ -142,7 +153,8 @@ class Network:
             client = self._clients[connection] = _Client(
                 sock, connection, Tls(listener.tls) if listener.tls else None
             )
-            self._selector.register(sock, EVENT_READ, client)
+            self._owners[sock.fileno()] = client
+            self._watch(client)
             self._greeting[client] = self._reception.now
             if not listener.private and (crowded_out := self._crowd.enter(connection)):
                 self._drop(self._clients[crowded_out])
@@ -193,7 +205,7 @@ class Network:
 
     def _write(self, client: _Client, data: bytes) -> None:
         connection = client.connection
-        closed = connection.state is State.CLOSED and not connection.outbox
+        closed = connection.session is None and connection.closed and not connection.outbox
         if client.tls:
             data = client.tls.encrypt(data, closed)
         try:
@@ -228,12 +240,12 @@ class Network:
             self._drop(client)
 
     def _watch(self, client: _Client) -> None:
-        interest = EVENT_READ * client.reading | EVENT_WRITE * bool(client.unsent)
+        interest = READABLE * client.reading | WRITABLE * bool(client.unsent)
         if interest != client.interest and client.connection in self._clients:
             if client.interest:
-                self._selector.unregister(client.socket)
+                self._poller.unregister(client.socket.fileno())
             if interest:
-                self._selector.register(client.socket, interest, client)
+                self._poller.register(client.socket.fileno(), interest)
             client.interest = interest
 
     def _drop(self, client: _Client) -> None:
@@ -244,7 +256,8 @@ class Network:
             waiting.pop(client, None)
         self._crowd.leave(connection)
         if client.interest:
-            self._selector.unregister(client.socket)
+            self._poller.unregister(client.socket.fileno())
+        del self._owners[client.socket.fileno()]
         client.socket.close()
         connection.lose()
 
