@@ -1,5 +1,6 @@
 """`python -m fishpond_bots BOT` plays a house bot or a .py file on the server that FISHPOND_* name."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -16,6 +17,8 @@ def main(target: str) -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(line_buffering=True, errors="backslashreplace")
+    # A history is thousands of small maps with no cycles, which the collector need not keep visiting.
+    gc.set_threshold(50_000)
     if target in HOUSE_VERSIONS:
         run(_bot_in(import_module(f"{__package__}.house.{target}")), version=HOUSE_VERSIONS[target])
         return

@@ -1,13 +1,22 @@
 """What a Python bot is given."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from random import Random
 from typing import Any, Protocol
+
+from msgpack import Packer, unpackb
 
 from fishpond_protocol.events import Event, Forfeit, Move
 from fishpond_protocol.frames import Message
 
 _EVENT_TYPES = frozenset(("deal", "ask", "draw", "set", "out", "forfeit"))
+# Only a key that this version doesn't know can hold a value that can't be packed.
+_pack = Packer(default=lambda value: None).pack
+
+
+def _known(events: Sequence[Event]) -> list[Event]:
+    """Without the kinds that only a later server knows."""
+    return [event for event in events if event["type"] in _EVENT_TYPES]
 
 
 class Turn:
@@ -16,22 +25,49 @@ class Turn:
     A match has one Turn, brought up to date for each move: copy what you want to keep as it was.
     """
 
-    __slots__ = ("match", "game", "seat", "names", "history", "events", "time_ms", "_seed", "_random", "_now")
+    __slots__ = (
+        "match",
+        "game",
+        "seat",
+        "names",
+        "time_ms",
+        "_seed",
+        "_random",
+        "_now",
+        "_fresh",
+        "_packed",
+        "_history",
+    )
 
     def __init__(self, start: Message) -> None:
         self.match: str = start["match"]
         self.game: str = start["game"]
         self.seat: int = start["seat"]
         self.names: tuple[str, ...] = start["names"]
-        #: Every event of the match so far, as this seat may see it.
-        self.history: list[Event] = []
-        #: The end of `history`: what has happened since this seat's last turn.
-        self.events: list[Event] = []
         #: Milliseconds left for this move, or None with no clock.
         self.time_ms: int | None = None
         self._seed: int = start.get("seed") or 0
         self._random: Random | None = None
         self._now: Message = {}
+        self._fresh: Sequence[Event] = ()
+        # The history stays packed until it is first asked for. For a bot that never asks, keeping thousands
+        # of small maps alive would take a fifth of its time.
+        self._packed: list[bytes] = []
+        self._history: list[Event] | None = None
+
+    @property
+    def events(self) -> list[Event]:
+        """What has happened since this seat's last turn."""
+        return _known(self._fresh)
+
+    @property
+    def history(self) -> list[Event]:
+        """Every event of the match so far, as this seat may see it."""
+        if self._history is None:
+            self._history = [
+                event for part in self._packed for event in _known(unpackb(part, use_list=False))
+            ]
+        return self._history
 
     @property
     def legal(self) -> tuple[Move, ...]:
@@ -109,27 +145,29 @@ Bot = Callable[[Turn], Move] | type[Chooser]
 class Seat:
     """A bot in one match: give it that match's messages, from a socket or from anywhere else."""
 
-    __slots__ = ("turn", "_choose", "_end", "_chosen")
+    __slots__ = ("turn", "_choose", "_end", "_heard")
 
     def __init__(self, bot: Bot, start: Message) -> None:
         player: Any = bot() if isinstance(bot, type) else bot
         self.turn = Turn(start)
         self._choose: Callable[[Turn], Move] = getattr(player, "choose", player)
         self._end: Callable[[Result], None] | None = getattr(player, "end", None)
-        self._chosen = 0
+        self._heard: Sequence[Event] = ()
 
     def hear(self, message: Message) -> None:
-        """Add a message's events to the history, skipping the kinds that only a later server knows."""
-        self.turn.history += [event for event in message["events"] if event["type"] in _EVENT_TYPES]
+        """Take in the events of a message."""
+        turn, events = self.turn, message["events"]
+        self._heard = (*self._heard, *events) if self._heard else events
+        if turn._history is None:
+            turn._packed.append(_pack(events))
+        else:
+            turn._history += _known(events)
 
     def choose(self, message: Message, time_ms: int | None = None) -> Move:
         """The bot's answer to a `turn` message. Whatever the bot raises passes through."""
         self.hear(message)
         turn = self.turn
-        turn.events = turn.history[self._chosen :]
-        self._chosen = len(turn.history)
-        turn.time_ms = time_ms
-        turn._now = message
+        turn._now, turn._fresh, turn.time_ms, self._heard = message, self._heard, time_ms, ()
         return self._choose(turn)
 
     def end(self, message: Message) -> None:
