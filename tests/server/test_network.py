@@ -1,0 +1,60 @@
+"""The embedded server under Trio, with each way of waiting for sockets."""
+
+import time
+
+import pytest
+import trio
+
+from fishpond_server import network, poller
+from fishpond_server.clock import Clock
+from fishpond_server.lobby import Settings
+from fishpond_server.queue import Queue
+from fishpond_server.server import open_server
+from fishpond_server.store import open_store
+from tests.rig.client import Client, move_for
+
+
+@pytest.fixture(params=["Poller", "PortablePoller"])
+def store(request, tmp_path, monkeypatch):
+    monkeypatch.setattr(network, "Poller", getattr(poller, request.param))
+    with open_store(str(tmp_path / "fishpond.db"), create=True) as store:
+        yield store
+
+
+def seated(port, **settings):
+    ann, bob = Client(port, "ann"), Client(port, "bob")
+    ann.send("join", table="t", **settings)
+    ann.expect("table")
+    bob.send("join", table="t")
+    return ann, bob, ann.until("turn")
+
+
+async def test_leaving_the_block_aborts_stores_and_tells(store):
+    async with open_server(store, Settings(move_ms=0), Queue()) as server:
+        ann, bob, _ = await trio.to_thread.run_sync(seated, server.port)
+    with ann, bob:
+        end = ann.expect("end", reason="aborted")
+        assert not store.record(end["match"]).rated and bob.until("error")["code"] == "refused"
+
+
+async def test_a_move_that_waits_unread_behind_much_else_is_not_flagged(store, monkeypatch):
+    # With no time left off the clock for a stall, only reading first can save the seat.
+    monkeypatch.setattr("fishpond_server.clock._STALL", 1e9)
+    async with open_server(store, Settings(), Queue()) as server:
+        ann, bob, turn = await trio.to_thread.run_sync(lambda: seated(server.port, move_ms=1500))
+        with ann, bob:
+            ann.send("ping", pad="x" * 50_000)
+            ann.send(**move_for(turn))
+            time.sleep(1.6)
+            position = server.lobby.running[turn["match"]].position
+            await server.wait_until(lambda: position.moves or position.reason)
+            assert (len(position.moves), position.forfeits) == (1, ())
+
+
+def test_the_clock_leaves_out_stalls_but_not_planned_waits(monkeypatch):
+    readings = iter([50.0, 50.05, 53.0, 53.3, 54.0])
+    monkeypatch.setattr("fishpond_server.clock.monotonic", lambda: next(readings))
+    clock = Clock()
+    times = [clock.now(), clock.now()]
+    clock.plan_to_wait(0.25)
+    assert [*times, clock.now(), clock.now()] == pytest.approx([0.05, 0.05, 0.35, 0.35])
