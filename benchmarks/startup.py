@@ -1,4 +1,4 @@
-"""Wall time to `fishpond --help`, and to a kit bot's `hello`, against a bare Python, in interleaved rounds."""
+"""Wall time of `fishpond --help`, and to a kit bot's `hello`, against a bare Python's."""
 
 import os
 import socket

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import re
 import sys
 from importlib import import_module
 from types import ModuleType
@@ -41,7 +42,7 @@ def main(target: str) -> None:
 
 def _is_script(source: bytes) -> bool:
     """Whether a file seems to do its own connecting, and so expects to be `__main__`."""
-    if b"fishpond_bots" in source:
+    if re.search(rb"^(\xef\xbb\xbf)?\s*(from|import) +fishpond_bots\b", source, re.MULTILINE):
         return b"__main__" in source and b"run(" in source
     return b"FISHPOND_PORT" in source or b"__main__" in source or b"choose" not in source
 

@@ -194,9 +194,12 @@ class Connection:
         match = session.matches.get(message["match"]) if message["type"] == "move" else None
         if match is not None and match.mover is session and match.turn == message["turn"]:
             match.move(session, message["move"], now)
+            return
+        if message["type"] == "move" and session.excused and size < 1024:
+            session.excused -= 1
         else:
             self._charge(_COSTS.get(message["type"], 1) + size // 1024, now)
-            reception.desk.answer(session, message, now)
+        reception.desk.answer(session, message, now)
 
     def _charge(self, cost: int, now: float) -> None:
         if not self._allowance.spend(cost, now):

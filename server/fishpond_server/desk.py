@@ -34,8 +34,8 @@ class Desk:
 
     def _queue(self, session: Session, message: Message, now: float) -> None:
         lobby = self._lobby
-        if session.address is not None and not session.token_digest:
-            text = "To play rated matches from this address, claim your name: send a `token` in `hello`."
+        if not session.proven and (session.address is not None or session.token_digest):
+            text = "To play rated matches here, a name needs its `token` in `hello`. The first one claims it."
             raise PeerError("needs_token", text)
         game, players = lobby.matchmaker.ladder_for(session, *self._ladder_of(message))
         concurrency = min(message["concurrency"] or 1, lobby.limits.concurrency)
@@ -43,6 +43,9 @@ class Desk:
         matches = None if lobby.settings.private else message["matches"]
         invitable = bool(message["invitable"]) or session.house
         session.queue(Wish(game, players, concurrency, matches, invitable), bool(message["same_count"]))
+        if not invitable:
+            for table in [table for table in session.tables.values() if session in table.guests]:
+                lobby.tables.leave(session, table)
         lobby.changed(session)
         if not message["same_count"]:
             lobby.tell_pause(session)

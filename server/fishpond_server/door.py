@@ -16,7 +16,7 @@ from fishpond_protocol.record import replay, start_for
 from fishpond_protocol.view import end_for
 
 from .clerk import Clerk
-from .limits import Tally
+from .limits import Allowance, Tally
 from .lobby import Lobby
 from .session import Pass, Session
 
@@ -128,6 +128,8 @@ class Door:
             raise PeerError("refused", f"One address may claim {most} new names an hour. Try again later.")
         if verdict == "claimed":
             log.info("the name %s is claimed from %s", name, connection.peer)
+            for earlier in self._lobby.by_name.get(name.lower(), ()):
+                earlier.token_digest = earlier.token_digest or _digest(hello["token"])
         version = name.lower(), hello["version"]
         if address is not None and hello["version"] and not self._versions.count(version, now):
             if self._versions.count(name.lower(), now) >= (most := self._limits.new_versions):
@@ -157,6 +159,9 @@ class Door:
             self._check_failures(connection.address, session.name, now)
             if not secrets.compare_digest(session.token_digest, _digest(hello["token"])):
                 self._wrong_token(connection.address, hello, now)
+        session.resumes = session.resumes or Allowance(self._limits.message_rate, now)
+        if not session.resumes.spend(1 + len(session.matches) / 4 + len(hello["open"] or ()), now):
+            raise PeerError("refused", "This session is being resumed too often. Try again in a few seconds.")
         if session.connection is not None:
             session.connection.dismiss(PeerError("replaced", "Another connection has resumed this session."))
         self._lobby.gallery.unwatch(session)

@@ -215,7 +215,7 @@ class Lobby:
 
     def _store_failed(self) -> None:
         for session in self.sessions.values():
-            if session.wants_more or session.tables or session.matches:
+            if session.to_come or session.tables or session.matches:
                 self.tell_pause(session)
 
     def _over(self, match: Match) -> None:

@@ -4,11 +4,12 @@ import logging
 import os
 import threading
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from queue import Full, Queue
 
-# Past this many routine lines in a second, the rest are only counted. Warnings get as many again.
+# Past this many lines of one level in a second, the rest are only counted.
 _LINES_A_SECOND = 100
 
 
@@ -16,17 +17,18 @@ class _Handler(logging.Handler):
     def __init__(self) -> None:
         super().__init__()
         self.lines: Queue[str | None] = Queue(4096)
-        self._second = self._written = self._skipped = 0
+        self._second = self._skipped = 0
+        self._written: Counter[int] = Counter()
         formatter = logging.Formatter("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%dT%H:%M:%SZ")
         formatter.converter = time.gmtime
         self.setFormatter(formatter)
 
     def emit(self, record: logging.LogRecord) -> None:
         if int(record.created) != self._second:
-            self._second, self._written = int(record.created), 0
-        self._written += 1
+            self._second, self._written = int(record.created), Counter()
+        self._written[record.levelno] += 1
         try:
-            if self._written > _LINES_A_SECOND * (1 if record.levelno < logging.WARNING else 2):
+            if self._written[record.levelno] > _LINES_A_SECOND:
                 raise Full
             skipped = f" ({self._skipped} lines before this one were left out)" if self._skipped else ""
             self.lines.put_nowait(f"{self.format(record)}{skipped}\n")
@@ -51,6 +53,7 @@ def log_to_stderr() -> Iterator[None]:
         yield
     finally:
         log.removeHandler(handler)
+        log.setLevel(logging.NOTSET)
         with suppress(Full):
             handler.lines.put_nowait(None)
             writer.join(1)

@@ -107,7 +107,7 @@ class Match:
                 return False
             log.info("%s forfeits match %s: %s", session.name, self.id, why)
             if session is self.mover or self.position.reason:
-                self._go_on()
+                self._cut_short()
             elif self.followed:
                 self._tell_followers()
         except Exception:
@@ -117,7 +117,7 @@ class Match:
     def abort(self) -> None:
         if not self.position.reason:
             self.position.reason = "aborted"
-            self._go_on()
+            self._cut_short()
 
     def retell(self, session: Session, now: float) -> None:
         """For a resumed session: `start`, and the whole history."""
@@ -181,6 +181,12 @@ class Match:
             log.exception("ending match %s without its last events, because of a bug in the server", self.id)
             end = end_for(self.position, viewer, self.id, self._deal.salt, len(self.position.events))
         session.send(end)
+
+    def _cut_short(self) -> None:
+        """Go on without the move that was asked for, which may be on its way."""
+        if self.mover is not None:
+            self.mover.excused += 1
+        self._go_on()
 
     def _go_on(self) -> None:
         position = self.position

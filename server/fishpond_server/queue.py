@@ -59,10 +59,10 @@ class Queue:
             return
         key = session.wish.game, session.wish.players
         ladder = self._places.get(session)
-        if ladder and not (session.wants_more and key == (ladder.game, ladder.players)):
+        if ladder and not (session.to_come and key == (ladder.game, ladder.players)):
             del self._places[session]
             self._place(ladder, session, stays=False)
-        if session.wants_more:
+        if session.to_come:
             if key not in self._ladders:
                 self._ladders[key] = _Ladder(*key)
             self._places[session] = self._ladders[key]
@@ -123,6 +123,12 @@ class Queue:
         if len(others) + len(house) < ladder.players - 1:
             return False
         chosen, draw = [first], self._dice.random
+        if not house and (needed := self._needed(ladder)):
+            everyone = [first, *others]
+            chosen = [pair for pair in everyone if pair[1] in needed]
+            others = [pair for pair in everyone if pair[1] not in needed]
+            if len(chosen) < len(needed):
+                return False
         while len(chosen) < ladder.players:
             pool = others if others and (not house or draw() < 0.5) else house
             chosen.append(pool.pop(int(draw() * len(pool))))
@@ -141,6 +147,16 @@ class Queue:
                     ladder.free[entrant] = None
                 self.update(session)
         return True
+
+    def _needed(self, ladder: _Ladder) -> list[_Entrant]:
+        """Where all want a set number of matches: those who would end up alone if they missed the next."""
+        if len(ladder.entrants) > 4 * ladder.players:
+            return []
+        wanted = {e: sum([session.to_come for session in e.sessions]) for e in ladder.entrants.values()}
+        total = sum(wanted.values())
+        if total == inf or total % ladder.players:
+            return []
+        return [entrant for entrant, matches in wanted.items() if matches * ladder.players == total]
 
     def _house(self, ladder: _Ladder, lobby: Lobby) -> list[tuple[Session, _Entrant]]:
         ready = []

@@ -5,6 +5,7 @@ from __future__ import annotations
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import inf
 from typing import TYPE_CHECKING, NamedTuple
 
 from fishpond_protocol.frames import Message
@@ -12,6 +13,7 @@ from fishpond_protocol.record import Record
 
 if TYPE_CHECKING:
     from .connection import Connection
+    from .limits import Allowance
     from .match import Match
     from .table import Table
 
@@ -60,20 +62,25 @@ class Session:
         self.version = version
         self.ticket = ticket
         self.house = ticket is not None and ticket.house
-        #: Empty when the name is not claimed.
+        #: Empty while the name is not claimed. It is `proven` if this session brought the token itself.
         self.token_digest = token_digest
+        self.proven = bool(token_digest)
         self.connection: Connection | None = None
         self.send: Callable[[Message], None] = _nowhere
         #: The address that limits are counted against; None on a trusted one.
         self.address: str | None = None
         self.live = False
         self.moved_at = 0.0
+        #: Turns that closed before it answered. So many stale moves are no fault of its own.
+        self.excused = 0
+        #: Limits the histories that its resumes may ask for.
+        self.resumes: Allowance | None = None
         #: Its matches by id, until their `end` goes out.
         self.matches: dict[str, Match] = {}
         self.tables: dict[str, Table] = {}
         self.wish: Wish | None = None
-        #: Matches that count toward its concurrency: from the queue, and as a guest.
-        self.playing = 0
+        # Those that count toward its concurrency: from the queue, and as a guest.
+        self._counted: set[str] = set()
         #: Tables that wait for it to have room, and so come before the queue.
         self.promised = 0
         # The queue's matches that are running, each with whether it is part of `_started`.
@@ -93,28 +100,29 @@ class Session:
         self.connection, self.send = None, _nowhere
 
     @property
-    def wants_more(self) -> bool:
-        """Whether it is connected, and its queue has matches to come."""
+    def playing(self) -> int:
+        return len(self._counted)
+
+    @property
+    def to_come(self) -> float:
+        """How many more matches its queue asks for; none while it has no connection."""
         wish = self.wish
         if wish is None or self.connection is None:
-            return False
-        return wish.matches is None or self._started < wish.matches
+            return 0
+        return inf if wish.matches is None else max(0, wish.matches - self._started)
 
     @property
     def room(self) -> int:
         """How many more matches the queue may deal it now."""
-        wish = self.wish
-        if wish is None or self.connection is None:
-            return 0
-        room = wish.concurrency - self.playing - self.promised
-        return max(0, room if wish.matches is None else min(room, wish.matches - self._started))
+        spare = self.wish.concurrency - len(self._counted) - self.promised if self.wish else 0
+        return int(max(0, min(spare, self.to_come)))
 
     def queue(self, wish: Wish, same_count: bool) -> None:
         self.wish = wish
         if not same_count:
             self._started = 0
             self._queued = dict.fromkeys(self._queued, False)
-        still_done = same_count and None in self.dones and not self.wants_more
+        still_done = same_count and None in self.dones and not self.to_come
         if not still_done:
             self._owed_done = True
             self.dones.pop(None, None)
@@ -128,12 +136,13 @@ class Session:
         if match.table is None:
             self._queued[match.id] = True
             self._started += 1
-        self.playing += self._counts(match)
+        if match.table is None or (self in match.table.guests and not self.house):
+            self._counted.add(match.id)
 
     def rise(self, match: Match, record: Record, seat: int, read_up_to: int) -> None:
         """Leave a match whose `end` has gone out. The client has surely read `read_up_to` of its news."""
         del self.matches[match.id]
-        self.playing -= self._counts(match)
+        self._counted.discard(match.id)
         self.news += 1
         ended = self.ended
         while len(ended) >= _ENDS_KEPT and ended[oldest := next(iter(ended))].told <= read_up_to:
@@ -159,9 +168,6 @@ class Session:
         if len(self.dones) > 128:
             del self.dones[next(table for table in self.dones if table is not None)]
         self.send({"type": "done", "table": table})
-
-    def _counts(self, match: Match) -> bool:
-        return match.table is None or (self in match.table.guests and not self.house)
 
     def _check_done(self) -> None:
         matches = self.wish.matches if self.wish else None

@@ -75,6 +75,7 @@ class Tables:
                 raise _refusal(table, "over_limit", f"is one too many: a session may sit at {most} tables.")
             self._seat(table, session)
             session.dones.pop(table.name, None)
+        table.guests.discard(session)
         self.by_name[table.name] = table
         for ghost in ghosts:
             self._unseat(table, ghost)

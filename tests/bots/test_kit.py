@@ -65,6 +65,14 @@ def test_a_file_plays_with_no_boilerplate(start, source):
     assert [bot.stdout.readline() for _ in range(100)] == ["thinking ♠\n"] * 100
 
 
+def test_a_script_that_connects_by_itself_is_run_as_main(start):
+    bot = start(
+        '"""Uses nothing from fishpond_bots."""\nimport os, socket\nif __name__ == "__main__":\n'
+        '    socket.create_connection(("127.0.0.1", int(os.environ["FISHPOND_PORT"])))\n'
+    )
+    assert (bot.communicate(), bot.returncode) == (("", ""), 0)
+
+
 def test_an_exception_is_the_authors_own_traceback(start):
     bot = start("def look(turn):\n    return 1 / 0\n\ndef choose(turn):\n    return look(turn)\n")
     lines = bot.communicate()[1].splitlines()

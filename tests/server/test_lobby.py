@@ -184,3 +184,26 @@ def test_listing_and_watching():
     cat.send("unwatch")
     pond.play()
     assert cat.news() == []
+
+
+@pytest.mark.parametrize(("bots", "players", "concurrency"), [(3, 2, 1), (3, 2, 3), (5, 2, 2), (4, 3, 1)])
+def test_with_no_house_everyone_gets_the_matches_that_they_asked_for(bots, players, concurrency):
+    for _ in range(5):
+        pond = Pond()
+        peers = queued(
+            pond, "abcde"[:bots], game="jambo", players=players, concurrency=concurrency, matches=6
+        )
+        pond.play()
+        assert [peer.news()[-1] for peer in peers] == ["done"] * bots
+
+
+def test_a_guest_may_withdraw_or_become_a_member():
+    pond = Pond()
+    shy, keen = queued(pond, ["shy", "keen"], invitable=True, matches=0)
+    (ann,) = pond.table("ann", players=3, invite=["shy", "keen"], matches=20)
+    shy.send("queue", matches=0)
+    keen.send("join", table="t")
+    pond.play()
+    assert [end["forfeits"] for end in ann.all("end")] == [[]]
+    assert keen.all("table") and keen.seen[-1] == ann.seen[-1] == {"type": "done", "table": "t"}
+    assert not any(session.playing for session in pond.lobby.sessions.values())

@@ -51,10 +51,18 @@ async def test_a_move_that_waits_unread_behind_much_else_is_not_flagged(store, m
             assert (len(position.moves), position.forfeits) == (1, ())
 
 
-def test_the_clock_leaves_out_stalls_but_not_planned_waits(monkeypatch):
-    readings = iter([50.0, 50.05, 53.0, 53.3, 54.0])
-    monkeypatch.setattr("fishpond_server.clock.monotonic", lambda: next(readings))
+def test_the_clock_leaves_out_stalls_but_not_planned_waits_or_work(monkeypatch):
+    real, worked = [50.0], [0.0]
+    monkeypatch.setattr("fishpond_server.clock.monotonic", lambda: real[0])
+    monkeypatch.setattr("fishpond_server.clock.thread_time", lambda: worked[0])
     clock = Clock()
-    times = [clock.now(), clock.now()]
+
+    def counted(seconds, working=0):
+        before = clock.now()
+        real[0] += seconds
+        worked[0] += working
+        return round(clock.now() - before, 6)
+
+    assert (counted(0.05), counted(3), counted(3, working=2)) == (0.05, 0, 2)
     clock.plan_to_wait(0.25)
-    assert [*times, clock.now(), clock.now()] == pytest.approx([0.05, 0.05, 0.35, 0.35])
+    assert (counted(0.3), counted(0.7)) == (0.3, 0)

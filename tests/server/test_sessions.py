@@ -2,6 +2,7 @@
 
 import gc
 import json
+import logging
 
 import pytest
 
@@ -9,9 +10,10 @@ from fishpond_protocol.errors import UserError
 from fishpond_protocol.record import replay
 from fishpond_protocol.view import events_for
 from fishpond_server.limits import Limits
+from fishpond_server.logs import log_to_stderr
 from fishpond_server.match import Match
 from fishpond_server.session import Session
-from tests.rig.client import frame
+from tests.rig.client import frame, move_for
 from tests.rig.pond import Pond
 
 TOKEN = "a-token-of-some-length"
@@ -242,3 +244,43 @@ def test_one_address_cannot_push_out_the_lost_sessions_of_others():
 def test_a_wrong_limit_is_explained(setting, word):
     with pytest.raises(UserError, match=word):
         Limits().adjusted(setting)
+
+
+def test_honest_answers_to_an_opponent_that_keeps_quitting_are_not_limited():
+    pond = Pond(message_rate=1)
+    ann = pond.connect("ann")
+    ann.send("queue", concurrency=20)
+    for _ in range(10):
+        quitter = pond.connect("quitter")
+        quitter.send("queue", concurrency=20)
+        pond.wait(0.06)
+        answers = [move_for(turn) for turn in ann.turns.values()]
+        quitter.send("bye")
+        ann.write(b"".join(map(frame, answers)))
+    codes = [error["code"] for error in ann.all("error")]
+    assert len(codes) > 50 and set(codes) == {"stale_move"}
+
+
+def test_resumes_are_limited_by_the_session_not_the_connection():
+    pond = Pond(message_rate=10)
+    ann = pond.connect("ann")
+    assert [ann.resume(open=list("x" * 49)).news()[0] for _ in range(3)] == ["welcome", "welcome", "refused"]
+    pond.wait(2)
+    assert ann.resume().news() == ["welcome"]
+
+
+def test_a_name_needs_its_token_once_claimed_also_in_an_earlier_session():
+    pond = Pond()
+    earlier = pond.connect("ann")
+    pond.connect("ann", token=TOKEN)
+    earlier.send("queue")
+    assert earlier.news() == ["welcome", "needs_token"] and earlier.resume().news() == ["bad_token"]
+
+
+def test_a_flood_of_routine_lines_hides_no_warning(capfd):
+    with log_to_stderr():
+        for number in range(1000):
+            logging.getLogger("fishpond").info("line %d", number)
+        logging.getLogger("fishpond").warning("the disk is full")
+    lines = capfd.readouterr().err.splitlines()
+    assert len(lines) < 1000 and "the disk is full (" in lines[-1]
