@@ -7,6 +7,7 @@ import pytest
 import trio
 
 from fishpond_server.check.conformance import GREETING, check
+from fishpond_server.check.dialogue import Dialogue
 from fishpond_server.check.trace import line_for
 from fishpond_server.launch import resolve
 from tests.rig.command import ROOT, fishpond
@@ -101,6 +102,21 @@ async def test_a_game_that_fails_does_not_hide_the_others():
 @pytest.mark.parametrize("habit", ["live", "tries-the-port"])
 async def test_what_is_allowed_passes(habit):
     assert await faults_of(habit) == {}
+
+
+async def test_a_bot_is_sent_no_kind_of_value_that_the_spec_rules_out(monkeypatch):
+    def leaves(value):
+        if isinstance(value, dict):
+            value = [*value, *value.values()]
+        return (
+            [leaf for part in value for leaf in leaves(part)] if isinstance(value, list | tuple) else [value]
+        )
+
+    sent = []
+    monkeypatch.setattr(Dialogue, "_note", lambda self, messages: sent.extend(leaves(messages)))
+    assert await faults_of("none") == {}
+    assert {type(value) for value in sent} == {type(None), bool, int, str}
+    assert all(abs(value) < 2**31 for value in sent if type(value) is int)
 
 
 def test_the_least_of_bots_conforms_and_is_warned_of_the_token():

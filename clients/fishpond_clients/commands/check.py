@@ -43,6 +43,8 @@ def run(args: argparse.Namespace) -> int:
     from fishpond_server.check.trace import Trace
     from fishpond_server.launch import resolve
 
+    from ..columns import counted
+
     program = resolve(args.bot)
     make_ready(program)
     games = [args.game] if args.game else list(GAMES)
@@ -54,7 +56,7 @@ def run(args: argparse.Namespace) -> int:
     if times := verdict.times:
         print(
             f"Time per move: median {median(times) * 1000:,.2f} ms, slowest {max(times) * 1000:,.2f} ms, "
-            f"over {len(times):,} moves."
+            f"over {counted(len(times), 'move')}."
         )
     for warning in verdict.warnings:
         print(textwrap.fill(f"Warning: {warning}", 100))

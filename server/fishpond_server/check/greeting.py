@@ -131,5 +131,10 @@ class Greeting:
             return Silence(
                 f"no connection in {self._wait:g} s", f"It never connects. {where}{slow}", "A whole bot"
             )
-        cause = "It failed as it started: its stderr should say why." if status else "It never connects."
-        return Fault(f"no connection; the bot {describe_exit(status)}", f"{cause} {where}", "A whole bot")
+        cause = f"It never connects. {where}"
+        if status:
+            cause = (
+                "It failed as it started: its stderr should say why. "
+                "If it could not connect, is it using FISHPOND_HOST and FISHPOND_PORT?"
+            )
+        return Fault(f"no connection; the bot {describe_exit(status)}", cause, "A whole bot")

@@ -162,7 +162,7 @@ async def _byte_by_byte(dialogue: Dialogue, messages: list[Message]) -> None:
 
 async def _among_unknown_messages(dialogue: Dialogue, messages: list[Message]) -> None:
     for message in messages:
-        weather = {"type": "weather", "sky": "grêle ☂", "depth": -2.5, "ripples": [1, None, {"wide": True}]}
+        weather = {"type": "weather", "sky": "grêle ☂", "depth": -25, "ripples": [1, None, {"wide": True}]}
         await one_by_one(dialogue, [weather, message, {"type": "chatter", "match": message["match"]}])
 
 
