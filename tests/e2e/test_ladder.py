@@ -107,16 +107,20 @@ def test_a_class_with_a_file_accounts_for_every_entrant(tmp_path):
         (entries / name).mkdir()
         (entries / name / "bot.toml").write_text(text)
     (entries / "dee.zip").write_text("")
+    (entries / "eli.py.txt").write_text(DICE)
+    (entries / "cy.py").rename(entries / "李雷.py")
     (entries / "README.md").write_text("Not an entrant.")
     text = 'bots_folder = "Zoë\'s class"\r\nhouse = false\r\ngames = ["jambo", "go-fish"]\r\nmatches = 9\r\n'
     (league / "class.toml").write_bytes(f'{text}db = "class.db"'.encode("utf-8-sig"))
     done = fishpond("ladder", league / "class.toml", "--matches-each", 8, "--game", "jambo", "--csv")
     rows = {row["name"]: row for row in csv.DictReader(done.stdout.splitlines())}
     assert {name: row["matches"] for name, row in rows.items() if row["rank"]} == dict.fromkeys(
-        ("ann", "bob", "cy"), "8"
+        ("ann", "bob", "bot-e544"), "8"
     )
-    reasons = {"broken": "SyntaxError", "unbuilt": "build", "typo": "Did you mean 'run'", "dee": "not a .py"}
-    assert len(rows) == 7 and all(word in rows[name]["benched"] for name, word in reasons.items())
+    assert "李雷.py plays as bot-e544." in done.stderr and done.stderr.count(" plays as ") == 1
+    reasons = {"broken": "SyntaxError", "unbuilt": "build", "typo": "Did you mean 'run'", "dee": "Unpack"}
+    reasons["eli.py"] = "Take .txt off"
+    assert len(rows) == 8 and all(word in rows[name]["benched"] for name, word in reasons.items())
     tables = Counter(tuple(match["names"]) for match in export(league / "class.db"))
     assert len(tables) == 6 and set(tables.values()) == {2}
 
@@ -205,6 +209,8 @@ def test_a_signal_keeps_what_was_finished_and_leaves_nothing(tmp_path, number):
         (("--no-house", "--bot", "memory"), "too few bots: a table of 2 needs 2, and 1 can play"),
         (("--bot", "memroy"), "Did you mean 'memory'"),
         (("mybot.py",), "write --bot before it"),
+        ((".",), "for a folder of bots, --bots"),
+        (("league.toml", "--bot", "node", "bot.js"), "goes in quotes"),
         (("--bots", "nowhere"), "can't read the folder of bots nowhere"),
     ],
 )

@@ -136,7 +136,9 @@ async def test_a_bot_is_built_only_when_it_has_to_be(tmp_path):
 async def test_a_failed_build_shows_the_compiler_and_what_to_install(tmp_path):
     project(tmp_path, "echo 'bot.c:1: no msgpack.h' >&2; exit 1", 'install = "apt install libmsgpack-dev"')
     for _ in range(2):
-        with pytest.raises(UserError, match=r"status 1.\n  bot.c:1: no msgpack.h\napt install libmsgpack"):
+        with pytest.raises(
+            UserError, match=r"status 1.\n  bot.c:1: no msgpack.h\nIf the cause .*:\napt install"
+        ):
             await build(resolve(str(tmp_path)))
 
 
@@ -145,3 +147,11 @@ async def test_a_missing_toolchain_is_named(tmp_path, keys):
     (tmp_path / "bot.toml").write_text(f'{keys}\ninstall = "Get it from its makers."')
     with pytest.raises(UserError, match=r"needs 'no-such-cc', which is not installed.*\nGet it from"):
         await build(resolve(str(tmp_path)))
+
+
+async def test_a_script_with_no_first_line_is_told_so(tmp_path):
+    (tmp_path / "bot.pl").write_text("print 1;")
+    (tmp_path / "bot.pl").chmod(0o755)
+    async with launch(resolve(str(tmp_path / "bot.pl")), **WHERE) as process:
+        assert await process.wait() == 127
+    assert "A script needs a #! line" in process.stderr_tail()

@@ -215,3 +215,27 @@ def test_a_bot_at_a_git_revision(write, tmp_path):
         resolve("bots/pike.py@--help")
     with pytest.raises(UserError, match=r"has no bots/new\.py"):
         resolve(f"{write('bots/new.py')}@HEAD")
+
+
+@pytest.mark.parametrize(
+    ("files", "text", "advice"),
+    [
+        (["hal.pl"], "hal.pl", "whole command, 'perl hal.pl',"),
+        (["ida.c"], "ida.c", "how to `build` and `run` it"),
+        (["eve.tar.GZ"], "eve.tar.GZ", "Unpack it"),
+        (["gina.ipynb"], "gina.ipynb", "Save its code as a .py file"),
+        (["frank.py.txt"], "frank.py.txt", "Take .txt off"),
+        (["cy/cards.py", "cy/main.py"], "cy", 'the line run = "main.py"'),
+        (["cy/my fish.rb", "cy/notes.txt"], "cy", "the line run = \"ruby 'my fish.rb'\""),
+        (["cy/a.py", "cy/b.py"], "cy", "a line such as run ="),
+        (["cy/pike/bot.toml", "cy/__MACOSX/x"], "cy", "but cy/pike has"),
+        (["all/pike/bot.toml", "all/ann.py"], "all", "as --bots"),
+        (["cy/.DS_Store"], "cy", "cy is an empty folder"),
+    ],
+)
+def test_what_is_nearly_a_bot_gets_advice_that_fits_it(write, files, text, advice):
+    for name in files:
+        write(name)
+    with pytest.raises(UserError) as error:
+        resolve(text)
+    assert advice in str(error.value)

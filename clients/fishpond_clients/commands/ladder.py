@@ -90,7 +90,10 @@ def _settings(args: Namespace) -> "Settings":
     if args.file is None:
         settings = Settings()
     elif os.path.isdir(args.file) or args.file.lower().endswith((".py", "/bot.toml")):
-        raise UserError(f"{plain(args.file)} is not a ladder file. To enter a bot, write --bot before it.")
+        raise UserError(
+            f"{plain(args.file)} is not a ladder file. "
+            "To enter a bot, write --bot before it; for a folder of bots, --bots."
+        )
     else:
         settings = read_ladder_file(Path(args.file))
     flags = {

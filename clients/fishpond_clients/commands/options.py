@@ -29,6 +29,10 @@ class Parser(argparse.ArgumentParser):
         hint = ""
         if message.startswith("unrecognized arguments: --"):
             hint = nearest(message.split()[2].partition("=")[0], list(self._option_string_actions))
+        elif message.startswith("unrecognized arguments: ") and "BOT" in self.format_help():
+            hint = " A BOT that is a command line goes in quotes."
+            if "--against" in self._option_string_actions:
+                hint = f" Each opponent goes after an --against.{hint}"
         raise UserError(
             f"{message.rstrip('.')}{'' if message.endswith('?') else '.'}{hint} See {self.prog} --help."
         )

@@ -63,9 +63,11 @@ async def _build(program: Program, secrets: Collection[str]) -> None:
         note_made(program, source_files(program) - written)
     if failure:
         said = "".join(f"\n  {line}" for line in output.text(60).splitlines())
+        if advice := install_advice(program):
+            advice = f"\nIf the cause is a missing or old tool, and not the code:{advice}"
         raise UserError(
             f"the build of {program.name} failed: `{plain(shlex.join(program.build))}` {failure}."
-            f"{said}{install_advice(program)}"
+            f"{said}{advice}"
         )
     notes = read_notes(program)
     notes.built = version

@@ -5,6 +5,7 @@ pipe, so this works even if the parent is killed outright. It exits as the comma
 site-packages, to start quickly.
 """
 
+import errno
 import os
 import select
 import signal
@@ -59,7 +60,9 @@ def _become(command: list[str]) -> int:
             signal.signal(number, signal.SIG_DFL)
         os.execvp(command[0], command)
     except OSError as error:
-        print(f"can't run {command[0]}: {error.strerror}", file=sys.stderr, flush=True)
+        hint = ". A script needs a #! line, and a binary must be built for this machine."
+        hint *= error.errno == errno.ENOEXEC
+        print(f"can't run {command[0]}: {error.strerror}{hint}", file=sys.stderr, flush=True)
     finally:
         os._exit(127)
 

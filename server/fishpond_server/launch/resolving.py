@@ -11,6 +11,7 @@ from fishpond_bots.house import HOUSE_NAMES, HOUSE_VERSIONS
 from fishpond_protocol.errors import UserError, plain, quote
 from fishpond_protocol.names import NAME_RULE, VERSION_RULE, is_name, is_version
 
+from .advice import about_file, about_folder
 from .program import Program, name_from
 from .revision import at_revision
 from .sources import named_files, version_of
@@ -74,18 +75,12 @@ def resolve_path(path: Path) -> Program:
         if path.is_dir():
             settings = bot_toml_in(path)
             if settings is None:
-                raise UserError(
-                    f'{shown} has no bot.toml. Add one with a line such as run = "node bot.js", '
-                    "or name the bot's .py file."
-                )
+                raise UserError(plain(about_folder(path, shown)))
             return _project(settings)
         if path.name.lower() == "bot.toml":
             return _project(path)
         if path.suffix.lower() != ".py" and not os.access(path, os.X_OK):
-            raise UserError(
-                f"{shown} is not a .py file and is not executable. "
-                f"Give the whole command that runs it, in quotes, such as 'node {shown}'."
-            )
+            raise UserError(about_file(path, shown))
         return _versioned(Program(name_from(path.stem), None, False, (f"./{path.name}",), path.parent))
     except OSError as error:
         raise UserError(f"can't read {shown}: {error.strerror}.") from None

@@ -13,6 +13,7 @@ from fishpond_bots.house import HOUSE_VERSIONS, copy_name
 from fishpond_protocol.errors import UserError, plain
 
 from ..launch import Program, build, resolve, with_unique_names
+from ..launch.advice import packing_of
 from ..launch.builds import needs_build
 from ..launch.program import name_from
 from ..launch.resolving import house_bot, resolve_path
@@ -21,13 +22,21 @@ from .settings import LOG_FOLDER, Settings
 
 MAX_BOTS = 1000
 _NOT_ENTRIES = (LOG_FOLDER, "__pycache__", "__MACOSX", "__init__.py", "node_modules")
-_ARCHIVES = (".zip", ".tar", ".gz", ".tgz", ".rar", ".7z", ".jar", ".exe", ".ipynb")
+_BUILT = (".jar", ".exe")
 
 
 class Benched(NamedTuple):
     name: str
     version: str | None
     reason: str
+
+
+class _Entry(NamedTuple):
+    """One that is no bot comes with its fault, and with a program that only carries its name."""
+
+    path: Path
+    program: Program
+    fault: UserError | None
 
 
 async def enter(
@@ -44,11 +53,13 @@ async def enter(
     found = _in_folder(settings.bots_folder) if settings.bots_folder else []
     if len(asked) + len(found) > MAX_BOTS:
         raise UserError(f"a ladder takes at most {MAX_BOTS:,} bots, not {len(asked) + len(found):,}.")
-    programs = with_unique_names([*asked, *(program for program, _ in found)])
+    programs = with_unique_names([*asked, *(entry.program for entry in found)])
     ready, benched = programs[: len(asked)], []
     for program in ready:
         await prepare(program, say, secrets)
-    for program, (_, fault) in zip(programs[len(asked) :], found, strict=True):
+    for program, (path, _, fault) in zip(programs[len(asked) :], found, strict=True):
+        if _letters(program.name) not in (_letters(path.name), _letters(path.stem)) and not fault:
+            say(f"{plain(path.name)} plays as {program.name}.")
         try:
             if fault:
                 raise fault
@@ -75,8 +86,7 @@ def house_copies(taken: Collection[str], bots: Sequence[str] = tuple(HOUSE_VERSI
                 yield replace(house_bot(bot), name=copy_name(bot, copy))
 
 
-def _in_folder(folder: Path) -> list[tuple[Program, UserError | None]]:
-    """An entry that is no bot comes with its fault, and with a program that only carries its name."""
+def _in_folder(folder: Path) -> list[_Entry]:
     try:
         paths = sorted(filter(_is_entry, folder.iterdir()))
     except OSError as error:
@@ -95,7 +105,11 @@ def _in_folder(folder: Path) -> list[tuple[Program, UserError | None]]:
     # Entrants who all kept a template's `name` are told apart by their folders.
     claims = Counter(program.name.lower() for program, _ in found)
     return [
-        (replace(program, name=_name_of(path)) if claims[program.name.lower()] > 1 else program, fault)
+        _Entry(
+            path,
+            replace(program, name=_name_of(path)) if claims[program.name.lower()] > 1 else program,
+            fault,
+        )
         for path, (program, fault) in zip(paths, found, strict=True)
     ]
 
@@ -104,10 +118,16 @@ def _is_entry(path: Path) -> bool:
     """Whatever might be somebody's bot, so that nobody is left out without a word."""
     if path.name.startswith(".") or path.name in _NOT_ENTRIES:
         return False
-    if not os.path.isfile(path) or not os.access(path, os.R_OK) or path.suffix.lower() in _ARCHIVES:
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return True
+    if packing_of(path) or path.suffix.lower() in _BUILT:
         return True
     return is_source(path) or (not path.suffix and os.access(path, os.X_OK))
 
 
 def _name_of(path: Path) -> str:
     return name_from(path.name if os.path.isdir(path) else path.stem)
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name))

@@ -124,3 +124,7 @@ def test_a_bot_that_never_arrives(tmp_path, command, source, report):
 def test_mistaken_options(tmp_path, args, cause):
     assert cause in fishpond("play", *args.split(), status=2, cwd=tmp_path, input="").stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_an_opponent_with_no_flag_is_shown_where_it_goes():
+    assert "goes after an --against" in fishpond("play", "shark", status=2).stderr
