@@ -72,11 +72,10 @@ def test_a_bot_against_its_last_commit(tmp_path):
     bot.write_text("from fishpond_bots.house.random import choose")
     for words in (["init"], ["add", "."], ["commit", "-m", "First"]):
         subprocess.run(["git", "-c", "user.name=t", "-c", "user.email=t@example.org", *words], check=True)
+    assert "versions are the same" in fishpond("duel", "mine.py", "mine.py@HEAD", "--matches", 0).stderr
     bot.write_text("from fishpond_bots.house.memory import *")
-    said = fishpond(
-        "duel", "mine.py", "mine.py@HEAD", "--by", "margin", "--game", "jambo", "--seed", 1
-    ).stdout
-    assert said.startswith("mine is better than mine-HEAD: +")
+    done = fishpond("duel", "mine.py", "mine.py@HEAD", "--by", "margin", "--game", "jambo", "--seed", 1)
+    assert done.stdout.startswith("mine is better than mine-HEAD: +") and "the same" not in done.stderr
 
 
 def test_a_broken_bot_gets_its_reason_and_no_verdict(tmp_path):

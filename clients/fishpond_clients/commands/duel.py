@@ -83,6 +83,8 @@ def run(args: Namespace) -> int:
         progress.say(
             f"{duel.a.name} (version {duel.a.version}) against {duel.b.name} (version {duel.b.version})"
         )
+        if duel.a.version == duel.b.version and not (duel.a.house or duel.b.house):
+            progress.say("Their versions are the same. Is your edit unsaved, or already committed?")
         trio.run(duel.play)
         for name, count in duel.forfeits.items():
             progress.say(f"{name} lost {counted(count, 'match')} by forfeit.")
