@@ -103,7 +103,7 @@ def test_it_plays_under_a_name_token_and_version_that_the_bot_never_sees(server,
         client.send("hello", protocol=1, name="pike", token=token, resume=welcome["session"])
         client.expect("error", code="bad_session")
     refused = fishpond("bot", PLAIN, *args, status=2, env=os.environ | {"FISHPOND_TOKEN": "w" * 16})
-    assert "bad_token" in refused.stderr
+    assert "bad_token" in refused.stderr and "The name sent was pike. A name goes in --name" in refused.stderr
 
 
 def test_cut_connections_cost_nothing_and_the_bot_sees_none_of_them(server, notes):

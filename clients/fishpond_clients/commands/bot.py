@@ -49,6 +49,7 @@ def run(args: argparse.Namespace) -> int:
     import trio
 
     from fishpond_bots.address import parse_address
+    from fishpond_bots.link import Refused
     from fishpond_bots.tokens import token_for
     from fishpond_server.check.faults import Fault
     from fishpond_server.check.trace import Trace
@@ -56,6 +57,8 @@ def run(args: argparse.Namespace) -> int:
     from fishpond_server.launch.program import name_from
     from fishpond_server.launch.resolving import named
     from fishpond_server.relay.outing import Outing
+
+    from ..refusals import name_refused
 
     request = _request(args)
     address = parse_address(args.server, args.ca)
@@ -75,9 +78,11 @@ def run(args: argparse.Namespace) -> int:
         # Its stderr has been shown as it came.
         say(f"fishpond: {program.name} crashed or broke the protocol.\n{fault.report(stderr=False)}")
         status = 1
-    except UserError:
+    except UserError as error:
         if outing.tally:
             print(f"{program.name} played {outing.tally}.")
+        if isinstance(error, Refused) and error.code == "bad_token":
+            raise name_refused(error, program.name) from None
         raise
     if outing.open_matches:
         say(f"Open matches that it forfeits by leaving: {outing.open_matches}.")

@@ -112,7 +112,8 @@ def _hand_out(store: "Store", tokens: dict[str, str], as_json: bool) -> None:
     else:
         print("\n".join(f"{name} {token}" for name, token in tokens.items()), flush=True)
     print(
-        f"A token is shown only now: {store.label} keeps just its hash. Its owner sets FISHPOND_TOKEN to it.",
+        f"A token is shown only now: {store.label} keeps just its hash. "
+        "Its owner sets FISHPOND_TOKEN to it, and gives the name as --name.",
         file=sys.stderr,
     )
 

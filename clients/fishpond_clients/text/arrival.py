@@ -11,7 +11,8 @@ from fishpond_bots.address import Address
 from fishpond_bots.house import HOUSE_NAMES
 from fishpond_bots.link import Link, Refused
 from fishpond_bots.tokens import token_for
-from fishpond_protocol.errors import UserError
+
+from ..refusals import name_refused
 
 
 def usual_name() -> str:
@@ -37,7 +38,10 @@ def connect(address: Address, name: str | None, patience: float, notify: Callabl
             if refusal.code != "bad_token":
                 raise
             refusals.append(refusal)
-    raise UserError(f"{refusals[0]}. Give another --name, or this name's token in FISHPOND_TOKEN.")
+            # No other new name would get in. If the wording changes, they are merely tried.
+            if "Registration is closed" in str(refusal):
+                break
+    raise name_refused(refusals[0], name or usual)
 
 
 def exit_on_signals() -> None:

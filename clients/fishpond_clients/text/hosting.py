@@ -136,7 +136,8 @@ class Host(logging.Handler):
     async def _main(self) -> None:
         settings = Settings(move_ms=0, private=not self._public, table_deal=self._deal)
         host, port = self._public[:2] if self._public else ("127.0.0.1", 0)
-        store = cast(Store, OneEvening(self._store))
+        taken = [self._player, *(bot.program.name for bot in self._opponents)]
+        store = cast(Store, OneEvening(self._store, taken))
         async with (
             open_server(store, settings, NoLadder(), host, port) as server,
             trio.open_nursery() as nursery,

@@ -1,7 +1,8 @@
 """What a server that lasts one evening does without: lasting names, and rated matches."""
 
+from collections.abc import Iterable
 from math import inf
-from secrets import compare_digest
+from secrets import compare_digest, token_bytes
 
 from fishpond_protocol.record import Record
 from fishpond_server.lobby import Lobby
@@ -13,9 +14,10 @@ from fishpond_server.store import Store
 class OneEvening:
     """A store whose names last only as long as the table: no friend needs a token from another evening."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, taken: Iterable[str]) -> None:
+        """The names in `taken` come in by their passes, and no friend can have them."""
         self._store = store
-        self._tokens: dict[str, bytes] = {}
+        self._tokens = {name.lower(): token_bytes() for name in taken}
 
     def __getattr__(self, name: str) -> object:
         return getattr(self._store, name)

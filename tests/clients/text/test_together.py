@@ -1,6 +1,7 @@
 """Tables with friends, lost connections, and spectators."""
 
 import json
+import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 
@@ -84,6 +85,23 @@ def test_a_login_name_that_is_taken_gets_a_number(server, tmp_path):
         "play", "--server", server.address, "--name", "fay", "--against", "nemo", status=2, input=""
     )
     assert "can't have 'nemo'" in unknown.stderr
+
+
+def test_a_friend_with_the_hosts_login_name_gets_a_number(tmp_path):
+    with Pipe("play", "--host", "127.0.0.1:0", cwd=tmp_path, LOGNAME="pi") as host:
+        address = host.expect(r"fishpond play --server (\S+) --table friends\n")[1]
+        with Pipe("play", "--server", address, "--table", "friends", cwd=tmp_path, LOGNAME="pi") as friend:
+            friend.expect("You are pi-2 on")
+            host.expect(r"You play go-fish against pi-2\.")
+
+
+def test_closed_registration_is_tried_once_and_says_how_to_give_a_name(tmp_path):
+    fishpond("names", "close", cwd=tmp_path)
+    with serve(tmp_path, "--no-house") as closed:
+        env = os.environ | {"LOGNAME": "ida", "FISHPOND_HOME": str(tmp_path)}
+        said = fishpond("play", "--server", closed.address, status=2, input="", env=env).stderr
+    assert "Registration is closed" in said and "The name sent was ida. A name goes in --name" in said
+    assert [path.name for path in tmp_path.glob("tokens/*")] == ["ida@localhost"]
 
 
 def test_cut_connections_lose_nothing_and_repeat_nothing(server, tmp_path):
