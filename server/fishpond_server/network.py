@@ -274,14 +274,16 @@ class Network:
     def _sweep(self, now: float) -> None:
         self._sweep_at = now + _SWEEP
         limits = self._limits
+        for client in [client for client in self._greeting if client.connection.session]:
+            del self._greeting[client]
+            # Half a frame may have come with the `hello`, and been held back.
+            if client.connection.reader.mid_frame:
+                self._mid_frame.setdefault(client, now)
         for client in _since(self._greeting, now - limits.hello_s):
-            if client.connection.state is State.GREETING:
-                late = f"No whole `hello` came within {limits.hello_s:g} seconds."
-                self._time_out(client, late)
-            elif client.connection.state is State.ADMITTING:
-                client.connection.fail(
-                    PeerError("refused", "The server's store is not answering. Try again.")
-                )
+            if client.connection.state is State.ADMITTING:
+                self._time_out(client, "The server's store is not answering. Try again shortly.")
+            else:
+                self._time_out(client, f"No whole `hello` came within {limits.hello_s:g} seconds.")
         for client in _since(self._mid_frame, now - limits.frame_s):
             self._time_out(client, f"A frame was begun, and not finished within {limits.frame_s:g} seconds.")
         for client in _since(self._closing, now - _LINGER):
@@ -291,11 +293,10 @@ class Network:
         self._lobby.sweep(now)
 
     def _time_out(self, client: _Client, text: str) -> None:
-        held = client.connection.reader.held
-        error = (
-            PeerError("bad_frame", f"{text} {explain_stall(held)}") if held else PeerError("refused", text)
-        )
-        client.connection.fail(error)
+        if held := client.connection.reader.held:
+            client.connection.fail(PeerError("bad_frame", f"{text} {explain_stall(held)}"))
+        else:
+            client.connection.fail(PeerError("refused", text))
 
 
 def _since(waiting: dict[_Client, float], time: float) -> list[_Client]:

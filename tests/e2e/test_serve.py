@@ -111,15 +111,17 @@ def test_silence_and_half_frames_are_timed_out(tmp_path):
     with serve(tmp_path, "--no-house", "--limit", "hello_s=2", "--limit", "frame_s=0.5") as served:
         with (
             Client(served.port) as mute,
-            Client(served.port, "half") as half,
+            Client(served.port) as half,
             Client(served.port, "idle") as idle,
         ):
-            half.socket.sendall(b"\0\0\0\x0f" + frame({"type": "ping"})[4:])
+            half.socket.sendall(frame(HELLO) + b"\0\0\0\x0f" + frame({"type": "ping"})[4:])
             assert closing_words(mute) == ("refused", "No whole `hello` came within 2 seconds.")
             code, message = closing_words(half)
             assert code == "bad_frame" and "says 15 bytes, and 11 came" in message
             idle.send("ping")
             idle.expect("pong")
+            idle.socket.sendall(b"\0\0")
+            assert "Only 2 bytes came" in closing_words(idle)[1]
 
 
 @pytest.mark.parametrize(("limit", "trust"), [("connections", 1), ("address_connections", 0)])
