@@ -57,10 +57,14 @@ def connect(address: Address, timeout: float) -> socket.socket:
         try:
             return context.wrap_socket(sock, server_hostname=address.host)
         except ssl.SSLCertVerificationError as error:
-            raise UserError(
-                f"the certificate of {address} is not trusted: {error.verify_message.rstrip('.')}. "
-                "If the server has one of its own making, get a copy and pass it with --ca."
-            ) from None
+            why = error.verify_message.rstrip(".")
+            if "mismatch" in why:
+                advice = "Connect by the name or address that the certificate was made for."
+            elif address.ca:
+                advice = f"Ask the operator whether {address.ca} is still the right one."
+            else:
+                advice = "If the server has one of its own making, get a copy and pass it with --ca."
+            raise UserError(f"the certificate of {address} is not trusted: {why}. {advice}") from None
         except ssl.SSLError as error:
             if error.reason in ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE"):
                 raise UserError(f"{address} does not speak TLS: leave out tls:// and --ca.") from None

@@ -145,9 +145,10 @@ class Door:
     def _wrong_token(self, address: str | None, hello: Message, now: float) -> None:
         if address is not None:
             self._failures.add((address, hello["name"].lower()), now)
-        sent = "this is not its token" if hello["token"] else "needs its token"
+        sent = "this is not its token" if hello["token"] else "no token was sent"
         raise PeerError(
-            "bad_token", f"The name {quote(hello['name'])} is claimed, and {sent}. Or pick another name."
+            "bad_token",
+            f"The name {quote(hello['name'])} is claimed, and {sent}. Use its token, or pick another name.",
         )
 
     def _resume(self, connection: Connection, hello: Message, now: float) -> None:
