@@ -95,6 +95,6 @@ def test_the_dice_decide_the_sample_and_a_sampler_outlives_its_turn():
 
 def test_a_history_that_no_deal_explains_is_refused():
     turn = turn_after("go-fish", ["AC 2C 3C 4C 5C 6C 7C", "8C 8D 9C TC JC QC KC"], [(1, "A")], pond="2D")
-    turn.history += [{"type": "ask", "seat": 1, "target": 0, "what": "A", "cards": ()}]
+    turn.history.append({"type": "ask", "seat": 1, "target": 0, "what": "A", "cards": ()})
     with pytest.raises(ValueError, match="no deal agrees"):
         Sampler(turn).sample()
