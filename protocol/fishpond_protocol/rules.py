@@ -67,6 +67,7 @@ class Position:
             for seat, mask in enumerate(self.masks)
         ]
         self.forfeits: tuple[Forfeit, ...] = ()
+        self.seat = 0
         self.reason: str | None = None
         self._out = 0
         self._idle = 0
@@ -128,7 +129,9 @@ class Position:
             self._mark_out()
         if self._idle >= STALL:
             self.reason = "stalled"
-        self._give_turn(seat if again else (seat + 1) % self.players)
+        self.seat = seat if again else (seat + 1) % self.players
+        if game.blind or not masks[self.seat]:
+            self._give_turn(self.seat)
 
     def forfeited(self, seat: int) -> bool:
         return any(forfeit["seat"] == seat for forfeit in self.forfeits)

@@ -33,28 +33,14 @@ def events_for(position: Position, viewer: int | None, start: int = 0) -> list[E
 
 def scene_for(position: Position, viewer: int | None, match: str, start: int = 0) -> dict[str, Any]:
     """The table as `viewer` sees it, as an `events` message."""
-    masks, sight = position.masks, _SIGHT[position.game.name][viewer]
-    return {
-        "type": "events",
-        "match": match,
-        "turn": len(position.moves),
-        "seat": position.seat,
-        "events": _hide(position.events[start:], sight),
-        "hands": tuple([cards_of(mask) if sight[seat] else None for seat, mask in enumerate(masks)]),
-        "counts": tuple(map(int.bit_count, masks)),
-        "sets": position.sets,
-        "scores": position.scores,
-        "pond": position.pond,
-    }
+    message = _table("events", position, viewer, match, start, None, None)
+    del message["legal"], message["time_ms"]
+    return message
 
 
 def turn_for(position: Position, match: str, start: int = 0, time_ms: int | None = None) -> dict[str, Any]:
     """The `turn` message of the seat to move."""
-    message = scene_for(position, position.seat, match, start)
-    message["type"] = "turn"
-    message["legal"] = position.legal()
-    message["time_ms"] = time_ms
-    return message
+    return _table("turn", position, position.seat, match, start, position.legal(), time_ms)
 
 
 def end_for(position: Position, viewer: int | None, match: str, salt: str, start: int = 0) -> dict[str, Any]:
@@ -71,6 +57,31 @@ def end_for(position: Position, viewer: int | None, match: str, salt: str, start
         "forfeits": position.forfeits,
         "deck": position.deck,
         "salt": salt,
+    }
+
+
+def _table(
+    kind: str, position: Position, viewer: int | None, match: str, start: int, legal: object, time_ms: object
+) -> dict[str, Any]:
+    sight = _SIGHT[position.game.name][viewer]
+    hands: tuple[tuple[str, ...] | None, ...] = ()
+    counts: tuple[int, ...] = ()
+    for seat, mask in enumerate(position.masks):
+        hands += (cards_of(mask) if sight[seat] else None,)
+        counts += (mask.bit_count(),)
+    return {
+        "type": kind,
+        "match": match,
+        "turn": len(position.moves),
+        "seat": position.seat,
+        "events": _hide(position.events[start:], sight),
+        "hands": hands,
+        "counts": counts,
+        "sets": position.sets,
+        "scores": position.scores,
+        "pond": position.pond,
+        "legal": legal,
+        "time_ms": time_ms,
     }
 
 

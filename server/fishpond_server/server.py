@@ -20,10 +20,9 @@ from .lobby import Lobby, Matchmaker, Settings
 from .network import Network
 from .store import Store
 
-# While sockets keep coming ready within _LULL seconds, they are served for up to _SLICE before Trio's other
-# tasks get a turn. A pass through Trio's scheduler costs several times what a move does.
+# While sockets keep coming ready within _LULL seconds, they are served for up to `Server.slice` before
+# Trio's other tasks get a turn. A pass through Trio's scheduler costs several times what a move does.
 _LULL = 0.001
-_SLICE = 0.003
 _POLL_NAMES = 1.0
 # Seconds that a stopping server waits for a store that is in trouble, and for clients to read their ends.
 _LAST_WRITE = 8.0
@@ -44,6 +43,8 @@ class Server:
         self.public = public
         self.port = public.port
         self.local_port = local.port
+        #: Seconds. Whoever runs tasks that people wait for, such as web pages, shortens it.
+        self.slice = 0.012
         self._clock = Clock()
         self._network = Network(Reception(lobby, self.door, Desk(lobby, clerk)), self._clock)
         self._sleep = trio.CancelScope()
@@ -80,7 +81,7 @@ class Server:
     # Ctrl-C goes to the main task, never into the middle of a move.
     @trio.lowlevel.enable_ki_protection
     async def _run(self) -> None:
-        network, clock = self._network, self._clock
+        network, clock, lobby = self._network, self._clock, self.lobby
         poll_at = 0.0
         while True:
             wait = max(0.0, network.wake_at - clock.now())
@@ -89,13 +90,13 @@ class Server:
                 await trio.lowlevel.wait_readable(network.fileno())
             now = clock.now()
             clock.plan_to_wait(0)
-            if now >= poll_at and self.lobby.sessions:
+            if now >= poll_at and lobby.sessions:
                 poll_at = now + _POLL_NAMES
                 self.door.poll()
-            until = monotonic() + _SLICE
+            until = monotonic() + self.slice
             busy = network.turn(0)
             while busy and monotonic() < until:
-                busy = network.turn(_LULL if network.wake_at > now else 0)
+                busy = network.turn(_LULL if lobby.step_at > now else 0)
 
     @trio.lowlevel.enable_ki_protection
     def _close(self) -> None:

@@ -33,6 +33,8 @@ _IDLE = 0.5
 _SLOW = 30.0
 # While matches run, seconds from the start of one request to that of the next.
 _SPACING = 0.01
+# Seconds that the game's sockets may keep the loop at a time: a request needs it a dozen times.
+_SLICE = 0.003
 
 log = logging.getLogger("fishpond")
 
@@ -137,6 +139,8 @@ async def open_web(db: str, host: str, port: int, server: Server | None = None) 
     with open_store(db) as store, listen(host, port) as listening:
         render.prepare()
         live = Live(server) if server else None
+        if server:
+            server.slice = _SLICE
         site = Site(Reader(store, lambda: bool(live and live.busy)), live)
         scheme = "https" if server and server.public.tls else "http"
         async with trio.open_nursery() as nursery:
