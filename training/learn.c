@@ -6,8 +6,8 @@
 
 enum { LANES = 32, BATCH = 32, LONGEST = 1024, TRIAL_MATCHES = 10000 };
 enum { RANDOM, GREEDY, MEMORY, HOARDER, SHARK };
-// The share of opponents of each kind, in per cent.
-static const int MIX[] = {4, 4, 70, 10, 12};
+// The share of opponents of each kind, in per cent, at two seats and at more.
+static const int MIX[2][5] = {{4, 4, 70, 10, 12}, {10, 20, 52, 8, 10}};
 static const int CROWDS[] = {3, 3, 4, 4, 4, 4, 5, 6};
 // Weights stay within what a signed byte holds in 64ths.
 static const float BOUND = 127 / 64.f, GAIN = .5f, LAMBDA = .85f;
@@ -211,7 +211,7 @@ double learn(int crowded, int matches, uint64_t seed, uint8_t *weights) {
         int players = crowded ? CROWDS[roll(sizeof CROWDS / sizeof *CROWDS)] : 2, kinds[SEATS];
         for (int s = 0; s < players; s++) {
             kinds[s] = RANDOM;
-            for (int left = roll(100); (left -= MIX[kinds[s]]) >= 0;) kinds[s]++;
+            for (int left = roll(100); (left -= MIX[crowded][kinds[s]]) >= 0;) kinds[s]++;
         }
         kinds[roll(players)] = SHARK;
         float to_come = 1 - (float)i / matches;
