@@ -30,9 +30,7 @@ def idle(count: int) -> None:
                 sock.sendall(encode({"type": "ping"}))
                 assert b"pong" in sock.recv(4096)
     cuts = quantiles(crowd.delays, n=100)
-    print(
-        f"{count:,} idle connections: {each:.1f} KiB each. Move to next turn, with 64 matches going on:"
-    )
+    print(f"{count:,} idle connections: {each:.1f} KiB each. Move to next turn, with 64 matches going on:")
     print(
         f"p50 {cuts[49] * 1000:.2f} ms, p99 {cuts[98] * 1000:.2f} ms, worst {max(crowd.delays) * 1000:.0f} ms"
     )
