@@ -34,8 +34,8 @@ class Settings:
     #: Admit only the holders of passes.
     private: bool = False
     limits: Limits = field(default_factory=Limits)
-    #: Where the decks of named tables come from, given the game and the player count.
-    table_deal: Callable[[str, int], Deal] = lambda game, players: fresh_deal(players)
+    #: Where the decks of tables and of the open queue come from, given the game and the player count.
+    deal: Callable[[str, int], Deal] = lambda game, players: fresh_deal(players)
 
 
 class Matchmaker(Protocol):

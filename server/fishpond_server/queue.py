@@ -5,7 +5,6 @@ from itertools import islice
 from math import inf
 
 from fishpond_bots.house import HOUSE_VERSIONS, copy_name
-from fishpond_protocol.deck import fresh_deal
 from fishpond_protocol.games import MAX_PLAYERS
 from fishpond_protocol.record import Record
 
@@ -46,10 +45,11 @@ class _Ladder:
 
 
 class Queue:
-    def __init__(self) -> None:
+    def __init__(self, seed: int | None = None) -> None:
+        """The seed is for pairings alone, never for decks."""
         self._ladders: dict[tuple[str, int], _Ladder] = {}
         self._places: dict[Session, _Ladder] = {}
-        self._dice = random.Random()
+        self._dice = random.Random(seed)
 
     def ladder_for(self, session: Session, game: str, players: int) -> tuple[str, int]:
         return game, players
@@ -135,8 +135,8 @@ class Queue:
         # Of the turnings of this circle, the one that puts most bots in the seats they have had least.
         turnings = [chosen[turn:] + chosen[:turn] for turn in range(ladder.players)]
         seated = min(turnings, key=lambda order: draw() + sum([e.seats[i] for i, (_, e) in enumerate(order)]))
-        sessions = [session for session, _ in seated]
-        lobby.start_match(ladder.game, sessions, fresh_deal(ladder.players), lobby.settings.move_ms)
+        sessions, deal = [session for session, _ in seated], lobby.settings.deal(ladder.game, ladder.players)
+        lobby.start_match(ladder.game, sessions, deal, lobby.settings.move_ms)
         for seat, (session, entrant) in enumerate(seated):
             entrant.seats[seat] += 1
             if not session.house:

@@ -139,7 +139,7 @@ class Tables:
                     lobby.matchmaker.update(guest)
                 continue
             first = table.played % table.players
-            deal = lobby.settings.table_deal(table.game, table.players)
+            deal = lobby.settings.deal(table.game, table.players)
             table.begun = True
             seats = table.seated[first:] + table.seated[:first]
             table.match = lobby.start_match(table.game, seats, deal, table.move_ms, table)

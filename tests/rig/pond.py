@@ -1,9 +1,10 @@
 """A whole server with no socket, thread or clock: the test says what arrives and when."""
 
-from dataclasses import replace
+import itertools
 
 import msgpack
 
+from fishpond_protocol.deck import seeded_deal
 from fishpond_protocol.frames import SERVER_FRAME, FrameReader
 from fishpond_server.connection import Connection, Reception
 from fishpond_server.desk import Desk
@@ -49,9 +50,13 @@ class Shelf:
 
 
 class Pond:
-    def __init__(self, move_ms=5000, **limits):
+    def __init__(self, move_ms=5000, seed=0, **limits):
         self.shelf = Shelf()
-        self.lobby = Lobby(Settings(move_ms=move_ms, limits=replace(Limits(), **limits)), Queue(), self.shelf)
+        deals = itertools.count()
+        settings = Settings(
+            move_ms=move_ms, limits=Limits(**limits), deal=lambda *kind: seeded_deal(0, *kind, next(deals))
+        )
+        self.lobby = Lobby(settings, Queue(seed), self.shelf)
         self.door = Door(self.lobby, self.shelf)
         self.reception = Reception(self.lobby, self.door, Desk(self.lobby, self.shelf))
         self.peers, self.summoned = {}, []

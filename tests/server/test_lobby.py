@@ -74,7 +74,7 @@ def test_house_bots_fill_any_table_and_never_play_only_each_other():
     assert not pond.lobby.running
     (ann,) = queued(pond, ["ann"], players=6, game="jambo", matches=6)
     pond.play()
-    assert sorted(start["seat"] for start in ann.all("start")) != [0] * 6 and len(pond.shelf.records) == 6
+    assert len({start["seat"] for start in ann.all("start")}) >= 4 and len(pond.shelf.records) == 6
     assert all(len(set(start["names"])) == 6 for start in ann.all("start"))
 
 
@@ -188,8 +188,8 @@ def test_listing_and_watching():
 
 @pytest.mark.parametrize(("bots", "players", "concurrency"), [(3, 2, 1), (3, 2, 3), (5, 2, 2), (4, 3, 1)])
 def test_with_no_house_everyone_gets_the_matches_that_they_asked_for(bots, players, concurrency):
-    for _ in range(5):
-        pond = Pond()
+    for seed in range(5):
+        pond = Pond(seed=seed)
         peers = queued(
             pond, "abcde"[:bots], game="jambo", players=players, concurrency=concurrency, matches=6
         )

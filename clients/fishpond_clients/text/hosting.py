@@ -134,7 +134,7 @@ class Host(logging.Handler):
             self._opened.set_exception(error)
 
     async def _main(self) -> None:
-        settings = Settings(move_ms=0, private=not self._public, table_deal=self._deal)
+        settings = Settings(move_ms=0, private=not self._public, deal=self._deal)
         host, port = self._public[:2] if self._public else ("127.0.0.1", 0)
         taken = [self._player, *(bot.program.name for bot in self._opponents)]
         store = cast(Store, OneEvening(self._store, taken))
