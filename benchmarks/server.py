@@ -121,7 +121,7 @@ CASES = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--decisions", type=int, default=60_000, help="in each round of each case")
+    parser.add_argument("--decisions", type=int, default=30_000, help="in each round of each case")
     parser.add_argument("--only", default="", help="run the cases whose names hold this, and the floor")
     args = parser.parse_args()
     pin_to_one_core()
