@@ -16,7 +16,8 @@ class Errands:
 
     def sending(self, message: Message) -> Message:
         """Take note of a message, and return it as it should go out."""
-        kind, table = message.get("type"), message.get("table") if message.get("type") != "queue" else None
+        kind = message.get("type")
+        table = None if kind == "queue" else message.get("table")
         if kind == "queue" or (kind == "join" and isinstance(table, str)):
             if message.get("same_count") and table in self._requests:
                 # The count may have been cut to what a restarted server still owes.
@@ -62,7 +63,9 @@ class Errands:
         news = [self.abandon(match) for match in list(self.open)]
         again = []
         for table, request in list(self._requests.items()):
-            matches = request.get("matches") or (request.get("matches") if table is None else 1)
+            matches = request.get("matches")
+            if matches is None and table is not None:
+                matches = 1
             left = None if matches is None else max(0, matches - self._played[table])
             if table is not None and (table in self._leaving or not left):
                 self._forget(table)
