@@ -17,6 +17,7 @@ import time
 from datetime import UTC, datetime
 from pathlib import Path
 
+from fishpond_protocol.record import ended_text
 from fishpond_server import standings
 from fishpond_server.store import open_store
 
@@ -29,7 +30,7 @@ DICE = random.Random(1)
 
 def fresh(count, bots):
     names = ["random", *(f"bot-{number}" for number in range(1, bots))]
-    ended = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    ended = ended_text(datetime.now(UTC))
     return [
         DICE.choice(PLAYED)._replace(
             match=os.urandom(10).hex(), ended=ended, names=tuple(DICE.sample(names, 2)), versions=("1", "1")

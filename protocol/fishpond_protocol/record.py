@@ -1,13 +1,14 @@
 """A finished match as it is stored and exported, and its replay."""
 
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from .deck import commitment
 from .events import Forfeit, Move
 from .frames import Message
 from .rules import Position
-from .view import end_for, turn_for
+from .view import end_for, start_message, turn_for
 
 
 class Record(NamedTuple):
@@ -30,6 +31,11 @@ class Record(NamedTuple):
     reason: str
     forfeits: tuple[Forfeit, ...]
     rated: bool
+
+
+def ended_text(when: datetime, detail: str = "milliseconds") -> str:
+    """A time that has a zone, as a record's `ended`."""
+    return when.astimezone(UTC).isoformat(timespec=detail).replace("+00:00", "Z")
 
 
 def steps(record: Record) -> Iterator[Position]:
@@ -75,17 +81,8 @@ def replay(record: Record) -> Position:
 
 
 def start_for(record: Record, seat: int, table: str | None = None) -> Message:
-    return {
-        "type": "start",
-        "match": record.match,
-        "game": record.game,
-        "seat": seat,
-        "names": record.names,
-        "commitment": commitment(record.deck, record.salt),
-        "move_ms": record.move_ms,
-        "seed": record.seeds[seat],
-        "table": table,
-    }
+    promise, seed = commitment(record.deck, record.salt), record.seeds[seat]
+    return start_message(record.match, record.game, seat, record.names, promise, record.move_ms, seed, table)
 
 
 def messages_for(record: Record, seat: int) -> Iterator[Message]:

@@ -31,6 +31,30 @@ def events_for(position: Position, viewer: int | None, start: int = 0) -> list[E
     return _hide(position.events[start:], _SIGHT[position.game.name][viewer])
 
 
+def start_message(
+    match: str,
+    game: str,
+    seat: int,
+    names: tuple[str, ...],
+    commitment: str,
+    move_ms: int | None,
+    seed: int,
+    table: str | None = None,
+) -> dict[str, Any]:
+    """`seed` is that seat's own, and no other's."""
+    return {
+        "type": "start",
+        "match": match,
+        "game": game,
+        "seat": seat,
+        "names": names,
+        "commitment": commitment,
+        "move_ms": move_ms,
+        "seed": seed,
+        "table": table,
+    }
+
+
 def scene_for(position: Position, viewer: int | None, match: str, start: int = 0) -> dict[str, Any]:
     """The table as `viewer` sees it, as an `events` message."""
     message = _table("events", position, viewer, match, start, None, None)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from fishpond_protocol.deck import Deal, fresh_deal
 from fishpond_protocol.errors import PeerError
-from fishpond_protocol.record import Record
+from fishpond_protocol.record import Record, ended_text
 
 from .absent import Absent
 from .gallery import Gallery
@@ -219,8 +219,7 @@ class Lobby:
                 self.tell_pause(session)
 
     def _over(self, match: Match) -> None:
-        ended = datetime.now(UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
-        self.recorder.add(match, match.record(ended))
+        self.recorder.add(match, match.record(ended_text(datetime.now(UTC))))
         del self.running[match.id]
         self.step_at = -inf
 

@@ -14,7 +14,7 @@ from fishpond_protocol.errors import IllegalMove, PeerError, quote
 from fishpond_protocol.events import Move
 from fishpond_protocol.record import Record, steps
 from fishpond_protocol.rules import Position
-from fishpond_protocol.view import SPECTATOR, end_for, scene_for, turn_for
+from fishpond_protocol.view import SPECTATOR, end_for, scene_for, start_message, turn_for
 
 from .session import Session
 
@@ -231,18 +231,11 @@ class Match:
         self._told[position.seat] = told or len(position.events)
 
     def _send_start(self, seat: int) -> None:
+        game, seed = self.position.game.name, self._deal.seeds[seat]
         self.sessions[seat].send(
-            {
-                "type": "start",
-                "match": self.id,
-                "game": self.position.game.name,
-                "seat": seat,
-                "names": self.names,
-                "commitment": self._commitment,
-                "move_ms": self.move_ms,
-                "seed": self._deal.seeds[seat],
-                "table": self.table_name,
-            }
+            start_message(
+                self.id, game, seat, self.names, self._commitment, self.move_ms, seed, self.table_name
+            )
         )
 
     def _send_events(self, seat: int) -> None:

@@ -7,7 +7,7 @@ from fishpond_protocol.deck import commitment, seeded_deal
 from fishpond_protocol.events import Move
 from fishpond_protocol.frames import Message
 from fishpond_protocol.rules import Position
-from fishpond_protocol.view import end_for, events_for, turn_for
+from fishpond_protocol.view import end_for, events_for, start_message, turn_for
 
 _RIVALS = ("perch", "pike", "carp", "tench", "roach", "bream", "dace")
 
@@ -27,17 +27,9 @@ class Practice:
         self._told = 0
 
     def start(self) -> Message:
-        return {
-            "type": "start",
-            "match": self.id,
-            "game": self.position.game.name,
-            "seat": self.seat,
-            "names": tuple(self._names),
-            "commitment": commitment(self.deal.deck, self.deal.salt),
-            "move_ms": self._move_ms,
-            "seed": self.deal.seeds[self.seat],
-            "table": None,
-        }
+        game, names, seed = self.position.game.name, tuple(self._names), self.deal.seeds[self.seat]
+        promise = commitment(self.deal.deck, self.deal.salt)
+        return start_message(self.id, game, self.seat, names, promise, self._move_ms, seed)
 
     def advance(self) -> Message:
         """Move for the others, and return the bot's next `turn`, or the `end`."""

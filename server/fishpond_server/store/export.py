@@ -7,7 +7,7 @@ import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 from fishpond_protocol.cards import CARDS
@@ -15,7 +15,7 @@ from fishpond_protocol.errors import UserError, plain, quote
 from fishpond_protocol.events import FORFEIT_CAUSES, REASONS
 from fishpond_protocol.games import GAMES, MAX_PLAYERS, MIN_PLAYERS
 from fishpond_protocol.names import NAME_RULE, VERSION_RULE, is_name, is_version
-from fishpond_protocol.record import Record, replay
+from fishpond_protocol.record import Record, ended_text, replay
 
 # Real matches take a few thousand characters.
 MAX_LINE = 1 << 20
@@ -139,7 +139,7 @@ def _in_utc(value: Any) -> str | None:
     if not (when.tzinfo and 1970 <= when.year < 9999):
         return None
     detail = "microseconds" if when.microsecond % 1000 else "milliseconds"
-    return when.astimezone(UTC).isoformat(timespec=detail).replace("+00:00", "Z")
+    return ended_text(when, detail)
 
 
 def _is_move(value: object) -> bool:

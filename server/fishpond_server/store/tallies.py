@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from fishpond_protocol.names import is_name
+from fishpond_protocol.record import ended_text
 
 from .database import Database
 from .outcomes import FORFEITS, LOST, OUTCOMES, SHARED, WON
@@ -193,8 +194,7 @@ class TallyQueries:
 
 def time_text(ms: int) -> str:
     """A stored time, written like a record's `ended`."""
-    when = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(milliseconds=ms)
-    return when.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return ended_text(datetime(1970, 1, 1, tzinfo=UTC) + timedelta(milliseconds=ms))
 
 
 def _spread(rows: list[tuple[int, ...]], most: int) -> Iterable[tuple[int, ...]]:
