@@ -7,7 +7,7 @@ import sys
 from random import Random
 from statistics import fmean
 
-from fishpond_server.runner.sequential import SequentialTest, logistic_score, normalised_score
+from fishpond_server.ratings.sequential import SequentialTest, logistic_score, normalised_score
 
 
 def independent(dice, gap):

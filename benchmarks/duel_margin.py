@@ -12,8 +12,8 @@ from statistics import fmean, stdev
 from types import SimpleNamespace
 
 from fishpond_bots import play_match
-from fishpond_server.runner.duel import margin_of, share_beaten
-from fishpond_server.runner.sequential import SequentialTest, logistic_estimate
+from fishpond_server.ladder.duel import margin_of, share_beaten
+from fishpond_server.ratings.sequential import SequentialTest, logistic_estimate
 
 DUELS = [
     ("go-fish", "memory", "random"),

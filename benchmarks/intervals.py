@@ -13,10 +13,10 @@ from pathlib import Path
 
 from fishpond_bots.house import greedy, memory
 from fishpond_bots.turn import Seat
-from fishpond_protocol.deck import seeded_deal
-from fishpond_protocol.games import GAMES
-from fishpond_protocol.rules import Position
-from fishpond_protocol.view import turn_for
+from fishpond_protocol.game.deck import seeded_deal
+from fishpond_protocol.game.rules import Position
+from fishpond_protocol.game.variants import GAMES
+from fishpond_protocol.game.view import turn_for
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.rig.ladders import coverage, drawn_from, synthetic

@@ -8,15 +8,17 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import msgpack
 
-from fishpond_protocol.frames import SERVER_FRAME, FrameReader, Message, encoder
+from fishpond_protocol.wire.codecs import Message, encoder
+from fishpond_protocol.wire.frames import SERVER_FRAME, FrameReader
 
 encode = encoder()
+SERVE = (sys.executable, "-m", "fishpond_clients", "serve", "--port", "0", "--no-house")
 
 
 def pin_to_one_core() -> None:
@@ -36,12 +38,15 @@ def resident_kib(pid: int) -> int:
 
 
 @contextmanager
-def serve(*args: str) -> Iterator[tuple[int, int]]:
+def serve(
+    *args: str, command: Sequence[str] = SERVE, env: dict[str, str] | None = None
+) -> Iterator[tuple[int, int]]:
     """A server with its default clock and an SQLite store on disk. Yields its process id and port."""
-    command = [sys.executable, "-m", "fishpond_clients", "serve", "--port", "0", "--no-house", *args]
     with (
         tempfile.TemporaryDirectory() as folder,
-        subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server,
+        subprocess.Popen(
+            [*command, *args], cwd=folder, env=env, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        ) as server,
     ):
         assert server.stdout
         try:
@@ -63,7 +68,7 @@ def answer(turn: Message) -> bytes:
     return encode({"type": "move", "match": turn["match"], "turn": turn["turn"], "move": move})
 
 
-class Crowd:
+class Bots:
     """Any number of bots in this process. Each answers all the turns of one read with one write."""
 
     def __init__(self) -> None:

@@ -13,11 +13,11 @@ from math import sqrt
 from random import Random
 
 from fishpond_bots import Sampler, Tracker, Turn, play_match
-from fishpond_bots.clues import Clues
+from fishpond_bots.inference.constraints import Constraints
 from fishpond_bots.turn import Seat
 from fishpond_protocol import CARDS, RANKS, Position
-from fishpond_protocol.games import GAMES
-from fishpond_protocol.view import turn_for
+from fishpond_protocol.game.variants import GAMES
+from fishpond_protocol.game.view import turn_for
 
 MOST_STATES = 60_000
 MOST_TRIES = 100
@@ -43,11 +43,13 @@ def turn_of(position: Position) -> Turn:
 
 
 def uniform_decks(turn: Turn, count: int, dice: Random) -> list[list[str]] | None:
-    clues = Clues(GAMES[turn.game], turn.players, turn.history)
+    constraints = Constraints(GAMES[turn.game], turn.players, turn.history)
     # Spots that admit the same cards are alike, so decks can be counted by how many of each kind are left.
     kinds: dict[tuple[int, ...], list[int]] = {}
     for spot in range(52):
-        kinds.setdefault(tuple(card for card in range(52) if clues.spots[card] >> spot & 1), []).append(spot)
+        kinds.setdefault(tuple(card for card in range(52) if constraints.spots[card] >> spot & 1), []).append(
+            spot
+        )
     fits = [[kind for kind, cards in enumerate(kinds) if card in cards] for card in range(52)]
     # The fewer kinds that are partly filled at once, the fewer states there are to count.
     order: list[int] = []
@@ -83,7 +85,7 @@ def uniform_decks(turn: Turn, count: int, dice: Random) -> list[list[str]] | Non
         for card in order:
             kind, left = dice.choices(*ways(left)[1:])[0]
             spot_of[card] = free[kind].pop()
-        if all(any(spots >> spot_of[card] & 1 for card, spots in clause) for clause in clues.clauses):
+        if all(any(spots >> spot_of[card] & 1 for card, spots in clause) for clause in constraints.clauses):
             decks.append([card for _, card in sorted(zip(spot_of, CARDS, strict=True))])
     return decks
 

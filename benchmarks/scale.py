@@ -5,14 +5,14 @@ import itertools
 import resource
 from statistics import quantiles
 
-from rig import Crowd, connect, encode, resident_kib, serve
+from rig import Bots, connect, encode, resident_kib, serve
 
 
 def idle(count: int) -> None:
     hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, count + 1000), hard))
     with serve() as (pid, port):
-        crowd = Crowd()
+        crowd = Bots()
         for name in ("ann", "bob"):
             crowd.add(connect(port, name, {"type": "queue", "concurrency": 64}))
         crowd.play_moves(200_000)
@@ -40,7 +40,7 @@ def idle(count: int) -> None:
 def season(matches: int) -> None:
     """Two bots stay. Others come, play ten matches, and drop their connections."""
     with serve() as (pid, port):
-        crowd, visitors = Crowd(), itertools.count()
+        crowd, visitors = Bots(), itertools.count()
         for name in ("ann", "bob"):
             crowd.add(connect(port, name, {"type": "queue", "concurrency": 32}))
         for tenth in range(1, 11):

@@ -12,19 +12,22 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from random import Random
 from statistics import median, quantiles
+from typing import Any
 
 import msgpack
-from rig import Crowd, connect, cpu_seconds, pin_to_one_core, serve
+from rig import Bots, connect, cpu_seconds, pin_to_one_core, serve
 
 from fishpond_protocol import Position
-from fishpond_protocol.deck import seeded_deal
-from fishpond_protocol.frames import Message, encode
-from fishpond_protocol.view import turn_for
+from fishpond_protocol.game.deck import seeded_deal
+from fishpond_protocol.game.view import turn_for
+from fishpond_protocol.wire.codecs import Message, encode
 
 # Rounds of other cases, and of other processes, pass while a case's matches wait. The clock is on, but long.
 CLOCK = ("--move-ms", "600000")
+PLAIN_TRIO = (sys.executable, str(Path(__file__).with_name("plain_trio.py").absolute()))
 Measure = Callable[[int], float]
 
 
@@ -45,10 +48,10 @@ def floor() -> Iterator[Measure]:
     turn, pack = typical_turn(), msgpack.Packer().pack
     with socket.create_server(("127.0.0.1", 0)) as listener:
         if (child := os.fork()) == 0:
-            crowd, sock = Crowd(), socket.create_connection(listener.getsockname())
+            bots, sock = Bots(), socket.create_connection(listener.getsockname())
             sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            crowd.add(sock)
-            crowd.play(lambda: sock.fileno() < 0)
+            bots.add(sock)
+            bots.play(lambda: sock.fileno() < 0)
             os._exit(0)
         sock, _ = listener.accept()
     sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -67,22 +70,22 @@ def floor() -> Iterator[Measure]:
 
 
 @contextmanager
-def crowded(connections: int, concurrency: int) -> Iterator[tuple[int, Crowd]]:
-    with serve(*CLOCK) as (pid, port):
-        crowd = Crowd()
+def playing(connections: int, concurrency: int, **options: Any) -> Iterator[tuple[int, Bots]]:
+    with serve(*CLOCK, **options) as (pid, port):
+        bots = Bots()
         for number in range(connections):
-            crowd.add(connect(port, f"bot{number}", {"type": "queue", "concurrency": concurrency}))
-        yield pid, crowd
-        crowd.close()
+            bots.add(connect(port, f"bot{number}", {"type": "queue", "concurrency": concurrency}))
+        yield pid, bots
+        bots.close()
 
 
 @contextmanager
-def server(connections: int, concurrency: int) -> Iterator[Measure]:
-    with crowded(connections, concurrency) as (pid, crowd):
+def server(connections: int, concurrency: int, **options: Any) -> Iterator[Measure]:
+    with playing(connections, concurrency, **options) as (pid, bots):
 
         def measure(decisions: int) -> float:
             before = cpu_seconds(pid)
-            made = crowd.play_moves(decisions)
+            made = bots.play_moves(decisions)
             return (cpu_seconds(pid) - before) / made
 
         yield measure
@@ -94,14 +97,14 @@ def kit_bot() -> Iterator[Measure]:
     with serve(*CLOCK) as (_, port):
         env = os.environ | {"FISHPOND_PORT": str(port), "FISHPOND_NAME": "kit", "FISHPOND_TOKEN": "k" * 16}
         with subprocess.Popen([sys.executable, "-m", "fishpond_bots", "random"], env=env) as bot:
-            crowd = Crowd()
-            crowd.asks = 0
-            crowd.add(connect(port, "other", {"type": "queue", "concurrency": 64}))
+            bots = Bots()
+            bots.asks = 0
+            bots.add(connect(port, "other", {"type": "queue", "concurrency": 64}))
 
             def measure(decisions: int) -> float:
-                before, theirs = cpu_seconds(bot.pid), crowd.asks - crowd.moves
-                crowd.play_moves(decisions)
-                return (cpu_seconds(bot.pid) - before) / (crowd.asks - crowd.moves - theirs)
+                before, theirs = cpu_seconds(bot.pid), bots.asks - bots.moves
+                bots.play_moves(decisions)
+                return (cpu_seconds(bot.pid) - before) / (bots.asks - bots.moves - theirs)
 
             try:
                 yield measure
@@ -113,40 +116,71 @@ CASES = {
     "floor": floor,
     "server, 64 matches at once": lambda: server(2, 64),
     "server, one match at a time": lambda: server(2, 1),
+    "plain Trio, 64 matches at once": lambda: server(2, 64, command=PLAIN_TRIO),
+    "plain Trio, one match at a time": lambda: server(2, 1, command=PLAIN_TRIO),
+    "plain Trio, 1,000 connections": lambda: server(1000, 1, command=PLAIN_TRIO),
     "server, 100 connections": lambda: server(100, 1),
     "server, 1,000 connections": lambda: server(1000, 1),
     "kit bot, 64 matches at once": kit_bot,
 }
 
 
+def compare(checkout: Path, decisions: int, rounds: int) -> None:
+    """Each round has fresh processes, since one may be lucky in its memory layout, and they take turns."""
+    path = os.pathsep.join(
+        str(checkout.absolute() / name) for name in ("protocol", "bots", "server", "clients")
+    )
+    for title, concurrency in (("64 matches at once", 64), ("one match at a time", 1)):
+        ratios = []
+        for _ in range(rounds):
+            with (
+                server(2, concurrency) as ours,
+                server(2, concurrency, env=os.environ | {"PYTHONPATH": path}) as theirs,
+            ):
+                costs = [(ours(decisions // 10), theirs(decisions // 10)) for _ in range(13)][3:]
+            ratios.append(sum(mine for mine, _ in costs) / sum(other for _, other in costs))
+        print(
+            f"{title}: {median(ratios):.3f} times its CPU a decision ({min(ratios):.3f} to {max(ratios):.3f})"
+        )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--decisions", type=int, default=30_000, help="in each round of each case")
     parser.add_argument("--only", default="", help="run the cases whose names hold this, and the floor")
+    parser.add_argument(
+        "--against", type=Path, metavar="CHECKOUT", help="compare the server with another version's"
+    )
+    parser.add_argument("--rounds", type=int, default=7)
     args = parser.parse_args()
     pin_to_one_core()
+    if args.against:
+        compare(args.against, args.decisions, args.rounds)
+        return
     with ExitStack() as stack:
         cases = {
             n: stack.enter_context(case()) for n, case in CASES.items() if args.only in n or n == "floor"
         }
         # The first round warms up, and is not counted.
-        rounds = [{name: measure(args.decisions) for name, measure in cases.items()} for _ in range(8)][1:]
-    print(f"{'':30}{'us a decision':>14}{'times the floor':>17}{'range':>14}")
+        rounds = [
+            {name: measure(args.decisions) for name, measure in cases.items()} for _ in range(args.rounds + 1)
+        ][1:]
+    print(f"{'':34}{'us a decision':>14}{'times the floor':>17}{'range':>14}")
     for name in cases:
         ratios = [found[name] / found["floor"] for found in rounds]
         cost = median(found[name] for found in rounds) * 1e6
         spread = f"{min(ratios):.2f}-{max(ratios):.2f}"
-        print(f"{name:30}{cost:14.1f}{median(ratios):17.2f}{spread:>14}")
+        print(f"{name:34}{cost:14.1f}{median(ratios):17.2f}{spread:>14}")
     if args.only:
         return
     growth = median(found["server, 1,000 connections"] / found["server, 100 connections"] for found in rounds)
     print(f"1,000 connections against 100: {growth:.2f} times")
     for connections, concurrency in ((2, 1), (2, 64), (1000, 1)):
-        with crowded(connections, concurrency) as (_, crowd):
-            crowd.play_moves(args.decisions // 2)
-            crowd.delays = []
-            crowd.play_moves(args.decisions * 2)
-        cuts = quantiles(crowd.delays, n=100)
+        with playing(connections, concurrency) as (_, bots):
+            bots.play_moves(args.decisions // 2)
+            bots.delays = []
+            bots.play_moves(args.decisions * 2)
+        cuts = quantiles(bots.delays, n=100)
         print(
             f"move to next turn, {connections * concurrency // 2} matches on {connections} connections: "
             f"p50 {cuts[49] * 1000:.2f} ms, p99 {cuts[98] * 1000:.2f} ms"

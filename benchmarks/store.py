@@ -17,8 +17,8 @@ import time
 from datetime import UTC, datetime
 from pathlib import Path
 
-from fishpond_protocol.record import ended_text
-from fishpond_server import standings
+from fishpond_protocol.game.record import ended_text
+from fishpond_server.ratings import standings
 from fishpond_server.store import open_store
 
 sys.path.insert(0, str(Path(__file__).parents[1]))

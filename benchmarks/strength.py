@@ -15,7 +15,7 @@ from statistics import fmean, stdev
 
 from fishpond_bots import Move, Turn, play_match
 from fishpond_bots.house import greedy
-from fishpond_bots.house.shark_notes import KNOWN, Notes
+from fishpond_bots.house.shark.hunches import KNOWN, Hunches
 
 TABLES = ["go-fish:2", "go-fish-pairs:2", "go-fish-suits:2", "jambo:2", "go-fish:4"]
 PAIRINGS = [
@@ -27,13 +27,13 @@ PAIRINGS = [
 class Hoarder:
     """Takes a known hit, or else asks as `greedy` does, for the rank it holds most of."""
 
-    notes: Notes | None = None
+    guesses: Hunches | None = None
 
     def choose(self, turn: Turn) -> Move:
-        notes = self.notes = self.notes or Notes(turn)
-        notes.update(turn)
+        guesses = self.guesses = self.guesses or Hunches(turn)
+        guesses.update(turn)
         jambo = turn.game == "jambo"
-        hits = [ask for ask in turn.legal if notes.promise(turn.seat if jambo else ask[0], ask[1]) == KNOWN]
+        hits = [ask for ask in turn.legal if guesses.promise(turn.seat if jambo else ask[0], ask[1]) == KNOWN]
         return turn.random.choice(hits) if hits else greedy.choose(turn)
 
 

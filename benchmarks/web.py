@@ -17,7 +17,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 from statistics import median, quantiles
 
-from rig import Crowd, connect, encode
+from rig import Bots, connect, encode
 from store import fresh
 
 from fishpond_server.store import open_store
@@ -94,7 +94,7 @@ def time_moves(served, address, pages, seconds, at_once):
             pool.apply(time.time)
             until = time.time() + seconds
             browsing = pool.apply_async(browse, (address, *audience, until))
-            crowd = Crowd()
+            crowd = Bots()
             crowd.delays = []
             # Named tables would be unrated, and it is rated matches that put pages out of date.
             queue = {"type": "queue", "concurrency": at_once}

@@ -10,18 +10,18 @@ from .turn import Bot, Result, Turn
 __all__ = ["Bot", "Event", "Move", "Result", "Sampler", "Tracker", "Turn", "play_match", "play_out", "run"]
 
 if TYPE_CHECKING:
+    from .inference.sampler import Sampler
+    from .inference.tracker import Tracker
     from .kit import run
-    from .practice import play_match, play_out
-    from .sampler import Sampler
-    from .tracker import Tracker
+    from .local_play import play_match, play_out
 else:
     # Loaded on first use, so that a bot pays at start-up only for what it needs.
     _HOMES = {
         "run": "kit",
-        "play_match": "practice",
-        "play_out": "practice",
-        "Sampler": "sampler",
-        "Tracker": "tracker",
+        "play_match": "local_play",
+        "play_out": "local_play",
+        "Sampler": "inference.sampler",
+        "Tracker": "inference.tracker",
     }
 
     def __getattr__(name: str) -> object:

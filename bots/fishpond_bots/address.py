@@ -3,8 +3,9 @@
 import socket
 from typing import NamedTuple
 
-from fishpond_protocol.errors import UserError, quote
-from fishpond_protocol.frames import PORT
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.wire.frames import PORT
+from fishpond_protocol.wording import quote
 
 
 class Address(NamedTuple):

@@ -5,13 +5,15 @@ import sys
 from time import perf_counter
 from typing import NoReturn
 
-from fishpond_protocol.errors import UserError, plain
-from fishpond_protocol.events import Move
-from fishpond_protocol.frames import PORT, Message
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.game.events import Move
+from fishpond_protocol.wire.client import Lost, Refused
+from fishpond_protocol.wire.codecs import Message
+from fishpond_protocol.wire.frames import PORT
 
 from .address import Address, parse_address
-from .link import Link, Lost
-from .pace import Pace
+from .client import Client
+from .concurrency import ConcurrencyEstimate
 from .turn import Bot, Seat, Turn
 
 # Moves are sent together, but none waits for others longer than this many seconds.
@@ -44,14 +46,14 @@ def run(
     host = env.get("FISHPOND_HOST", "127.0.0.1")
     try:
         address = parse_address(server or f"[{host}]:{env.get('FISHPOND_PORT', PORT)}", ca)
-        link = Link(address, name, token=_token(address, name), version=version, notify=_say)
+        client = Client(address, name, token=_token(address, name), version=version, notify=_say).start()
         try:
-            _Player(bot, link, {"type": "join" if table else "queue", **request}).play()
+            _Player(bot, client, {"type": "join" if table else "queue", **request}).play()
         except Lost:
             # Only a server that started this bot is given up on, and it has nothing more to play.
             pass
         finally:
-            link.close()
+            client.close()
     except UserError as error:
         _say(str(error))
         raise SystemExit(2) from None
@@ -70,19 +72,19 @@ def _say(text: str) -> None:
 
 
 class _Player:
-    def __init__(self, bot: Bot, link: Link, request: Message) -> None:
+    def __init__(self, bot: Bot, client: Client, request: Message) -> None:
         self._bot = bot
-        self._link = link
+        self._client = client
         self._request = request
         self._seats: dict[str, Seat] = {}
-        self._pace = Pace()
+        self._estimate = ConcurrencyEstimate()
         self._concurrency = 1
         self._accepted = self._done = False
 
     def play(self) -> None:
-        self._link.send(self._request)
+        self._client.send(self._request)
         while not self._done:
-            self._answer(self._link.receive())
+            self._answer(self._client.receive())
 
     def _answer(self, messages: list[Message]) -> None:
         moves: list[Message] = []
@@ -114,21 +116,21 @@ class _Player:
         self._send(moves, last - sent_at, slowest)
 
     def _send(self, moves: list[Message], seconds: float, slowest: float) -> None:
-        self._pace.thought(seconds, len(moves), slowest)
+        self._estimate.add_timings(seconds, len(moves), slowest)
         if seconds > _HOLD:
-            self._repace()
-        self._link.send(*moves)
+            self._adjust_concurrency()
+        self._client.send(*moves)
 
-    def _repace(self) -> None:
-        if self._request["type"] == "queue" and self._pace.concurrency != self._concurrency:
-            self._concurrency = self._pace.concurrency
-            self._link.send({**self._request, "concurrency": self._concurrency, "same_count": True})
+    def _adjust_concurrency(self) -> None:
+        if self._request["type"] == "queue" and self._estimate.concurrency != self._concurrency:
+            self._concurrency = self._estimate.concurrency
+            self._client.send({**self._request, "concurrency": self._concurrency, "same_count": True})
 
     def _hear(self, message: Message) -> None:
         kind = message.get("type")
         if kind == "start":
             if message.get("move_ms"):
-                self._pace.clock = min(self._pace.clock, message["move_ms"] / 1000)
+                self._estimate.clock = min(self._estimate.clock, message["move_ms"] / 1000)
             try:
                 self._seats[message["match"]] = Seat(self._bot, message)
             except Exception as error:
@@ -140,16 +142,16 @@ class _Player:
                 seat.end(message)
             except Exception as error:
                 self._fail(seat.turn, "at the end", error)
-            self._pace.finished_match()
-            self._repace()
+            self._estimate.finished_match()
+            self._adjust_concurrency()
         elif kind in ("queued", "table"):
             self._accepted = True
         elif kind == "done":
             self._done = True
         elif kind == "error" and message.get("code") != "stale_move":
             if not self._accepted and message.get("code") != "paused":
-                raise UserError(f"the server says: {plain(str(message.get('message')))}")
-            _say(f"the server says: {plain(str(message.get('message')))}")
+                raise Refused(message)
+            _say(str(Refused(message)))
 
     def _as_legal(self, move: object, seat: Seat) -> Move:
         """Forgive a list, or a numpy integer, where a tuple with an int is due."""

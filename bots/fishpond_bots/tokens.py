@@ -4,7 +4,7 @@ import os
 from urllib.parse import quote
 
 from fishpond_protocol.errors import UserError
-from fishpond_protocol.names import TOKEN_RULE, is_token
+from fishpond_protocol.wire.names import TOKEN_RULE, is_token
 
 from .address import Address
 

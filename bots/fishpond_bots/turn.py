@@ -6,17 +6,11 @@ from typing import Any, Protocol
 
 from msgpack import Packer, unpackb
 
-from fishpond_protocol.events import Event, Forfeit, Move
-from fishpond_protocol.frames import Message
+from fishpond_protocol.game.events import Event, Forfeit, Move, known_events
+from fishpond_protocol.wire.codecs import Message
 
-_EVENT_TYPES = frozenset(("deal", "ask", "draw", "set", "out", "forfeit"))
 # Only a key that this version doesn't know can hold a value that can't be packed.
 _pack = Packer(default=lambda value: None).pack
-
-
-def _known(events: Sequence[Event]) -> list[Event]:
-    """Without the kinds that only a later server knows."""
-    return [event for event in events if event["type"] in _EVENT_TYPES]
 
 
 class Turn:
@@ -58,14 +52,14 @@ class Turn:
     @property
     def events(self) -> list[Event]:
         """What has happened since this seat's last turn."""
-        return _known(self._fresh)
+        return known_events(self._fresh)
 
     @property
     def history(self) -> list[Event]:
         """Every event of the match so far, as this seat may see it."""
         if self._history is None:
             self._history = [
-                event for part in self._packed for event in _known(unpackb(part, use_list=False))
+                event for part in self._packed for event in known_events(unpackb(part, use_list=False))
             ]
         return self._history
 
@@ -161,7 +155,7 @@ class Seat:
         if turn._history is None:
             turn._packed.append(_pack(events))
         else:
-            turn._history += _known(events)
+            turn._history += known_events(events)
 
     def choose(self, message: Message, time_ms: int | None = None) -> Move:
         """The bot's answer to a `turn` message. Whatever the bot raises passes through."""

@@ -73,7 +73,8 @@ def _run(name: str, args: list[str]) -> int:
     from importlib import import_module
     from keyword import iskeyword
 
-    from fishpond_protocol.errors import UserError, nearest, quote
+    from fishpond_protocol.errors import UserError
+    from fishpond_protocol.wording import nearest, quote
 
     from .commands.options import Parser
 
@@ -85,7 +86,9 @@ def _run(name: str, args: list[str]) -> int:
     command.add_arguments(parser)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")
+            # Unbuffered, `print` writes a line and its end apart, and another writer can come between them.
+            by_line = stream.line_buffering or getattr(stream, "write_through", False)
+            stream.reconfigure(errors="backslashreplace", line_buffering=by_line, write_through=False)
     status: int | None = command.run(parser.parse_args(args))
     return status or 0
 

@@ -11,7 +11,7 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Column
 from rich.text import Text
 
-from fishpond_protocol.errors import plain
+from fishpond_protocol.wording import plain
 
 _SECONDS_A_LINE = 10
 _SECONDS_A_FRAME = 0.12

@@ -1,7 +1,7 @@
 """A server's refusal of a name, with what a user of the command can do about it."""
 
-from fishpond_bots.link import Refused
 from fishpond_protocol.errors import UserError
+from fishpond_protocol.wire.client import Refused
 
 
 def name_refused(refusal: Refused, name: str) -> UserError:

@@ -5,14 +5,13 @@ import io
 import json
 import textwrap
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from fishpond_protocol.errors import plain
-from fishpond_protocol.events import FORFEIT_CAUSES
-from fishpond_server import standings
-from fishpond_server.standings import Ladder, Standing
+from fishpond_protocol.game.events import FORFEIT_CAUSES
+from fishpond_protocol.wording import counted, plain
+from fishpond_server.ratings import standings
+from fishpond_server.ratings.standings import Ladder, Standing
 
-from .columns import counted, print_columns
+from .output import print_columns
 
 # The head-to-head grid of a longer ladder would not fit a terminal.
 GRID_BOTS = 12
@@ -21,18 +20,10 @@ _CSV_KEYS = ("rank", "name", "version", "latest", "rating", "low", "high", "matc
 _CSV_KEYS_AFTER = ("win_rate", "ms_per_move", "group", "close_to", "forfeits")
 
 
-class Benched(NamedTuple):
-    """An entrant that was taken out of a run."""
-
-    name: str
-    version: str | None
-    reason: str
-
-
 def as_json(ladders: Sequence[Ladder], benched: Sequence[tuple[str, str | None, str]] | None = None) -> str:
     report = standings.as_json(ladders)
     if benched is not None:
-        report["benched"] = [Benched(*entrant)._asdict() for entrant in benched]
+        report["benched"] = [dict(zip(("name", "version", "reason"), each, strict=True)) for each in benched]
     return json.dumps(report, allow_nan=False)
 
 

@@ -41,31 +41,3 @@ class PeerError(Exception):
 
     def message(self) -> dict[str, object]:
         return {"type": "error", "code": self.code, "message": str(self), "fatal": self.fatal, **self._about}
-
-
-def quote(value: object, width: int = 48) -> str:
-    """Someone else's value, short and free of control characters, for use in a message."""
-    if value is None:
-        return "nil"
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, dict):
-        return "a map"
-    if isinstance(value, list | tuple):
-        flat = len(value) <= 4 and not any(isinstance(item, list | tuple) for item in value)
-        return f"[{', '.join(quote(item, 16) for item in value)}]" if flat else f"an array of {len(value)}"
-    text = repr(value[: width + 1] if isinstance(value, str | bytes) else value)
-    return text if len(text) <= width else text[: width - 3] + "..."
-
-
-def plain(text: str) -> str:
-    """Text with whatever a terminal or a log could take for a command replaced by `?`."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else "?" for c in text)
-
-
-def nearest(word: str, choices: list[str] | tuple[str, ...]) -> str:
-    """A hint to end a message with, or nothing when no choice is close."""
-    from difflib import get_close_matches
-
-    close = get_close_matches(word[:64].lower(), choices, n=1)
-    return f" Did you mean {close[0]!r}?" if close else ""

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import msgpack
 
+from fishpond_clients.check.trial_match import TrialMatch
 from fishpond_protocol.errors import PeerError
-from fishpond_protocol.frames import Message, encode
-from fishpond_protocol.games import GAMES
-from fishpond_server.check.practice import Practice
+from fishpond_protocol.game.variants import GAMES
+from fishpond_protocol.wire.codecs import Message, encode
 
 Line = dict[str, object]
 
@@ -18,10 +18,10 @@ def vectors() -> dict[str, str]:
     """The text of each file, by its path."""
     files = {"frames.jsonl": _frames(), "bad-frames.jsonl": _bad_frames()}
     for number, game in enumerate(GAMES):
-        files[f"matches/{game}-2.jsonl"] = _match(Practice(number, game, 2, number % 2, "minnow", 5000))
-    files["matches/go-fish-6.jsonl"] = _match(Practice(4, "go-fish", 6, 3, "minnow", None))
-    files["matches/jambo-4.jsonl"] = _match(Practice(5, "jambo", 4, 0, "minnow", 5000))
-    files["matches/forfeit-2.jsonl"] = _match(Practice(6, "go-fish", 2, 0, "minnow", 5000), cut_at=4)
+        files[f"matches/{game}-2.jsonl"] = _match(TrialMatch(number, game, 2, number % 2, "minnow", 5000))
+    files["matches/go-fish-6.jsonl"] = _match(TrialMatch(4, "go-fish", 6, 3, "minnow", None))
+    files["matches/jambo-4.jsonl"] = _match(TrialMatch(5, "jambo", 4, 0, "minnow", 5000))
+    files["matches/forfeit-2.jsonl"] = _match(TrialMatch(6, "go-fish", 2, 0, "minnow", 5000), cut_at=4)
     return {path: "".join(f"{json.dumps(line)}\n" for line in lines) for path, lines in files.items()}
 
 
@@ -34,9 +34,9 @@ def _framed(body: bytes) -> bytes:
     return len(body).to_bytes(4) + body
 
 
-def _match(match: Practice, cut_at: float = float("inf")) -> Iterator[Line]:
+def _match(match: TrialMatch, cut_at: float = float("inf")) -> Iterator[Line]:
     yield _line("server", match.start())
-    while (message := match.advance())["type"] == "turn":
+    while (message := match.advance()[-1])["type"] == "turn":
         yield _line("server", message)
         move = match.any_move()
         yield _line("client", {"type": "move", "match": match.id, "turn": message["turn"], "move": move})
@@ -47,7 +47,7 @@ def _match(match: Practice, cut_at: float = float("inf")) -> Iterator[Line]:
 
 
 def _frames() -> Iterator[Line]:
-    match = Practice(7, "go-fish", 2, 0, "minnow", 5000)
+    match = TrialMatch(7, "go-fish", 2, 0, "minnow", 5000)
     hello = {"type": "hello", "protocol": 1, "name": "minnow"}
     welcome = {**hello, "type": "welcome", "session": "5e55" * 8, "games": list(GAMES), "supervised": False}
     yield _line("client", hello, "The least that a first message can hold.")
@@ -60,7 +60,7 @@ def _frames() -> Iterator[Line]:
     yield _line("server", {"type": "queued", "game": "jambo", "players": 2, "concurrency": 8}, "Its answer.")
     yield _line("client", {"type": "join", "table": "friday"}, "Sit at a named table.")
     yield _line("server", match.start(), "A match begins.")
-    turn = match.advance()
+    turn = match.advance()[-1]
     yield _line("server", turn, "The first turn. The other hand is nil.")
     move = {"type": "move", "match": match.id, "turn": 0, "move": turn["legal"][0]}
     yield _line("client", move, "Its first legal move.")
@@ -76,7 +76,7 @@ def _frames() -> Iterator[Line]:
         "server", PeerError("bad_token", "Wrong token.").message(), "One after which the server closes."
     )
     match.cut_short()
-    yield _line("server", match.advance(), "The other seat has resigned.")
+    yield _line("server", match.advance()[-1], "The other seat has resigned.")
     yield _line("server", {"type": "done", "table": None}, "The matches that queue asked for are over.")
     yield _line("client", {"type": "ping"}, "Is the connection alive?")
     yield _line("server", {"type": "pong"}, "It is.")

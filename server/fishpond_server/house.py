@@ -1,77 +1,64 @@
 """Keeping house bots running beside a server."""
 
 import logging
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
+from dataclasses import replace
 
 import trio
 
 from fishpond_bots.house import HOUSE_NAMES
-from fishpond_protocol.errors import UserError, plain
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.wording import plain
 
-from .launch import launch, resolve
+from .launch import resolve
+from .launch.supervisor import BackOff, Exit, Supervision, Supervisor
 from .server import Server
 
-_START_WITHIN = 60.0
-_LONGEST_BACK_OFF = 30.0
+# The house is part of the server, so its failure costs nobody a rated result.
+_SUPERVISION = Supervision(start_seconds=60, blameless=True)
 
 log = logging.getLogger("fishpond")
 
 
+class House:
+    def __init__(self, server: Server, nursery: trio.Nursery) -> None:
+        self._server = server
+        self._nursery = nursery
+        self._bots: dict[str, Supervisor] = {}
+
+    def start(self, name: str) -> None:
+        """Unless it is running already."""
+        back_off = BackOff()
+
+        def restart_after(stopped: Exit) -> float:
+            why = plain(str(stopped.error or stopped.stderr.strip()[-300:]))
+            log.warning("restarting the house bot %s: it %s: %s", name, stopped.what, why)
+            return back_off.next()
+
+        if name not in self._bots and not self._server.closing:
+            program = replace(resolve(HOUSE_NAMES[name]), name=name)
+            self._bots[name] = Supervisor(self._server, program, _SUPERVISION)
+            self._nursery.start_soon(self._bots[name].run, restart_after)
+
+    async def wait_for(self, names: Collection[str]) -> None:
+        """Start these, and wait until they have queued. Raises UserError."""
+        for name in names:
+            self.start(name)
+        with trio.move_on_after(_SUPERVISION.start_seconds):
+            await self._server.wait_until(lambda: all(self._bots[name].queued for name in names))
+            return
+        raise UserError(f"the house bots did not start within {_SUPERVISION.start_seconds:g} seconds.")
+
+
 @asynccontextmanager
-async def open_house(server: Server, ready: Iterable[str]) -> AsyncIterator[None]:
-    """Start the house bots named in `ready` and wait for them; start any other when the lobby needs it.
-
-    On the way out, running matches are aborted first, so that no house bot forfeits by being stopped.
-    """
-    lobby = server.lobby
-    started: set[str] = set()
+async def open_house(server: Server) -> AsyncIterator[House]:
+    """A house bot is started when the server needs it. On the way out, matches are aborted first."""
     async with trio.open_nursery() as nursery:
-
-        def summon(name: str) -> None:
-            if name not in started and not lobby.closing:
-                started.add(name)
-                nursery.start_soon(_keep_running, server, name)
-
-        lobby.summon = summon
+        house = House(server, nursery)
+        server.offer_house_bots(house.start)
         try:
-            for name in ready:
-                summon(name)
-            with trio.move_on_after(_START_WITHIN) as waiting:
-                await server.wait_until(
-                    lambda: all(any(s.wish for s in lobby.by_name.get(name, ())) for name in started)
-                )
-            if waiting.cancelled_caught:
-                raise UserError(
-                    f"the house bots did not start within {_START_WITHIN:g} seconds. See the log."
-                )
-            yield
+            yield house
         finally:
-            lobby.close()
-            lobby.abort_all()
+            server.abort()
             nursery.cancel_scope.cancel()
-
-
-async def _keep_running(server: Server, name: str) -> None:
-    program = resolve(HOUSE_NAMES[name])
-    delay = 0.1
-    while True:
-        ticket = server.door.issue(name, program.version, house=True)
-        began = trio.current_time()
-        try:
-            async with launch(
-                program, host="127.0.0.1", port=server.local_port, name=name, token=ticket.token
-            ) as bot:
-                status = await bot.wait()
-            cause = f"it exited with status {status}: {plain(bot.stderr_tail().strip()[-300:])}"
-        except (UserError, OSError) as error:
-            cause = str(error)
-        # The house is part of the server, so its failure costs nobody a rated result.
-        for session in list(server.lobby.by_name.get(name, ())):
-            for match in list(session.matches.values()):
-                match.abort()
-        server.door.revoke(ticket)
-        server.settle()
-        log.warning("restarting the house bot %s: %s", name, cause)
-        delay = 0.1 if trio.current_time() > began + _LONGEST_BACK_OFF else min(delay * 2, _LONGEST_BACK_OFF)
-        await trio.sleep(delay)

@@ -6,6 +6,7 @@ import signal
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
+from random import Random
 
 import trio
 
@@ -13,17 +14,17 @@ from fishpond_bots.house import HOUSE_VERSIONS
 from fishpond_protocol.errors import UserError
 
 from .house import open_house
-from .lobby import Settings
-from .queue import Queue
-from .server import Server, open_server
+from .net.listener import listen, url_of
+from .net.tls import load_context
+from .server import OpenQueue, Server, Settings, open_server
 from .store import open_store
-from .tls import load_context
+from .web.process import WebProcess
 
 log = logging.getLogger("fishpond")
 
 
 @dataclass(frozen=True)
-class Hosting:
+class ServeOptions:
     db: str
     host: str
     port: int
@@ -33,38 +34,39 @@ class Hosting:
     key: str | None = None
 
 
-async def serve(hosting: Hosting, settings: Settings) -> None:
-    tls = load_context(hosting.cert, hosting.key) if hosting.cert else None
-    shown = f"[{hosting.host}]" if ":" in hosting.host else hosting.host
+async def serve(options: ServeOptions, settings: Settings) -> None:
+    tls = load_context(options.cert, options.key) if options.cert else None
+    shown = f"[{options.host}]" if ":" in options.host else options.host
     async with AsyncExitStack() as stack:
         # Without a certificate SIGHUP is left alone, so that nohup works.
         numbers = [signal.SIGTERM, signal.SIGINT, *([signal.SIGHUP] if tls else [])]
         signals = stack.enter_context(trio.open_signal_receiver(*numbers))
-        store = stack.enter_context(open_store(hosting.db, create=True))
+        store = stack.enter_context(open_store(options.db, create=True))
         server = await stack.enter_async_context(
-            open_server(store, settings, Queue(), hosting.host, hosting.port, tls)
+            open_server(store, settings, OpenQueue(Random()), options.host, options.port, tls)
         )
-        if hosting.http is not None:
-            # Only here, so that a server without pages does not load their libraries.
-            from .web.host import open_web
-
-            web = await stack.enter_async_context(open_web(hosting.db, hosting.host, hosting.http, server))
-            print(f"web on {web}", flush=True)
-        if hosting.house:
-            await stack.enter_async_context(open_house(server, HOUSE_VERSIONS))
+        web = None
+        if options.http is not None:
+            listening = stack.enter_context(listen(options.host, options.http))
+            web = WebProcess(server, listening, options.db, options.cert, options.key)
+            await stack.enter_async_context(web.running())
+            print(f"web on {url_of(options.host, listening, bool(tls))}", flush=True)
+        if options.house:
+            house = await stack.enter_async_context(open_house(server))
+            await house.wait_for(HOUSE_VERSIONS)
         # What exists now lives for ever. Leaving it out keeps the collector's pauses short.
         gc.freeze()
         gc.set_threshold(20_000, 20, 20)
         log.info("serving %s at %d seats on %s:%d", settings.game, settings.players, shown, server.port)
         print(f"listening on {shown}:{server.port}", flush=True)
 
-        await _stop_signal(signals, server, hosting)
+        await _stop_signal(signals, server, web, options)
         grace = settings.limits.shutdown_s
-        log.info("stopping: %d running matches have %g s to finish", len(server.lobby.running), grace)
+        log.info("stopping: %d running matches have %g s to finish", server.status().running, grace)
         async with trio.open_nursery() as nursery:
 
             async def stop_at_once() -> None:
-                await _stop_signal(signals, server, hosting)
+                await _stop_signal(signals, server, web, options)
                 nursery.cancel_scope.cancel()
 
             nursery.start_soon(stop_at_once)
@@ -73,13 +75,17 @@ async def serve(hosting: Hosting, settings: Settings) -> None:
     log.info("stopped")
 
 
-async def _stop_signal(signals: AsyncIterator[int], server: Server, hosting: Hosting) -> None:
+async def _stop_signal(
+    signals: AsyncIterator[int], server: Server, web: WebProcess | None, options: ServeOptions
+) -> None:
     """Wait for one. With TLS, SIGHUP is not one: it loads a renewed certificate."""
     async for number in signals:
-        if number != signal.SIGHUP or not hosting.cert:
+        if number != signal.SIGHUP or not options.cert:
             return
         try:
-            server.public.tls = load_context(hosting.cert, hosting.key)
+            server.use_certificate(load_context(options.cert, options.key))
+            if web:
+                web.certificates += 1
             log.info("loaded the certificate again")
         except UserError as error:
             log.error("keeping the old certificate: %s", error)

@@ -1,124 +1,165 @@
-"""A whole server, to embed in any Trio program."""
+"""Starting a server inside a Trio program. This is the whole interface: nothing else reaches behind it."""
 
 import logging
+import secrets
 import ssl
 from collections.abc import AsyncIterator, Callable
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager, closing
+from datetime import UTC, datetime
+from itertools import islice
+from random import SystemRandom
 from time import monotonic
 
 import trio
 
 from fishpond_protocol.errors import PeerError
+from fishpond_protocol.game.record import ended_text
+from fishpond_protocol.wire.codecs import Message
 
-from .clerk import Clerk
-from .clock import Clock
-from .connection import Reception
-from .desk import Desk
-from .door import Door
-from .listener import Listener, listen
-from .lobby import Lobby, Matchmaker, Settings
-from .network import Network
+from .core.engine import Engine
+from .core.limits import Limits
+from .core.matchmaking import Matchmaker, MatchStarter
+from .core.open_queue import OpenQueue
+from .core.queue_entry import QueueEntry
+from .core.settings import Environment, Settings
+from .core.status import RunningMatch, Status, spectator_view, status_of, summary_of
+from .net.clock import Clock
+from .net.listener import Listener, listen
+from .net.loop import Loop
 from .store import Store
+from .store.thread import StoreThread
 
-# While sockets keep coming ready within _LULL seconds, they are served for up to `Server.slice` before
-# Trio's other tasks get a turn. A pass through Trio's scheduler costs several times what a move does.
-_LULL = 0.001
-_POLL_NAMES = 1.0
+__all__ = [
+    "Limits",
+    "MatchStarter",
+    "Matchmaker",
+    "OpenQueue",
+    "QueueEntry",
+    "RunningMatch",
+    "Server",
+    "Settings",
+    "Status",
+    "open_server",
+]
+
 # Seconds that a stopping server waits for a store that is in trouble, and for clients to read their ends.
 _LAST_WRITE = 8.0
-_LAST_WORDS = 1.0
+_LAST_READ = 1.0
 
 log = logging.getLogger("fishpond")
 
 
 class Server:
-    """`port` is the public one. Bots started with a pass connect to 127.0.0.1 on `local_port`.
+    """`port` is the public one. Bots that have a launch token connect to 127.0.0.1 on `local_port`."""
 
-    After changing `lobby` or `door` from a task of your own, call `settle`.
-    """
-
-    def __init__(self, lobby: Lobby, clerk: Clerk | None, public: Listener, local: Listener) -> None:
-        self.lobby = lobby
-        self.door = Door(lobby, clerk)
-        self.public = public
+    def __init__(self, engine: Engine, loop: Loop, public: Listener, local: Listener) -> None:
         self.port = public.port
         self.local_port = local.port
-        #: Seconds. Whoever runs tasks that people wait for, such as web pages, shortens it.
-        self.slice = 0.012
-        self._clock = Clock()
-        self._network = Network(Reception(lobby, self.door, Desk(lobby, clerk)), self._clock)
-        self._sleep = trio.CancelScope()
-        self._network.listen(public)
-        self._network.listen(local)
-        if clerk:
-            self._network.attend(clerk.bell, clerk.collect)
+        self._login = engine.login
+        self._lobby = engine.lobby
+        self._matches = engine.lobby.matches
+        self._loop = loop
+        self._public = public
+
+    def issue_token(
+        self,
+        name: str,
+        version: str | None,
+        house: bool,
+        on_change: Callable[[bool], None] = lambda queued: None,
+    ) -> str:
+        """A launch token. After each `hello`, `queue` and loss, `on_change` hears if its bot is queued."""
+        return self._login.issue(name, version, house, on_change)
+
+    def revoke_token(self, token: str, abort: bool = False) -> None:
+        """Its bot has exited, and forfeits its matches, unless they are to be aborted."""
+        self._login.revoke(token, abort)
+        self.wake()
+
+    def offer_house_bots(self, start: Callable[[str], None]) -> None:
+        """`start` is called with a house bot's name whenever that bot is needed and not connected."""
+        self._lobby.sessions.start_house_bot = start
+
+    def use_certificate(self, tls: ssl.SSLContext) -> None:
+        self._public.tls = tls
+
+    def wake(self) -> None:
+        """Have the matchmaker start what it can, and send what is waiting. A Matchmaker must not call it."""
+        self._loop.settle()
+
+    def status(self) -> Status:
+        return status_of(self._lobby, len(self._loop))
+
+    def running(self, most: int | None = None) -> list[RunningMatch]:
+        """The longest running first."""
+        return list(map(summary_of, islice(self._matches.running.values(), most)))
+
+    def spectate(self, match: str) -> Message | None:
+        """What a spectator may see of a match that is running, or over and not yet stored."""
+        found = self._matches.running.get(match) or self._matches.unstored.get(match)
+        return spectator_view(found) if found else None
+
+    def visitors_playing(self) -> bool:
+        """Whether anyone with no launch token is connected and still in a match."""
+        return any(
+            session.peer and not session.identity.launch_token and not match.position.forfeited(seat)
+            for match in self._matches.running.values()
+            for seat, session in enumerate(match.sessions)
+        )
 
     @property
-    def connections(self) -> int:
-        return len(self._network)
-
-    @trio.lowlevel.enable_ki_protection
-    def settle(self) -> None:
-        """Deal what can now be dealt, and send what is waiting. Not for use inside a Matchmaker."""
-        self.lobby.stir()
-        self._network.settle()
-        self._sleep.cancel()
+    def closing(self) -> bool:
+        return self._matches.closing
 
     async def wait_until(self, condition: Callable[[], object]) -> None:
         while not condition():
             await trio.sleep(0.01)
 
     async def finish(self, grace: float) -> None:
-        """Deal no more, give running matches `grace` seconds, and abort the rest. End bots only after."""
-        self.lobby.close()
+        """Start no more matches, give running ones `grace` seconds, and abort the rest."""
+        self._matches.closing = True
         try:
             with trio.move_on_after(grace):
-                await self.wait_until(lambda: not self.lobby.running)
+                await self.wait_until(lambda: not self._matches.running)
         finally:
-            self.lobby.abort_all()
-            self.settle()
+            self.abort()
 
-    # Ctrl-C goes to the main task, never into the middle of a move.
-    @trio.lowlevel.enable_ki_protection
-    async def _run(self) -> None:
-        network, clock, lobby = self._network, self._clock, self.lobby
-        poll_at = 0.0
-        while True:
-            wait = max(0.0, network.wake_at - clock.now())
-            clock.plan_to_wait(wait)
-            with trio.move_on_after(wait) as self._sleep:
-                await trio.lowlevel.wait_readable(network.fileno())
-            now = clock.now()
-            clock.plan_to_wait(0)
-            if now >= poll_at and lobby.sessions:
-                poll_at = now + _POLL_NAMES
-                self.door.poll()
-            until = monotonic() + self.slice
-            busy = network.turn(0)
-            while busy and monotonic() < until:
-                busy = network.turn(_LULL if lobby.step_at > now else 0)
+    def abort(self) -> None:
+        """Start no more matches, and abort those running. Stop bots only after this, or they forfeit."""
+        self._matches.closing = True
+        self._matches.abort_all()
+        self.wake()
 
     @trio.lowlevel.enable_ki_protection
     def _close(self) -> None:
         """Blocking, so that neither cancellation nor Ctrl-C can cut the last write short."""
-        lobby, network = self.lobby, self._network
+        loop, unstored = self._loop, self._matches.unstored
         try:
-            lobby.close()
-            lobby.abort_all()
+            self.abort()
             until = monotonic() + _LAST_WRITE
-            while len(lobby.recorder) and monotonic() < until:
-                network.turn(0.002)
-            if len(lobby.recorder):
+            while unstored and monotonic() < until:
+                loop.poll(0.002)
+            if unstored:
                 log.error(
-                    "%d finished matches could not be stored; nobody was told their result",
-                    len(lobby.recorder),
+                    "%d finished matches could not be stored; nobody was told their result", len(unstored)
                 )
-            network.dismiss_all(PeerError("refused", "The server is shutting down."))
-            until = monotonic() + _LAST_WORDS
-            while (network.turn(0.01) or not network.flushed) and monotonic() < until:
+            loop.dismiss_all(PeerError("refused", "The server is shutting down."))
+            until = monotonic() + _LAST_READ
+            while (loop.poll(0.01) or not loop.flushed) and monotonic() < until:
                 pass
         finally:
-            network.close()
+            loop.close()
+
+
+class _StoreJobs(StoreThread):
+    def read_ladder(self, game: str, players: int, then: Callable[[Message | Exception], None]) -> None:
+        def read(store: Store) -> Message:
+            # Imported here because a server that is never asked needs no numpy.
+            from .ratings.standings import ladder_message
+
+            return ladder_message(store, game, players)
+
+        self.submit(read, then)
 
 
 @asynccontextmanager
@@ -133,17 +174,25 @@ async def open_server(
     """Serve until the block is left, however that happens; then abort and store what is still running.
 
     The server's thread has `store` to itself meanwhile: read through another one. With no store, nothing is
-    kept and only passes are admitted. Raises UserError if it can't listen.
+    kept and only launch tokens are admitted. Raises UserError if it can't listen.
     """
     with ExitStack() as stack:
         public = Listener(stack.enter_context(listen(host, port)), tls)
         local = Listener(stack.enter_context(listen("127.0.0.1", 0)), private=True)
-        clerk = None if store is None else Clerk(store)
-        if clerk:
-            stack.callback(clerk.close)
-        server = Server(Lobby(settings, matchmaker, clerk), clerk, public, local)
+        jobs = None if store is None else stack.enter_context(closing(_StoreJobs(store)))
+        clock = Clock()
+        environment = Environment(
+            clock.now, lambda: ended_text(datetime.now(UTC)), secrets.token_hex, SystemRandom(), jobs
+        )
+        engine = Engine(settings, environment, matchmaker)
+        loop = Loop(engine, clock)
+        loop.listen(public)
+        loop.listen(local)
+        if jobs:
+            loop.register(jobs.ready, jobs.collect)
+        server = Server(engine, loop, public, local)
         stack.callback(server._close)
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(server._run)
+            nursery.start_soon(loop.run)
             yield server
             nursery.cancel_scope.cancel()

@@ -10,13 +10,13 @@ import pytest
 
 from fishpond_bots import play_match, run
 from fishpond_bots.address import Address, parse_address
+from fishpond_bots.concurrency import ConcurrencyEstimate
 from fishpond_bots.house import greedy, memory, random
-from fishpond_bots.pace import Pace
 from fishpond_bots.tokens import token_for, token_path
 from fishpond_bots.turn import Seat
 from fishpond_protocol.errors import UserError
-from fishpond_protocol.games import GAMES
-from fishpond_protocol.record import messages_for
+from fishpond_protocol.game.referee import messages_for
+from fishpond_protocol.game.variants import GAMES
 from tests.rig.client import Client
 from tests.rig.command import serve
 from tests.rig.records import played
@@ -57,8 +57,16 @@ def start(server, tmp_path):
         "from fishpond_bots.house.memory import Memory\nfrom dataclasses import dataclass\n"
         "@dataclass\nclass Mine:\n    moves: int = 0\n    def choose(self, turn):\n"
         "        print('thinking ♠')\n        return turn.legal[0]\n",
+        "import os, resource\nresource.setrlimit(resource.RLIMIT_NOFILE, (2048, 2048))\n"
+        "files = [open(os.devnull) for _ in range(1100)]\n" + FUNCTION,
     ],
-    ids=["saved on Windows", "with a main", "whose main is not run", "a class beside an imported one"],
+    ids=[
+        "saved on Windows",
+        "with a main",
+        "whose main is not run",
+        "a class beside an imported one",
+        "with many files open",
+    ],
 )
 def test_a_file_plays_with_no_boilerplate(start, source):
     bot = start(source)
@@ -137,14 +145,14 @@ def test_a_refusal_ends_the_run_with_the_servers_words(server, capsys):
     [(1e-5, 1e-3, 5, 64), (0.005, 0.006, 5, 16), (0.2, 0.2, 5, 1), (1e-4, 0.5, 5, 2), (1e-4, 0.004, 0.05, 2)],
 )
 def test_a_round_of_open_matches_fits_in_the_clock(usual, slowest, clock, concurrency):
-    pace = Pace()
-    pace.clock = clock
-    pace.thought(usual * 30, 30, slowest)
-    assert pace.concurrency == 1
+    estimate = ConcurrencyEstimate()
+    estimate.clock = clock
+    estimate.add_timings(usual * 30, 30, slowest)
+    assert estimate.concurrency == 1
     for _ in range(100):
-        pace.finished_match()
-        pace.thought(usual * 30, 30, slowest)
-    assert pace.concurrency == concurrency
+        estimate.finished_match()
+        estimate.add_timings(usual * 30, 30, slowest)
+    assert estimate.concurrency == concurrency
 
 
 def test_a_turn_has_the_history_without_events_of_unknown_types():

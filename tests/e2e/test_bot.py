@@ -13,7 +13,7 @@ from select import select
 import pytest
 import trustme
 
-from fishpond_protocol.record import messages_for
+from fishpond_protocol.game.referee import messages_for
 from fishpond_server.launch import resolve
 from fishpond_server.store import open_store
 from tests.rig.client import Client, move_for

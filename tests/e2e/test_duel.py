@@ -5,8 +5,8 @@ from collections import defaultdict
 
 import pytest
 
-from fishpond_server.runner.duel import margin_of, share_beaten
-from tests.rig import troublemakers
+from fishpond_server.ladder.duel import margin_of, share_beaten
+from tests.rig import faulty_bots
 from tests.rig.command import fishpond, need
 from tests.rig.records import played
 
@@ -79,7 +79,7 @@ def test_a_bot_against_its_last_commit(tmp_path):
 
 
 def test_a_broken_bot_gets_its_reason_and_no_verdict(tmp_path):
-    (tmp_path / "bad.py").write_text(troublemakers.CRASHING)
+    (tmp_path / "bad.py").write_text(faulty_bots.CRASHING)
     done = fishpond("duel", "memory", "bad.py", status=None)
     assert done.returncode == 2
     assert not done.stdout and "bad was benched" in done.stderr and "the pond is dry" in done.stderr

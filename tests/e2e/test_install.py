@@ -5,7 +5,7 @@ import json
 import pytest
 
 from fishpond_bots.house import HOUSE_VERSIONS
-from fishpond_protocol.games import GAMES
+from fishpond_protocol.game.variants import GAMES
 from tests.rig.command import ROOT, need
 from tests.rig.wheel import Installed
 

@@ -9,19 +9,19 @@ import pytest
 import trio
 
 from fishpond_bots.house import HOUSE_VERSIONS
-from fishpond_protocol.deck import seeded_deal
 from fishpond_protocol.errors import UserError
+from fishpond_protocol.game.deck import seeded_deal
 from fishpond_server import server
+from fishpond_server.ladder import batch
+from fishpond_server.ladder.config import LadderConfig
+from fishpond_server.ladder.run import run_ladder
 from fishpond_server.launch.output import LOG_BYTES
-from fishpond_server.runner import arena
-from fishpond_server.runner.ladder import run_ladder
-from fishpond_server.runner.settings import Settings
 from fishpond_server.store import Store, StoreError
-from tests.rig import troublemakers
+from tests.rig import faulty_bots
 from tests.rig.command import FISHPOND, fishpond
+from tests.rig.faulty_bots import LITTER, raw_bot
 from tests.rig.postgres import PASSWORD, postgres, postgres_url  # noqa: F401
 from tests.rig.processes import running, until
-from tests.rig.troublemakers import LITTER, raw_bot
 
 QUICK = ("--no-house", "--bot", "random", "--bot", "greedy", "--bot", "memory")
 DICE = "def choose(turn):\n    return turn.random.choice(turn.legal)\n"
@@ -54,11 +54,11 @@ def export(db="fishpond.db"):
 def test_bad_bots_are_explained_and_good_ones_ranked(tmp_path):
     bots = enter(
         tmp_path / "bots",
-        crashing=troublemakers.CRASHING,
-        silent=troublemakers.SILENT,
-        illegal=troublemakers.ILLEGAL,
-        late=troublemakers.SLOW_STARTING,
-        noisy=troublemakers.NOISY,
+        crashing=faulty_bots.CRASHING,
+        silent=faulty_bots.SILENT,
+        illegal=faulty_bots.ILLEGAL,
+        late=faulty_bots.SLOW_STARTING,
+        noisy=faulty_bots.NOISY,
     )
     args = ("--bots", bots, *QUICK, "--game", "jambo", "--matches", 400, "--move-ms", 1000, "--seed", 1)
     rows, benched, _ = ladder(*args)
@@ -168,8 +168,8 @@ def test_with_no_clock_nothing_hangs_the_run(tmp_path):
         tmp_path / "bots",
         absent=raw_bot("print('loading', file=sys.stderr); time.sleep(100)"),
         shy=raw_bot(queue=""),
-        silent=troublemakers.SILENT,
-        crashing=troublemakers.CRASHING,
+        silent=faulty_bots.SILENT,
+        crashing=faulty_bots.CRASHING,
     )
     (tmp_path / "quick.toml").write_text("start_seconds = 3\nmove_ms = 0\nmatches_each = 20")
     rows, benched, _ = ladder("quick.toml", "--bots", bots, *QUICK)
@@ -236,7 +236,7 @@ def test_a_foreign_store_is_refused():
 
 
 def test_a_run_that_loses_its_last_opponent_says_so(tmp_path):
-    bot = enter(tmp_path, bad=troublemakers.ILLEGAL) / "bad.py"
+    bot = enter(tmp_path, bad=faulty_bots.ILLEGAL) / "bad.py"
     rows, benched, said = ladder("--no-house", "--bot", "random", "--bot", bot, status=2)
     assert list(rows) == ["random", "bad"] and list(benched) == ["bad"] and "too few bots" in said
 
@@ -252,9 +252,9 @@ def test_a_failing_store_is_reported_and_ends_the_run(monkeypatch):
             pass
 
     monkeypatch.setattr(Store, "add", full)
-    monkeypatch.setattr(arena, "STORE_SECONDS", 0.2)
+    monkeypatch.setattr(batch, "STORE_SECONDS", 0.2)
     monkeypatch.setattr(server, "_LAST_WRITE", 0.1)
     said = Display()
     with pytest.RaisesGroup(pytest.RaisesExc(UserError, match="disk is full"), flatten_subgroups=True):
-        trio.run(run_ladder, Settings(bots=("random", "greedy"), house=False), said)
+        trio.run(run_ladder, LadderConfig(bots=("random", "greedy"), house=False), said)
     assert "the disk is full" in said[0]

@@ -3,12 +3,14 @@
 import itertools
 import json
 import threading
+from random import Random
 
 import pytest
 
 from fishpond_bots import run
-from fishpond_protocol.record import replay
-from fishpond_protocol.view import events_for
+from fishpond_protocol.game.record import replay
+from fishpond_protocol.game.referee import messages_for
+from fishpond_protocol.game.view import events_for
 from fishpond_server.store import open_store
 from tests.rig.client import Client
 from tests.rig.command import fishpond, serve
@@ -25,7 +27,7 @@ def pond(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def no_back_off(monkeypatch):
-    monkeypatch.setattr("fishpond_bots.link._FIRST_DELAY", 0.0)
+    monkeypatch.setattr("fishpond_protocol.wire.client._FIRST_DELAY", 0.0)
 
 
 def keeping(results):
@@ -98,7 +100,7 @@ def test_a_connection_that_goes_silent_is_noticed(pond):
 
 @pytest.mark.parametrize("stop", ["kill", "terminate"])
 def test_the_kit_plays_on_through_a_restart_and_keeps_its_name(tmp_path, stop, monkeypatch):
-    monkeypatch.setattr("fishpond_bots.link._FIRST_DELAY", 0.05)
+    monkeypatch.setattr("fishpond_protocol.wire.client._FIRST_DELAY", 0.05)
     results, stopped = [], threading.Event()
 
     class Bot(keeping(results)):
@@ -119,3 +121,32 @@ def test_the_kit_plays_on_through_a_restart_and_keeps_its_name(tmp_path, stop, m
     played = [result.match for result in results if result.reason != "aborted"]
     stored = {json.loads(line)["match"] for line in fishpond("export", cwd=tmp_path).stdout.splitlines()}
     assert len(played) == 30 and set(played) <= stored
+
+
+def test_a_bot_does_not_notice_a_cut(pond):
+    folder, served = pond
+    made, asked, rolls, events, lost = [], [], [], [], set()
+
+    class Bot:
+        def __init__(self):
+            made.append(self)
+
+        def choose(self, turn):
+            asked.append(turn.number)
+            rolls.append(turn.random.random())
+            events.extend(turn.events)
+            return turn.legal[turn.number % len(turn.legal)]
+
+    def cut(way, message):
+        if message["type"] in ("move", "turn") and (which := (way, message["turn"])) not in lost:
+            lost.add(which)
+            return "close"
+
+    with Proxy(served.port, cut) as proxy:
+        run(Bot, server=proxy.address, name="unaware", matches=1)
+    with open_store(str(folder / "fishpond.db")) as store:
+        ((record, seat, _),) = store.matches("unaware").matches
+    dice, (_, *turns, _) = Random(record.seeds[seat]), messages_for(record, seat)
+    assert len(made) == 1 and len(lost) == 2 * len(turns) and asked == [turn["turn"] for turn in turns]
+    assert rolls == [dice.random() for _ in turns]
+    assert events == [event for turn in turns for event in turn["events"]]

@@ -1,9 +1,12 @@
 """`fishpond serve` through real sockets: bad input, limits and TLS."""
 
 import json
+import os
+import re
 import signal
 import socket
 import ssl
+import subprocess
 import threading
 from contextlib import ExitStack, suppress
 
@@ -12,10 +15,11 @@ import pytest
 import trustme
 
 from fishpond_bots.address import parse_address
-from fishpond_bots.link import Link
+from fishpond_bots.client import Client as KitClient
 from fishpond_protocol.errors import UserError
+from fishpond_protocol.wire.frames import SERVER_FRAME, FrameReader
 from tests.rig.client import Client, frame, move_for
-from tests.rig.command import fishpond, serve
+from tests.rig.command import FISHPOND, fishpond, serve
 from tests.rig.processes import until
 
 HELLO = {"type": "hello", "protocol": 1, "name": "minnow"}
@@ -169,15 +173,15 @@ def test_tls_is_served_verified_and_renewed(tmp_path, server):
             client.socket.sendall(b"oops")
             assert closing_words(client)[0] == "bad_frame"
         with pytest.raises(UserError, match="speaks TLS"):
-            Link(parse_address(served.address), "plain")
+            KitClient(parse_address(served.address), "plain").start()
         with pytest.raises(UserError, match="not trusted"):
-            Link(parse_address(f"tls://{served.address}"), "wary")
+            KitClient(parse_address(f"tls://{served.address}"), "wary").start()
         with pytest.raises(UserError, match="does not speak TLS"):
-            Link(parse_address(server.address, ca), "hopeful")
+            KitClient(parse_address(server.address, ca), "hopeful").start()
         certificate(tmp_path, trustme.CA())
         served.process.send_signal(signal.SIGHUP)
         until(lambda: "certificate again" in served.log())
-        with Link(parse_address(served.address, ca), "renewed") as link:
+        with KitClient(parse_address(served.address, ca), "renewed").start() as link:
             link.send({"type": "ping"})
             assert link.receive() == [{"type": "pong"}]
 
@@ -217,3 +221,70 @@ def test_the_operator_rules_names_without_a_restart_and_no_token_is_kept(tmp_pat
             token.encode() not in file.read_bytes()
             and ann.welcome["session"].encode() not in file.read_bytes()
         )
+
+
+@pytest.mark.parametrize("last", [b"", frame({"type": "bye"})], ids=["half-closed", "bye"])
+def test_standings_are_answered_after_the_client_has_finished_sending(server, last):
+    with Client(server.port) as client:
+        client.socket.sendall(frame(HELLO) + frame({"type": "standings", "players": 3 + bool(last)}) + last)
+        client.socket.shutdown(socket.SHUT_WR)
+        assert client.until("ladder") and client.receive() is None
+
+
+class TlsByHand:
+    """A TLS client whose records the test sends as it likes."""
+
+    def __init__(self, port, context):
+        self.socket = socket.create_connection(("127.0.0.1", port), timeout=30)
+        self.incoming, self.outgoing = ssl.MemoryBIO(), ssl.MemoryBIO()
+        self.tls = context.wrap_bio(self.incoming, self.outgoing, server_hostname="localhost")
+        self.wait_for(self.tls.do_handshake)
+
+    def wait_for(self, call):
+        while True:
+            try:
+                return call()
+            except ssl.SSLWantReadError:
+                if self.outgoing.pending:
+                    self.socket.sendall(self.outgoing.read())
+                assert self.incoming.write(self.socket.recv(1 << 16)), "closed with no close_notify"
+
+    def read_all(self):
+        data = b""
+        with self.socket, suppress(ssl.SSLZeroReturnError):
+            while part := self.wait_for(lambda: self.tls.read(1 << 14)):
+                data += part
+        return [msgpack.unpackb(body) for body in FrameReader(SERVER_FRAME).feed(data)]
+
+
+@pytest.mark.parametrize("version", [ssl.TLSVersion.TLSv1_2, ssl.TLSVersion.TLSv1_3], ids=["1.2", "1.3"])
+def test_tls_may_end_with_close_notify_and_half_a_record_is_timed_out(tmp_path, version):
+    trusting = certificate(tmp_path, trustme.CA())
+    trusting.maximum_version = version
+    with serve(
+        tmp_path, "--no-house", "--cert", "cert.pem", "--key", "key.pem", "--limit", "frame_s=0.5"
+    ) as served:
+        polite = TlsByHand(served.port, trusting)
+        polite.tls.write(frame(HELLO) + frame({"type": "standings"}))
+        with suppress(ssl.SSLWantReadError):
+            polite.tls.unwrap()
+        assert [message["type"] for message in polite.read_all()] == ["welcome", "ladder"]
+
+        slow = TlsByHand(served.port, trusting)
+        slow.tls.write(frame(HELLO))
+        slow.tls.write(frame({"type": "ping"}))
+        slow.socket.sendall(slow.outgoing.read()[:-3])
+        _, error = slow.read_all()
+        assert error["code"] == "bad_frame" and "part of a TLS record" in error["message"]
+
+
+def test_unbuffered_output_is_written_in_whole_lines(tmp_path):
+    # Each write is a packet of its own.
+    ours, theirs = socket.socketpair(type=socket.SOCK_DGRAM)
+    command, env = [*FISHPOND, "serve", "--port", "0", "--no-house"], os.environ | {"PYTHONUNBUFFERED": "1"}
+    with ours, theirs, subprocess.Popen(command, cwd=tmp_path, env=env, stdout=theirs) as process:
+        ours.settimeout(60)
+        try:
+            assert re.fullmatch(rb"listening on 127.0.0.1:\d+\n", ours.recv(1000))
+        finally:
+            process.terminate()

@@ -10,12 +10,12 @@ import msgpack
 import pytest
 
 from fishpond_bots.house import HOUSE_VERSIONS
-from fishpond_protocol import events
 from fishpond_protocol.errors import ERROR_CODES
-from fishpond_protocol.frames import decode, encode
-from fishpond_protocol.games import GAMES
-from fishpond_protocol.messages import CLIENT_MESSAGES, SERVER_MESSAGES, validate
-from fishpond_server.limits import Limits
+from fishpond_protocol.game import events
+from fishpond_protocol.game.variants import GAMES
+from fishpond_protocol.wire.codecs import decode, encode
+from fishpond_protocol.wire.messages import CLIENT_MESSAGES, SERVER_MESSAGES, validate
+from fishpond_server.core.limits import Limits
 from tests.rig.client import Client
 from tests.rig.command import ROOT, fishpond, serve
 

@@ -12,7 +12,7 @@ import msgpack
 import pytest
 
 from fishpond_bots.starters import STRATEGY_FILES, starter_files
-from fishpond_protocol.record import messages_for
+from fishpond_protocol.game.referee import messages_for
 from fishpond_server.launch import resolve
 from tests.rig.client import frame
 from tests.rig.command import lacking, need

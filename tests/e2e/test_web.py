@@ -5,10 +5,12 @@ import json
 import os
 import re
 import resource
+import signal
 import socket
 import sqlite3
 import ssl
-from contextlib import ExitStack, closing
+import subprocess
+from contextlib import ExitStack, closing, suppress
 from html import unescape
 from urllib.request import urlopen
 
@@ -16,26 +18,27 @@ import pytest
 import trio
 import trustme
 
-from fishpond_protocol.cards import CARDS
-from fishpond_protocol.games import GAMES
-from fishpond_protocol.words import card_text
+from fishpond_protocol.game.cards import CARDS
+from fishpond_protocol.game.narration import card_text
+from fishpond_protocol.game.variants import GAMES
+from fishpond_server.net.listener import listen, url_of
 from fishpond_server.store import open_store
 from fishpond_server.web import routes
-from fishpond_server.web.host import open_web
+from fishpond_server.web.http import open_web
 from tests.rig.client import Client
 from tests.rig.command import fishpond, serve
+from tests.rig.mixed_records import mixed_records
 from tests.rig.pages import Duo, fill, get, web
 from tests.rig.processes import until
 from tests.rig.records import played
-from tests.rig.season import season
 
-MATCH = season(1)[0].match
+MATCH = mixed_records(1)[0].match
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("web")
-    fill(folder, [*season(40), played(100, (".", ".."), match="..")])
+    fill(folder, [*mixed_records(40), played(100, (".", ".."), match="..")])
     return folder
 
 
@@ -76,7 +79,7 @@ def test_every_link_leads_somewhere(site):
         assert all(re.match("/(?!/)", link) for link in links), links
         waiting += links - seen
         seen |= links
-    assert {f"/matches/{record.match}" for record in season(40)} | {"/matches/~.."} <= seen
+    assert {f"/matches/{record.match}" for record in mixed_records(40)} | {"/matches/~.."} <= seen
 
 
 @pytest.mark.parametrize(
@@ -97,7 +100,7 @@ def test_every_link_leads_somewhere(site):
         ("/?game=jambo&game=go-fish", 400, "given 2 times"),
         ("/api/standings?players=7", 400, "players must be one of 2, 3, 4, 5, 6, not '7'"),
         (f"/matches/{MATCH}?move=-1", 400, "move must be a whole number"),
-        (f"/matches/{MATCH}?move=9999", 400, f"from 0 to {len(season(1)[0].moves)} in this match"),
+        (f"/matches/{MATCH}?move=9999", 400, f"from 0 to {len(mixed_records(1)[0].moves)} in this match"),
         (f"/matches/{MATCH}?seat=2", 400, "from 0 to 1 in this match"),
     ],
 )
@@ -203,7 +206,7 @@ def test_health_and_metrics_follow_the_server(tmp_path):
 
 
 def test_web_clients_cannot_crowd_out_bots_or_hold_up_a_stop(tmp_path):
-    fill(tmp_path, season(5))
+    fill(tmp_path, mixed_records(5))
 
     def few_descriptors():
         resource.setrlimit(resource.RLIMIT_NOFILE, (96, 96))
@@ -226,7 +229,7 @@ def test_web_clients_cannot_crowd_out_bots_or_hold_up_a_stop(tmp_path):
         ):
             visit(junk).close()
         # One asks for far more than its socket holds and reads none; more than fit say nothing.
-        visit(f"GET /matches/{season(5)[4].match} HTTP/1.1\r\nHost: x\r\n\r\n".encode() * 300)
+        visit(f"GET /matches/{mixed_records(5)[4].match} HTTP/1.1\r\nHost: x\r\n\r\n".encode() * 300)
         for _ in range(8):
             visit(b"GET /")
         assert get(served.web, "/healthz").status == 200
@@ -242,9 +245,11 @@ def test_web_clients_cannot_crowd_out_bots_or_hold_up_a_stop(tmp_path):
 
 async def test_a_page_with_a_bug_is_only_a_500(folder, monkeypatch, caplog):
     monkeypatch.setattr(routes, "stored_page", lambda record: 1 / 0)
-    async with open_web(folder / "fishpond.db", "127.0.0.1", 0) as site:
-        failed = await trio.to_thread.run_sync(get, site, f"/matches/{MATCH}")
-        assert (await trio.to_thread.run_sync(get, site, "/")).status == 200
+    with listen("127.0.0.1", 0) as listening:
+        site = url_of("127.0.0.1", listening, tls=False)
+        async with open_web(folder / "fishpond.db", listening):
+            failed = await trio.to_thread.run_sync(get, site, f"/matches/{MATCH}")
+            assert (await trio.to_thread.run_sync(get, site, "/")).status == 200
     assert failed.status == 500 and "ZeroDivisionError" not in failed.text
     assert "ZeroDivisionError" in caplog.text
 
@@ -257,10 +262,20 @@ def test_the_pages_use_the_servers_certificate(tmp_path):
         assert served.web.startswith("https://")
         with urlopen(served.web, context=trusting, timeout=60) as page:
             assert f"fishpond bot mybot --server tls://{served.address}" in page.read().decode()
+        renewed, trusting = trustme.CA(), ssl.create_default_context()
+        renewed.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(tmp_path / "cert.pem")
+        renewed.configure_trust(trusting)
+        served.process.send_signal(signal.SIGHUP)
+
+        def trusted():
+            with suppress(OSError), urlopen(served.web + "/healthz", context=trusting, timeout=60) as page:
+                return page.read() == b"ok\n"
+
+        until(trusted)
 
 
 def test_a_removed_name_keeps_its_page_and_loses_its_rating(tmp_path):
-    fill(tmp_path, season(10))
+    fill(tmp_path, mixed_records(10))
     with web(tmp_path) as site:
         assert "Rank" in get(site, "/bots/ann").text
         with open_store(tmp_path / "fishpond.db", write=True) as store:
@@ -277,3 +292,57 @@ def test_mistakes_in_the_commands(folder, tmp_path):
             assert f"{port}: the port is in use" in fishpond(*args, cwd=folder, status=2).stderr
     for file, words in (("fishpond.db", "not an .html file"), ("no/such.html", "cannot write no/such.html")):
         assert words in fishpond("replay", MATCH, "--html", file, cwd=folder, status=2).stderr
+
+
+def web_process(served):
+    """Its id, once there is one."""
+
+    def find():
+        found = subprocess.run(
+            ["pgrep", "-P", str(served.process.pid), "-f", "fishpond_server.web"], capture_output=True
+        )
+        return found.stdout and int(found.stdout)
+
+    return until(find)
+
+
+def test_no_match_notices_when_the_pages_are_frozen_or_killed_and_they_come_back(tmp_path):
+    with (
+        serve(tmp_path, "--http", 0, "--no-house") as served,
+        Client(served.port, "ann", live=True) as ann,
+        Client(served.port, "bob", live=True) as bob,
+    ):
+        duo, first = Duo([ann, bob], "table"), web_process(served)
+        os.kill(first, signal.SIGSTOP)
+        duo.play(3)
+        os.kill(first, signal.SIGKILL)
+        duo.play(6)
+        assert get(served.web, f"/api/matches/{duo.match}").json()["turn"] == 6
+        assert web_process(served) != first and "their process was killed by SIGKILL" in served.log()
+
+
+def test_the_pages_say_when_their_server_is_frozen_and_end_with_it(tmp_path):
+    with serve(tmp_path, "--http", 0, "--no-house") as served:
+        served.process.send_signal(signal.SIGSTOP)
+        assert get(served.web, "/healthz").status == 503
+        served.process.kill()
+
+        def refused():
+            with socket.socket() as sock:
+                return sock.connect_ex(("127.0.0.1", int(served.web.rpartition(":")[2])))
+
+        until(refused)
+
+
+def test_a_game_of_a_later_version_is_left_out_with_a_note(tmp_path):
+    fill(tmp_path, [played(1), played(2, ("ann", "cy"))._replace(game="snap", match="later")])
+    done = fishpond("standings", "--json", cwd=tmp_path)
+    assert [ladder["game"] for ladder in json.loads(done.stdout)["ladders"]] == ["go-fish"]
+    assert "'snap', which needs a later version" in done.stderr
+    assert "snap" in fishpond("matches", cwd=tmp_path).stdout
+    assert "does not know the game 'snap'" in fishpond("replay", "later", cwd=tmp_path, status=2).stderr
+    with web(tmp_path) as site:
+        assert [get(site, path).status for path in ("/", "/bots/ann", "/bots/cy", "/api/standings")] == [
+            200
+        ] * 4
+        assert "needs a later version" in get(site, "/matches/later").text

@@ -5,8 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from fishpond_protocol.record import steps
-from fishpond_server import standings
+from fishpond_protocol.game.record import steps
+from fishpond_server.ratings import standings
 from fishpond_server.store import open_store
 from tests.rig.client import Client
 from tests.rig.command import fishpond, serve

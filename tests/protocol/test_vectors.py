@@ -6,11 +6,12 @@ import msgpack
 import pytest
 
 from fishpond_protocol.errors import PeerError
-from fishpond_protocol.frames import CLIENT_FRAME, FrameReader, decode
-from fishpond_protocol.messages import SERVER_MESSAGES, validate
-from fishpond_protocol.rules import Position
-from fishpond_protocol.states import State, receive
-from fishpond_protocol.view import events_for
+from fishpond_protocol.game.rules import Position
+from fishpond_protocol.game.view import events_for
+from fishpond_protocol.wire.codecs import decode
+from fishpond_protocol.wire.frames import CLIENT_FRAME, FrameReader
+from fishpond_protocol.wire.messages import SERVER_MESSAGES, validate
+from fishpond_protocol.wire.states import State, receive
 from tests.rig.command import ROOT
 
 FOLDER = ROOT / "protocol/vectors"

@@ -46,10 +46,10 @@ class Served:
 
 
 @contextmanager
-def serve(folder, *args, port=0, **options):
+def serve(folder, *args, port=0, command=FISHPOND, **options):
     """`fishpond serve` in `folder`, and so on `folder/fishpond.db` unless `args` say otherwise."""
     log = Path(folder) / "serve.log"
-    command = [*FISHPOND, "serve", "--port", str(port), *map(str, args)]
+    command = [*command, "serve", "--port", str(port), *map(str, args)]
     with (
         log.open("a") as errors,
         subprocess.Popen(

@@ -5,7 +5,7 @@ A world is those ratings, with bot 0 at 0, and a function that draws the tables 
 
 from itertools import combinations
 
-from fishpond_server.ratings import ELO, Z95, fit
+from fishpond_server.ratings.fit import ELO, Z95, fit
 
 # isort: split
 import numpy as np

@@ -1,6 +1,6 @@
 """The house bots. Each is one module with a `choose` function or class, written on the public kit."""
 
-from fishpond_protocol.games import MAX_PLAYERS
+from fishpond_protocol.game.variants import MAX_PLAYERS
 
 # Weakest first. Change a bot's version whenever its play changes, so that its ratings don't mix.
 HOUSE_VERSIONS = {"random": "1", "greedy": "1", "memory": "1", "shark": "1"}

@@ -6,7 +6,7 @@ command can read it with --db.
 
 from argparse import Namespace
 
-from fishpond_protocol.errors import plain
+from fishpond_protocol.wording import plain
 
 from .options import Parser, add_db
 
@@ -20,9 +20,8 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> None:
+    from fishpond_protocol.wording import counted
     from fishpond_server.store import open_store
-
-    from ..columns import counted
 
     with open_store(args.db) as store:
         count = store.back_up(args.file, replace=args.force)

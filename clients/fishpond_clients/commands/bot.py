@@ -8,12 +8,20 @@ Ctrl-C finishes the open matches first. The exit status is 1 if the bot fails.
 import argparse
 import sys
 
-from fishpond_protocol.errors import UserError, quote
-from fishpond_protocol.frames import Message
-from fishpond_protocol.names import TABLE_RULE, is_table
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.wire.codecs import Message
 
-from .one_bot import BOT_HELP, add_trace, make_ready, say
-from .options import Parser, add_game, add_players, add_server, player_name, whole
+from .options import (
+    BOT_HELP,
+    Parser,
+    add_game,
+    add_players,
+    add_server,
+    add_trace,
+    player_name,
+    table_name,
+    whole,
+)
 
 EXAMPLES = [
     "fishpond bot mybot --server tls://fish.example.org:7452",
@@ -29,7 +37,9 @@ def add_arguments(parser: Parser) -> None:
     add_server(parser)
     add_game(parser, None, "the server's, or the table's")
     add_players(parser, None, "the server's, or the table's")
-    parser.add_argument("--table", help="play unrated matches at this named table, and not on the ladder")
+    parser.add_argument(
+        "--table", type=table_name, help="play unrated matches at this named table, and not on the ladder"
+    )
     parser.add_argument("--name", type=player_name, help="the name to play under (default: the bot's own)")
     parser.add_argument(
         "--matches",
@@ -49,16 +59,17 @@ def run(args: argparse.Namespace) -> int:
     import trio
 
     from fishpond_bots.address import parse_address
-    from fishpond_bots.link import Refused
     from fishpond_bots.tokens import token_for
-    from fishpond_server.check.faults import Fault
-    from fishpond_server.check.trace import Trace
-    from fishpond_server.launch import resolve
+    from fishpond_protocol.wire.client import Refused
+    from fishpond_server.launch import build, resolve
     from fishpond_server.launch.program import name_from
     from fishpond_server.launch.resolving import named
-    from fishpond_server.relay.outing import Outing
 
+    from ..check.faults import Fault
+    from ..check.trace import Trace
+    from ..output import say
     from ..refusals import name_refused
+    from ..relay.run import RelayRun
 
     request = _request(args)
     address = parse_address(args.server, args.ca)
@@ -67,32 +78,30 @@ def run(args: argparse.Namespace) -> int:
         program = named(program, args.name)
     # A server keeps the house bots' names for its own.
     program = replace(program, name=program.name if program.named else name_from(program.name))
-    make_ready(program)
+    trio.run(build, program, (), say)
     token = token_for(address, program.name)
     grace = float("inf") if sys.stderr.isatty() else _GRACE
-    outing = Outing(program, request, say, grace, Trace() if args.trace else None)
+    relay = RelayRun(program, request, say, grace, Trace() if args.trace else None)
     status = 0
     try:
-        trio.run(outing.run, address, token)
+        trio.run(relay.run, address, token)
     except Fault as fault:
         # Its stderr has been shown as it came.
         say(f"fishpond: {program.name} crashed or broke the protocol.\n{fault.report(stderr=False)}")
         status = 1
     except UserError as error:
-        if outing.tally:
-            print(f"{program.name} played {outing.tally}.")
+        if relay.results:
+            print(f"{program.name} played {relay.results}.")
         if isinstance(error, Refused) and error.code == "bad_token":
             raise name_refused(error, program.name) from None
         raise
-    if outing.open_matches:
-        say(f"Open matches that it forfeits by leaving: {outing.open_matches}.")
-    print(f"{program.name} played {outing.tally}.")
-    return status or (128 + outing.signal if outing.signal else 0)
+    if relay.open_matches:
+        say(f"Open matches that it forfeits by leaving: {relay.open_matches}.")
+    print(f"{program.name} played {relay.results}.")
+    return status or (128 + relay.signal if relay.signal else 0)
 
 
 def _request(args: argparse.Namespace) -> Message:
-    if args.table is not None and not is_table(args.table):
-        raise UserError(f"a table's name is {TABLE_RULE}, not {quote(args.table)}.")
     if args.table and args.invitable:
         raise UserError("--invitable is for a bot on the ladder. Leave out either it or --table.")
     if args.matches == 0 and not args.invitable:

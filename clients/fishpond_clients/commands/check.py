@@ -7,13 +7,12 @@ import argparse
 import textwrap
 from typing import TYPE_CHECKING
 
-from fishpond_protocol.games import GAMES
+from fishpond_protocol.game.variants import GAMES
 
-from .one_bot import BOT_HELP, add_trace, make_ready
-from .options import Parser, add_game, add_move_ms, whole
+from .options import BOT_HELP, Parser, add_game, add_move_ms, add_trace, whole
 
 if TYPE_CHECKING:
-    from fishpond_server.check.faults import Fault
+    from ..check.faults import Fault
 
 EXAMPLES = ["fishpond check mybot", "fishpond check 'node bot.js' --game jambo --trace"]
 WAIT = 5
@@ -39,32 +38,33 @@ def run(args: argparse.Namespace) -> int:
 
     import trio
 
-    from fishpond_server.check.conformance import check
-    from fishpond_server.check.trace import Trace
-    from fishpond_server.launch import resolve
+    from fishpond_protocol.wording import counted
+    from fishpond_server.launch import build, resolve
 
-    from ..columns import counted
+    from ..check.conformance import check
+    from ..check.trace import Trace
+    from ..output import say
 
     program = resolve(args.bot)
-    make_ready(program)
+    trio.run(build, program, (), say)
     games = [args.game] if args.game else list(GAMES)
     trace = Trace() if args.trace else None
-    verdict = trio.run(
+    report = trio.run(
         partial(check, program, games, wait=args.wait, move_ms=args.move_ms, trace=trace, tell=_tell)
     )
     print()
-    if times := verdict.times:
+    if times := report.times:
         print(
             f"Time per move: median {median(times) * 1000:,.2f} ms, slowest {max(times) * 1000:,.2f} ms, "
             f"over {counted(len(times), 'move')}."
         )
-    for warning in verdict.warnings:
+    for warning in report.warnings:
         print(textwrap.fill(f"Warning: {warning}", 100))
-    if not verdict.failed:
+    if not report.failed:
         print(f"{program.name} conforms.")
         return 0
-    untried = f", and {len(verdict.untried)} could not be tried" * bool(verdict.untried)
-    print(f"{program.name} does not conform: {verdict.failed} of the trials failed{untried}.")
+    untried = f", and {len(report.untried)} could not be tried" * bool(report.untried)
+    print(f"{program.name} does not conform: {report.failed} of the trials failed{untried}.")
     if not args.trace:
         print("--trace shows the whole dialogue.")
     return 1

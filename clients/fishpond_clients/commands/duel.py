@@ -4,17 +4,13 @@ Each is a house bot, a folder with a bot.toml, a .py file or a command line in q
 folder or file as it was at a git revision. Every deck is played from both sides. Nothing is stored.
 """
 
-from argparse import ArgumentTypeError, Namespace
-from contextlib import suppress
+from argparse import Namespace
 from typing import TYPE_CHECKING
 
-from fishpond_protocol.errors import quote
-
-from .ladder import add_jobs
-from .options import Parser, add_game, add_move_ms, add_players, add_seed, whole
+from .options import Parser, add_game, add_jobs, add_move_ms, add_players, add_seed, number, whole
 
 if TYPE_CHECKING:
-    from fishpond_server.runner.duel import Duel
+    from fishpond_server.ladder.duel import Duel
 
 EXAMPLES = [
     "fishpond duel mybot memory",
@@ -35,7 +31,7 @@ def add_arguments(parser: Parser) -> None:
     )
     parser.add_argument(
         "--elo",
-        type=_gap,
+        type=number(0.1, 400),
         default=20.0,
         metavar="N",
         help="the smallest difference that matters; normalised Elo with --by margin (default: 20)",
@@ -51,25 +47,18 @@ def add_arguments(parser: Parser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
-def _gap(text: str) -> float:
-    with suppress(ValueError):
-        if 0.1 <= float(text) <= 400:
-            return float(text)
-    raise ArgumentTypeError(f"must be a number from 0.1 to 400, not {quote(text)}")
-
-
 def run(args: Namespace) -> int:
     import json
 
     import trio
 
-    from fishpond_server.runner.duel import Duel
-    from fishpond_server.runner.settings import Settings, cores
+    from fishpond_protocol.wording import counted
+    from fishpond_server.ladder.config import LadderConfig, cores
+    from fishpond_server.ladder.duel import Duel
 
-    from ..columns import counted
     from ..progress import ProgressBar
 
-    settings = Settings(
+    config = LadderConfig(
         bots=(args.a, args.b),
         games=(args.game,),
         players=(args.players,),
@@ -79,7 +68,7 @@ def run(args: Namespace) -> int:
         jobs=args.jobs or cores(),
     )
     with ProgressBar() as progress:
-        duel = Duel(settings, args.by, args.elo, progress)
+        duel = Duel(config, args.by, args.elo, progress)
         progress.say(
             f"{duel.a.name} (version {duel.a.version}) against {duel.b.name} (version {duel.b.version})"
         )

@@ -11,12 +11,13 @@ from contextlib import ExitStack
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from fishpond_protocol.errors import UserError, plain
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.wording import plain
 
 from .options import Parser, add_db
 
 if TYPE_CHECKING:
-    from fishpond_protocol.record import Record
+    from fishpond_protocol.game.record import Record
 
 EXAMPLES = [
     "fishpond import matches.jsonl",
@@ -37,10 +38,9 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> None:
+    from fishpond_protocol.wording import counted
     from fishpond_server.store import open_store
     from fishpond_server.store.export import open_export
-
-    from ..columns import counted
 
     if "-" in args.files and sys.stdin.isatty():
         raise UserError("name the export to read, or pipe one in. See fishpond import --help.")

@@ -8,12 +8,13 @@ import sys
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
-from fishpond_protocol.errors import UserError, plain
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.wording import plain
 
-from .options import Parser, add_db, add_game, add_move_ms, add_players, add_seed, whole
+from .options import Parser, add_db, add_game, add_jobs, add_move_ms, add_players, add_seed, whole
 
 if TYPE_CHECKING:
-    from fishpond_server.runner.settings import Settings
+    from fishpond_server.ladder.config import LadderConfig
 
 EXAMPLES = [
     "fishpond ladder --bot mybot.py",
@@ -44,26 +45,17 @@ def add_arguments(parser: Parser) -> None:
     form.add_argument("--csv", action="store_true", help="print CSV")
 
 
-def add_jobs(parser: Parser) -> None:
-    parser.add_argument(
-        "--jobs",
-        type=whole(1, 1024),
-        metavar="N",
-        help="matches at once for slow bots, each in its own copy of the bot (default: the cores)",
-    )
-
-
 def run(args: Namespace) -> int:
     import trio
 
-    from fishpond_server.runner.ladder import run_ladder
+    from fishpond_server.ladder.run import run_ladder
 
     from .. import standings_report
     from ..progress import ProgressBar
 
-    settings = _settings(args)
+    config = _config(args)
     with ProgressBar() as progress:
-        outcome = trio.run(run_ladder, settings, progress)
+        outcome = trio.run(run_ladder, config, progress)
         if outcome.signal:
             progress.say("Stopped. Every finished match is stored.")
         if outcome.logs:
@@ -80,22 +72,22 @@ def run(args: Namespace) -> int:
     return 128 + outcome.signal if outcome.signal else 0
 
 
-def _settings(args: Namespace) -> "Settings":
+def _config(args: Namespace) -> "LadderConfig":
     import os
     from dataclasses import replace
     from pathlib import Path
 
-    from fishpond_server.runner.settings import Settings, read_ladder_file
+    from fishpond_server.ladder.config import LadderConfig, read_ladder_file
 
     if args.file is None:
-        settings = Settings()
+        config = LadderConfig()
     elif os.path.isdir(args.file) or args.file.lower().endswith((".py", "/bot.toml")):
         raise UserError(
             f"{plain(args.file)} is not a ladder file. "
             "To enter a bot, write --bot before it; for a folder of bots, --bots."
         )
     else:
-        settings = read_ladder_file(Path(args.file))
+        config = read_ladder_file(Path(args.file))
     flags = {
         "bots": args.bot and tuple(args.bot),
         "base": args.bot and Path(),
@@ -106,5 +98,5 @@ def _settings(args: Namespace) -> "Settings":
         **{key: getattr(args, key) for key in ("matches", "matches_each", "seed", "move_ms", "jobs", "db")},
     }
     if args.matches:
-        settings = replace(settings, matches_each=None)
-    return replace(settings, **{key: value for key, value in flags.items() if value is not None})
+        config = replace(config, matches_each=None)
+    return replace(config, **{key: value for key, value in flags.items() if value is not None})

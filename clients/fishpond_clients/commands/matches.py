@@ -7,7 +7,8 @@ import sys
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
-from fishpond_protocol.errors import UserError, nearest
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.wording import nearest
 
 from .options import Parser, add_db, add_game, add_players, player_name, whole
 
@@ -69,7 +70,7 @@ def run(args: Namespace) -> None:
 
 
 def _check_bot(store: "Store", name: str, version: str | None) -> None:
-    from fishpond_protocol.errors import quote
+    from fishpond_protocol.wording import quote
 
     versions = list(dict.fromkeys(bot.version for bot in store.versions(name)))
     if not versions:
@@ -90,7 +91,7 @@ def _as_json(listed: "Listed") -> dict[str, object]:
 
 
 def _print_table(matches: list["Listed"]) -> None:
-    from ..columns import print_columns
+    from ..output import print_columns
 
     records = [listed.record for listed in matches]
     print_columns(

@@ -15,7 +15,8 @@ actions:
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
-from fishpond_protocol.errors import UserError, nearest, quote
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.wording import nearest, quote
 
 from .options import Parser, add_db, player_name
 
@@ -87,7 +88,7 @@ def _checked(args: Namespace) -> list[str]:
 def _list(store: "Store", as_json: bool) -> None:
     import json
 
-    from ..columns import print_columns
+    from ..output import print_columns
 
     rows = store.registrations()
     if as_json:

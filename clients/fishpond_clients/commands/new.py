@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 from fishpond_bots.starters import STRATEGY_FILES, create
-from fishpond_protocol.errors import nearest, plain, quote
+from fishpond_protocol.wording import nearest, plain, quote
 
 from .options import Parser
 

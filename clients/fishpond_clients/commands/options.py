@@ -2,16 +2,18 @@
 
 import argparse
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NoReturn
 
-from fishpond_protocol.errors import UserError, nearest, quote
-from fishpond_protocol.games import GAMES, MAX_PLAYERS, MIN_PLAYERS
-from fishpond_protocol.names import NAME_RULE, is_name
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.game.variants import DEFAULT_GAME, GAMES, MAX_PLAYERS, MIN_PLAYERS
+from fishpond_protocol.wire.names import NAME_RULE, TABLE_RULE, is_name, is_table
+from fishpond_protocol.wording import nearest, quote
 
 DB = "fishpond.db"
-GAME = "go-fish"
 PLAYERS = 2
 MOVE_MS = 5000
+BOT_HELP = "a folder with a bot.toml, a .py file, a command line or a house bot"
 
 
 class Parser(argparse.ArgumentParser):
@@ -38,18 +40,26 @@ class Parser(argparse.ArgumentParser):
         )
 
 
-def whole(low: int, high: int = 2**31 - 1) -> Callable[[str], int]:
+def whole(low: int, high: int = 2**31 - 1) -> Callable[[str], float]:
     """An argparse type for a whole number from `low` to `high`."""
+    return number(low, high, int)
 
-    def read(text: str) -> int:
-        try:
-            if low <= int(text) <= high:
-                return int(text)
-        except ValueError:
-            pass
-        raise argparse.ArgumentTypeError(f"must be a whole number from {low} to {high}, not {quote(text)}")
+
+def number(low: float, high: float, kind: type[float] | type[int] = float) -> Callable[[str], float]:
+    def read(text: str) -> float:
+        with suppress(ValueError):
+            if low <= kind(text) <= high:
+                return kind(text)
+        what = "a whole number" if kind is int else "a number"
+        raise argparse.ArgumentTypeError(f"must be {what} from {low} to {high}, not {quote(text)}")
 
     return read
+
+
+def table_name(text: str) -> str:
+    if not is_table(text):
+        raise argparse.ArgumentTypeError(f"a table's name is {TABLE_RULE}, not {quote(text)}")
+    return text
 
 
 def game_name(text: str) -> str:
@@ -70,7 +80,7 @@ def add_db(parser: Parser, default: str | None = DB) -> None:
     parser.add_argument("--db", default=default, help=f"an SQLite file, or postgresql://... (default: {DB})")
 
 
-def add_game(parser: Parser, default: str | None = GAME, otherwise: str = GAME) -> None:
+def add_game(parser: Parser, default: str | None = DEFAULT_GAME, otherwise: str = DEFAULT_GAME) -> None:
     """With a `default` of None, `otherwise` tells the user what leaving the flag out means."""
     parser.add_argument(
         "--game", type=game_name, default=default, help=f"{', '.join(GAMES)} (default: {otherwise})"
@@ -110,3 +120,39 @@ def add_server(parser: Parser, default: str | None = "127.0.0.1:7452") -> None:
         help="the server; tls://HOST:PORT for TLS" + (f" (default: {default})" if default else ""),
     )
     parser.add_argument("--ca", metavar="FILE", help="use TLS, and trust this certificate")
+
+
+def add_trace(parser: Parser) -> None:
+    parser.add_argument(
+        "--trace", action="store_true", help="print every message to and from the bot, on stderr"
+    )
+
+
+def add_jobs(parser: Parser) -> None:
+    parser.add_argument(
+        "--jobs",
+        type=whole(1, 1024),
+        metavar="N",
+        help="matches at once for slow bots, each in its own copy of the bot (default: the cores)",
+    )
+
+
+def add_display(parser: Parser) -> None:
+    """For `play` and `watch`."""
+    parser.add_argument(
+        "--pace",
+        type=number(0, 60),
+        default=0.9,
+        metavar="SECONDS",
+        help="how long each move is left on the screen; 0 for no pauses (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--plain", action="store_true", help="plain lines, as through a pipe; suits a screen reader"
+    )
+    parser.add_argument(
+        "--patience",
+        type=whole(0),
+        default=60,
+        metavar="SECONDS",
+        help="how long to try to get back to a lost server (default: %(default)s)",
+    )

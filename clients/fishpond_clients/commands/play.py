@@ -7,13 +7,10 @@ With friends, one of you uses --host, which prints the line for the others to ty
 import argparse
 from typing import TYPE_CHECKING
 
-from fishpond_protocol.errors import UserError, quote
-from fishpond_protocol.frames import PORT
-from fishpond_protocol.names import TABLE_RULE, is_table
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.wire.frames import PORT
 
 from . import options
-from .one_bot import BOT_HELP
-from .telling import add_telling
 
 if TYPE_CHECKING:
     from fishpond_bots.address import Address
@@ -35,7 +32,7 @@ def add_arguments(parser: options.Parser) -> None:
         action="append",
         default=[],
         metavar="BOT",
-        help=f"an opponent: {BOT_HELP}; with --server, a bot that is there; repeatable",
+        help=f"an opponent: {options.BOT_HELP}; with --server, a bot that is there; repeatable",
     )
     options.add_server(parser, None)
     parser.add_argument(
@@ -43,24 +40,26 @@ def add_arguments(parser: options.Parser) -> None:
         metavar="ADDRESS",
         help=f"serve a table for friends on HOST[:PORT]; 0.0.0.0 for all (port: {PORT})",
     )
-    parser.add_argument("--table", type=_table_name, metavar="NAME", help="the table to sit at, with friends")
+    parser.add_argument(
+        "--table", type=options.table_name, metavar="NAME", help="the table to sit at, with friends"
+    )
     parser.add_argument("--name", type=options.player_name, help="your name (default: your login name)")
     options.add_move_ms(parser, None, "0")
     options.add_seed(parser)
     options.add_db(parser, None)
-    add_telling(parser)
+    options.add_display(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     from fishpond_bots.address import parse_address
     from fishpond_bots.house import HOUSE_NAMES
 
-    from ..text.arrival import exit_on_signals
-    from ..text.evening import Plan, play_at, play_here
+    from ..text.login import exit_on_signals
+    from ..text.play import PlayOptions, play_at, play_here
 
     if args.name and args.name.lower() in HOUSE_NAMES:
         raise UserError(f"the name {args.name!r} belongs to a house bot. Choose another.")
-    plan = Plan(
+    chosen = PlayOptions(
         args.game, args.players, args.move_ms, args.against, args.table, args.name, args.pace, args.plain
     )
     exit_on_signals()
@@ -70,7 +69,7 @@ def run(args: argparse.Namespace) -> None:
                 raise UserError(
                     f"--{flag} does not go with --server, which deals and stores its own matches."
                 )
-        play_at(parse_address(args.server, args.ca), plan, args.patience)
+        play_at(parse_address(args.server, args.ca), chosen, args.patience)
     elif args.ca is not None:
         raise UserError("--ca is for use with --server.")
     elif args.table and args.host is None:
@@ -79,7 +78,11 @@ def run(args: argparse.Namespace) -> None:
         raise UserError("--seed does not go with --host: anyone who knew it would know every hand.")
     else:
         play_here(
-            plan, args.db or options.DB, args.seed, None if args.host is None else _listening(args.host)
+            chosen,
+            args.db or options.DB,
+            args.db not in (None, options.DB),
+            args.seed,
+            None if args.host is None else _listening(args.host),
         )
 
 
@@ -91,9 +94,3 @@ def _listening(text: str) -> "Address":
     if address.tls:
         raise UserError("--host does not speak TLS. For that, run fishpond serve with --cert.")
     return address._replace(port=0) if any_port else address
-
-
-def _table_name(text: str) -> str:
-    if not is_table(text):
-        raise argparse.ArgumentTypeError(f"a table's name is {TABLE_RULE}, not {quote(text)}")
-    return text

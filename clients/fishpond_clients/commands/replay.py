@@ -8,13 +8,14 @@ import argparse
 import sys
 from typing import TYPE_CHECKING
 
-from fishpond_protocol.errors import UserError, plain, quote
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.game.variants import game_called
+from fishpond_protocol.wording import plain, quote
 
-from .one_bot import BOT_HELP, add_trace, make_ready
-from .options import Parser, add_db, add_move_ms
+from .options import BOT_HELP, Parser, add_db, add_move_ms, add_trace
 
 if TYPE_CHECKING:
-    from fishpond_protocol.record import Record
+    from fishpond_protocol.game.record import Record
 
 EXAMPLES = [
     "fishpond replay 3fa9",
@@ -39,10 +40,10 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from fishpond_protocol.record import replay
+    from fishpond_protocol.game.record import replay
     from fishpond_server.store import open_store
 
-    from ..retelling import retell
+    from ..replay_report import replay_lines
 
     if args.bot is None and (args.trace or args.move_ms is not None):
         raise UserError("--trace and --move-ms are for use with --bot.")
@@ -50,6 +51,7 @@ def run(args: argparse.Namespace) -> int:
         raise UserError("--html and --bot can't be used together.")
     with open_store(args.db) as store:
         record = store.record(args.match)
+    game_called(record.game)
     try:
         replay(record)
     except ValueError as error:
@@ -60,14 +62,14 @@ def run(args: argparse.Namespace) -> int:
     if args.html is not None:
         _write_page(args.html, record, seat)
     else:
-        print("\n".join(retell(record, seat)))
+        print("\n".join(replay_lines(record, seat)))
     return 0
 
 
 def _write_page(path: str, record: "Record", seat: int | None) -> None:
     from pathlib import Path
 
-    from fishpond_server.web import page_for_file
+    from fishpond_server.web.match_page import page_for_file
 
     page, file = page_for_file(record, seat).encode(), Path(path)
     if path == "-":
@@ -101,25 +103,26 @@ def _rerun(args: argparse.Namespace, record: "Record", seat: int | None) -> int:
 
     import trio
 
-    from fishpond_server.check.faults import Fault
-    from fishpond_server.check.rerun import rerun
-    from fishpond_server.check.trace import Trace
-    from fishpond_server.launch import resolve
+    from fishpond_server.launch import build, resolve
 
-    from ..retelling import Comparison
+    from ..check.faults import Fault
+    from ..check.rerun import rerun
+    from ..check.trace import Trace
+    from ..output import say
+    from ..replay_report import Comparison
 
     program = resolve(args.bot)
     if seat is None:
         if record.names.count(program.name) != 1:
             raise UserError(f"--bot needs --seat N, the seat to put it in. {_seats(record)}")
         seat = record.names.index(program.name)
-    make_ready(program)
+    trio.run(build, program, (), say)
     # Longer than the clock, so that a move that came too late is still seen.
     move_ms = max(5000, 2 * (record.move_ms or 30_000)) if args.move_ms is None else args.move_ms
     trace = Trace() if args.trace else None
     comparison = Comparison(record, seat, program.name, program.version)
     try:
-        trio.run(partial(rerun, program, record, seat, move_ms=move_ms, trace=trace, witness=comparison))
+        trio.run(partial(rerun, program, record, seat, move_ms=move_ms, trace=trace, listener=comparison))
     except Fault as fault:
         comparison.failed()
         # On a terminal, its stderr has just been shown.

@@ -16,9 +16,8 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> None:
+    from fishpond_protocol.wording import counted
     from fishpond_server.store import open_store
-
-    from ..columns import counted
 
     with open_store(args.file) as backup, open_store(args.db, create=True) as store:
         count = store.restore(backup)

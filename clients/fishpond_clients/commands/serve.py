@@ -3,7 +3,7 @@
 import argparse
 
 from fishpond_protocol.errors import UserError
-from fishpond_protocol.frames import PORT
+from fishpond_protocol.wire.frames import PORT
 
 from . import options
 
@@ -15,7 +15,7 @@ EXAMPLES = [
 
 
 def add_arguments(parser: options.Parser) -> None:
-    from fishpond_server.limits import Limits
+    from fishpond_server.server import Limits
 
     port = options.whole(0, 65535)
     parser.add_argument(
@@ -43,16 +43,15 @@ def add_arguments(parser: options.Parser) -> None:
 def run(args: argparse.Namespace) -> None:
     import trio
 
-    from fishpond_server.limits import Limits
-    from fishpond_server.lobby import Settings
     from fishpond_server.logs import log_to_stderr
-    from fishpond_server.serve import Hosting, serve
+    from fishpond_server.serve import ServeOptions, serve
+    from fishpond_server.server import Limits, Settings
 
     if args.key and not args.cert:
         raise UserError("--key needs --cert.")
     limits = Limits()
     for setting in args.limit:
         limits = limits.adjusted(setting)
-    hosting = Hosting(args.db, args.host, args.port, not args.no_house, args.http, args.cert, args.key)
+    options = ServeOptions(args.db, args.host, args.port, not args.no_house, args.http, args.cert, args.key)
     with log_to_stderr():
-        trio.run(serve, hosting, Settings(args.game, args.players, args.move_ms, limits=limits))
+        trio.run(serve, options, Settings(args.game, args.players, args.move_ms, limits=limits))

@@ -6,6 +6,9 @@ It can be run while a server or a ladder writes to that store.
 import sys
 from argparse import Namespace
 
+from fishpond_protocol.game.variants import GAMES
+from fishpond_protocol.wording import quote
+
 from .options import Parser, add_db, add_game, add_players, whole
 
 EXAMPLES = [
@@ -31,13 +34,18 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from fishpond_server.standings import ladders
+    from fishpond_server.ratings.standings import ladders
     from fishpond_server.store import open_store
 
     from .. import standings_report
 
     with open_store(args.db) as store:
         ranked = ladders(store, args.game, args.players)
+        for game in sorted(set(store.games()).difference(GAMES)):
+            note = (
+                f"{store.label} also has matches of {quote(game)}, which needs a later version of fishpond."
+            )
+            print(note, file=sys.stderr)
         if args.json:
             print(standings_report.as_json(ranked))
         elif args.csv:

@@ -6,7 +6,6 @@ A spectator sees what every seat may know, and no hand.
 import argparse
 
 from . import options
-from .telling import add_telling
 
 EXAMPLES = [
     "fishpond watch",
@@ -29,14 +28,14 @@ def add_arguments(parser: options.Parser) -> None:
     parser.add_argument(
         "--name", type=options.player_name, help="your own name, on a server that admits only those it knows"
     )
-    add_telling(parser)
+    options.add_display(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     from fishpond_bots.address import parse_address
 
-    from ..text.arrival import exit_on_signals
-    from ..text.watching import watch
+    from ..text.login import exit_on_signals
+    from ..text.watch import watch
 
     exit_on_signals()
     watch(

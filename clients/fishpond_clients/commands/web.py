@@ -23,7 +23,7 @@ def run(args: argparse.Namespace) -> None:
     import trio
 
     from fishpond_server.logs import log_to_stderr
-    from fishpond_server.web.host import serve_store
+    from fishpond_server.web.http import serve_store
 
     with log_to_stderr():
         trio.run(serve_store, args.db, args.host, args.port)

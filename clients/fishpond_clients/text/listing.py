@@ -5,13 +5,13 @@ from collections import Counter
 
 from fishpond_bots.address import Address
 from fishpond_bots.house import HOUSE_NAMES
-from fishpond_protocol.errors import UserError, nearest, quote
-from fishpond_protocol.frames import Message
-from fishpond_protocol.names import is_name
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.wire.codecs import Message
+from fishpond_protocol.wire.messages import LISTED
+from fishpond_protocol.wire.names import is_name
+from fishpond_protocol.wording import nearest, quote
 
-from ..columns import print_columns
-
-_CUT_AT = 200
+from ..output import print_columns
 
 
 def _a_few_of_each(running: list[Message]) -> list[Message]:
@@ -111,7 +111,7 @@ def subject_for(what: str, listing: Message) -> Message:
     if found:
         raise UserError(f"{len(found)} running matches begin with {quote(what)}. Give more of the id.")
     # A listing is cut short on a busy server, which may know of more.
-    if max(len(listing["running"]), len(listing["bots"])) >= _CUT_AT:
+    if max(len(listing["running"]), len(listing["bots"])) >= LISTED:
         whole_id = len(what) == 20 and set(what) <= set("0123456789abcdef")
         if whole_id or is_name(what):
             return {"match" if whole_id else "name": what}

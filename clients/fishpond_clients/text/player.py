@@ -1,6 +1,6 @@
 """One person's side of the protocol, from `join` to `done`. SPEC.md describes each message.
 
-The Link has said `hello` with `live`, so the moves of others arrive as they are made:
+The client session has said `hello` with `live`, so the moves of others arrive as they are made:
 
     -> join     sit at a named table, and invite bots to it
     <- table    who is seated; again whenever that changes
@@ -14,51 +14,50 @@ The Link has said `hello` with `live`, so the moves of others arrive as they are
 
 from time import monotonic
 
-from fishpond_bots.link import Link
-from fishpond_protocol.errors import UserError, plain
-from fishpond_protocol.events import Move
-from fishpond_protocol.frames import Message
+from fishpond_bots.client import Client
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.game.events import Move
+from fishpond_protocol.wire.codecs import Message
+from fishpond_protocol.wording import plain
 
-from .story import Story
+from .narration import Narration
 
 _SETTINGS = ("game", "players", "move_ms")
 
 
 class Player:
-    def __init__(self, link: Link, story: Story, wish: Message, usual: Message) -> None:
-        """`wish` is the fields of `join` that the user chose, `usual` those for a table that is new."""
+    def __init__(self, client: Client, narration: Narration, chosen: Message, usual: Message) -> None:
+        """`chosen` is the fields of `join` that the user chose, `usual` those for a table that is new."""
         #: The id of the running match, and the `turn` message that awaits an answer.
         self.match: str | None = None
         self.turn: Message | None = None
         #: Whether the table has closed.
         self.done = False
-        self._link = link
-        self._story = story
-        self._wish = wish
-        self._request = usual | wish
+        self._client = client
+        self._narration = narration
+        self._chosen = chosen
+        self._request = usual | chosen
         self._ever_seated = False
-        self._last_move: Message = {}
 
     def join(self) -> None:
         self.done = False
-        self._link.send({"type": "join", **self._request})
+        self._client.send({"type": "join", **self._request})
 
     def move(self, move: Move) -> None:
         assert self.turn
-        self._last_move = {"type": "move", "match": self.match, "turn": self.turn["turn"], "move": move}
-        self._link.send(self._last_move)
+        self._client.send({"type": "move", "match": self.match, "turn": self.turn["turn"], "move": move})
         self.turn = None
 
     def resign(self) -> None:
-        self._link.send({"type": "resign", "match": self.match})
+        self._client.send({"type": "resign", "match": self.match})
         self.turn = None
 
     def leave(self) -> None:
         """Give up the seat. Messages are answered in order, so `pong` shows that the server has heard."""
-        self._link.send({"type": "leave", "table": self._request["table"]}, {"type": "ping"})
+        self._client.send({"type": "leave", "table": self._request["table"]}, {"type": "ping"})
         until = monotonic() + 1
         while monotonic() < until:
-            if any(message.get("type") == "pong" for message in self._link.receive(0.1)):
+            if any(message.get("type") == "pong" for message in self._client.receive(0.1)):
                 return
 
     def hear(self, message: Message) -> None:
@@ -67,24 +66,19 @@ class Player:
             case "table":
                 self._seated(message)
             case "start":
-                # After a lost connection it comes again, and the whole history follows.
                 self.match, self.turn = message["match"], None
-                self._story.begin(message)
+                self._narration.begin(message)
             case "events":
-                self._story.tell(message)
+                self._narration.tell(message)
                 if self.turn and self.turn["turn"] != message["turn"]:
                     # Our time ran out, and the referee moved for us.
                     self.turn = None
             case "turn":
-                self._story.tell(message)
-                if all(self._last_move.get(key) == message[key] for key in ("match", "turn")):
-                    # We have answered this one, so the move was lost with the connection.
-                    self._link.send(self._last_move)
-                else:
-                    self.turn = message
+                self._narration.tell(message)
+                self.turn = message
             case "end":
                 self.match = self.turn = None
-                self._story.end(message)
+                self._narration.end(message)
             case "done":
                 self.done = True
             case "error":
@@ -93,8 +87,8 @@ class Player:
     def _seated(self, table: Message) -> None:
         self._ever_seated = True
         if self.match is None:
-            self._story.wait(table, expected=1 + len(self._wish.get("invite", ())))
-        # Joining twice does no harm. The Link repeats the last `join` to a restarted server, and with every
+            self._narration.wait(table, expected=1 + len(self._chosen.get("invite", ())))
+        # Joining twice does no harm. The last `join` is repeated to a restarted server, and with every
         # setting spelt out, the table comes back the same whoever returns first.
         request = self._request | {key: table.get(key) or 0 for key in _SETTINGS}
         if request != self._request:
@@ -102,17 +96,16 @@ class Player:
             self.join()
 
     def _refused(self, error: Message) -> None:
-        """An error that is fatal never gets here: the Link raises it."""
+        """An error that is fatal never gets here: the client raises it."""
         text = plain(str(error.get("message")))
-        self._last_move = {}
         if error.get("table") is None:
-            self._story.remark(f"The server says: {text}")
+            self._narration.remark(f"The server says: {text}")
         elif self._ever_seated:
-            self._story.remark(f"The server says: {text}")
+            self._narration.remark(f"The server says: {text}")
             self.done = True
-        elif error.get("code") == "bad_table" and self._request != self._wish:
+        elif error.get("code") == "bad_table" and self._request != self._chosen:
             # The table is there already, with settings of its own. Fields left out accept them.
-            self._request = self._wish
+            self._request = self._chosen
             self.join()
         else:
             raise UserError(f"the server says: {text}")

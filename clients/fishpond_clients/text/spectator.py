@@ -10,55 +10,49 @@
 
 from time import monotonic
 
-from fishpond_bots.link import Link
-from fishpond_bots.wire import TIMEOUT
-from fishpond_protocol.errors import UserError, plain
-from fishpond_protocol.frames import Message
+from fishpond_bots.client import Client
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.wire.client import TIMEOUT, Refused
+from fishpond_protocol.wire.codecs import Message
 
-from .story import Story
+from .narration import Narration
 
 
-def ask_for_listing(link: Link) -> Message:
-    link.send({"type": "list"})
+def ask_for_listing(client: Client) -> Message:
+    client.send({"type": "list"})
     until = monotonic() + TIMEOUT
     while monotonic() < until:
-        for message in link.receive(1):
+        for message in client.receive(1):
             if message.get("type") == "listing":
                 return message
             if message.get("type") == "error":
-                raise UserError(f"the server says: {plain(str(message.get('message')))}")
-    raise UserError(f"the server at {link.address} did not say what is running.")
+                raise Refused(message)
+    raise UserError(f"the server at {client.address} did not say what is running.")
 
 
 class Spectator:
-    def __init__(self, link: Link, story: Story, subject: Message) -> None:
+    def __init__(self, client: Client, narration: Narration, subject: Message) -> None:
         """`subject` is the one field of `watch`: `match` or `name`."""
         #: Whether the last `watch` has had all its answers: an `end`, or else a `refusal`.
         self.done = True
         self.refusal: Message | None = None
-        self._link = link
-        self._story = story
+        self._client = client
+        self._narration = narration
         self._subject = subject
-        self._welcome = link.welcome
 
     def watch(self) -> None:
         self.done, self.refusal = False, None
-        self._link.send({"type": "watch", **self._subject})
+        self._client.send({"type": "watch", **self._subject})
 
     def listen(self, messages: list[Message]) -> None:
         for message in messages:
             match message.get("type"):
                 case "watching":
-                    self._story.begin(message)
+                    self._narration.begin(message)
                 case "events":
-                    self._story.tell(message)
+                    self._narration.tell(message)
                 case "end":
-                    self._story.end(message)
+                    self._narration.end(message)
                     self.done = True
                 case "error":
                     self.done, self.refusal = True, message
-        if self._link.welcome is not self._welcome:
-            # Unlike a seat, a place in the gallery is lost with the connection.
-            self._welcome = self._link.welcome
-            if not self.done:
-                self.watch()

@@ -3,20 +3,21 @@
 import fcntl
 import os
 import shlex
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 import trio
 
-from fishpond_protocol.errors import UserError, plain
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.wording import plain
 
+from .build_cache import read_build_record, write_build_record
 from .environment import environment
-from .notes import read_notes, write_notes
 from .output import Tail
-from .process import command_for, describe_exit, install_advice, kept
+from .process import command_for, describe_exit, install_advice, run_command
 from .program import Program
-from .sources import digest, files_in, note_made, source_files, version_of
+from .versions import digest, files_in, note_made, source_files, version_of
 
 BUILD_SECONDS = 900
 
@@ -25,38 +26,41 @@ def needs_build(program: Program) -> bool:
     """True if its sources have changed since the last build, or a file that was there afterwards is gone."""
     if not program.build:
         return False
-    notes = read_notes(program)
-    return notes.built != version_of(program) or not all(
-        os.path.lexists(program.folder / path) for path in notes.present
+    cached = read_build_record(program)
+    return cached.built != version_of(program) or not all(
+        os.path.lexists(program.folder / path) for path in cached.present
     )
 
 
-async def build(program: Program, secrets: Collection[str] = ()) -> None:
+async def build(
+    program: Program, secrets: Collection[str] = (), say: Callable[[str], None] = lambda text: None
+) -> None:
     """Make a bot ready for `launch`. Raises UserError with the compiler's output and what to install."""
     if program.build:
         async with _alone_in(program.folder):
             if await trio.to_thread.run_sync(needs_build, program):
+                say(f"Building {program.name}...")
                 await _build(program, secrets)
     command_for(program, program.run)
 
 
 async def _build(program: Program, secrets: Collection[str]) -> None:
     command = command_for(program, program.build)
-    notes = read_notes(program)
+    cached = read_build_record(program)
     # A build that fails half-way may spoil the output of the one before.
-    notes.built = ""
-    write_notes(program, notes)
+    cached.built = ""
+    write_build_record(program, cached)
     version = version_of(program)
     written = {
         path
         for path in source_files(program)
-        if notes.made.get(os.path.relpath(path, program.folder)) != digest(path)
+        if cached.made.get(os.path.relpath(path, program.folder)) != digest(path)
     }
     output = Tail()
     failure = f"did not finish in {BUILD_SECONDS // 60} minutes"
     try:
         with trio.move_on_after(BUILD_SECONDS):
-            async with kept(command, program.folder, environment(secrets), [output.write]) as process:
+            async with run_command(command, program.folder, environment(secrets), [output.write]) as process:
                 status = await process.wait()
             failure = describe_exit(status) if status else ""
     finally:
@@ -69,11 +73,11 @@ async def _build(program: Program, secrets: Collection[str]) -> None:
             f"the build of {program.name} failed: `{plain(shlex.join(program.build))}` {failure}."
             f"{said}{advice}"
         )
-    notes = read_notes(program)
-    notes.built = version
+    cached = read_build_record(program)
+    cached.built = version
     present = await trio.to_thread.run_sync(list, files_in(program.folder, with_output=True))
-    notes.present = [os.path.relpath(path, program.folder) for path in present if not _is_fleeting(path)]
-    write_notes(program, notes)
+    cached.present = [os.path.relpath(path, program.folder) for path in present if not _is_fleeting(path)]
+    write_build_record(program, cached)
 
 
 def _is_fleeting(path: Path) -> bool:

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from fishpond_protocol.errors import plain
+from fishpond_protocol.wording import plain
 
 LOG_BYTES = 2**20
 _CUT = b"[earlier output was dropped]\n"

@@ -11,13 +11,14 @@ from pathlib import Path
 
 import trio
 
-from fishpond_protocol.errors import UserError, plain, quote
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.wording import plain, quote
 
-from . import keeper
+from . import reaper
 from .environment import environment
 from .output import Log, Tail
 from .program import Program
-from .sources import SavedFiles
+from .versions import SavedFiles
 
 Sink = Callable[[bytes], None]
 # With -P, a random.py in the current folder can't pose as the standard library's.
@@ -75,7 +76,7 @@ async def launch(
     file = Log(log) if log else None
     sinks = [*([file.write] if file else []), *([_echo] if echo else [])]
     try:
-        async with kept(command, program.folder, env, sinks) as process:
+        async with run_command(command, program.folder, env, sinks) as process:
             yield process
     finally:
         saved.note()
@@ -109,7 +110,7 @@ def install_advice(program: Program) -> str:
 
 
 @asynccontextmanager
-async def kept(
+async def run_command(
     command: Sequence[str], folder: Path, env: dict[str, str], sinks: Sequence[Sink]
 ) -> AsyncIterator[Process]:
     """Run any command under a keeper, and give all its output to each of `sinks`."""
@@ -117,7 +118,7 @@ async def kept(
         await trio.lowlevel.checkpoint()
         with trio.CancelScope(shield=True):
             child = await trio.lowlevel.open_process(
-                [sys.executable, "-I", "-S", keeper.__file__, *command],
+                [sys.executable, "-I", "-S", reaper.__file__, *command],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,

@@ -8,14 +8,15 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from fishpond_bots.house import HOUSE_NAMES, HOUSE_VERSIONS
-from fishpond_protocol.errors import UserError, plain, quote
-from fishpond_protocol.names import NAME_RULE, VERSION_RULE, is_name, is_version
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.wire.names import NAME_RULE, VERSION_RULE, is_name, is_version
+from fishpond_protocol.wording import plain, quote
 
-from .advice import about_file, about_folder
+from .hints import about_file, about_folder
 from .program import Program, name_from
 from .revision import at_revision
-from .sources import named_files, version_of
 from .toml_file import on_disk, read_keys, split_command
+from .versions import named_files, version_of
 
 BOT_KEYS = ("run", "build", "name", "version", "sources", "install")
 _FORMS = "A BOT is a house bot ({}), a folder with a bot.toml, a .py file or a command line."

@@ -6,9 +6,10 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from fishpond_protocol.errors import UserError, plain, quote
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.wording import plain, quote
 
-from .notes import cache_folder
+from .build_cache import cache_folder
 
 
 def at_revision(path: Path, revision: str) -> Path:

@@ -11,7 +11,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from fishpond_protocol.errors import UserError, nearest, plain, quote
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.wording import nearest, plain, quote
 
 MAX_BYTES = 2**20
 _MARKS = (

@@ -10,12 +10,13 @@ from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from typing import Any
 
-from fishpond_protocol.cards import CARDS
-from fishpond_protocol.errors import UserError, plain, quote
-from fishpond_protocol.events import FORFEIT_CAUSES, REASONS
-from fishpond_protocol.games import GAMES, MAX_PLAYERS, MIN_PLAYERS
-from fishpond_protocol.names import NAME_RULE, VERSION_RULE, is_name, is_version
-from fishpond_protocol.record import Record, ended_text, replay
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.game.cards import CARDS
+from fishpond_protocol.game.events import FORFEIT_CAUSES, REASONS
+from fishpond_protocol.game.record import Record, ended_text, replay
+from fishpond_protocol.game.variants import GAMES, MAX_PLAYERS, MIN_PLAYERS
+from fishpond_protocol.wire.names import NAME_RULE, VERSION_RULE, is_name, is_version
+from fishpond_protocol.wording import plain, quote
 
 # Real matches take a few thousand characters.
 MAX_LINE = 1 << 20

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from fishpond_protocol.errors import UserError, quote
-from fishpond_protocol.names import is_name, is_version
-from fishpond_protocol.record import Record
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.game.record import Record
+from fishpond_protocol.wire.names import is_name, is_version
+from fishpond_protocol.wording import quote
 
 from .database import Database, Row
 from .outcomes import FORFEITS, LOST, OUTCOMES

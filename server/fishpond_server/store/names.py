@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
-from fishpond_protocol.errors import UserError, nearest
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.wording import nearest
 
 from .database import Database
 from .tallies import time_text

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from operator import itemgetter
 
-from fishpond_protocol.record import Record
-from fishpond_protocol.rules import Position
+from fishpond_protocol.game.record import Record
+from fishpond_protocol.game.rules import Position
 
 # The store keeps positions in this tuple, so add only at its end. "shared" is a shared first place.
 OUTCOMES = ("won", "shared", "lost", "aborted", "timeout", "illegal", "disconnect", "resign")

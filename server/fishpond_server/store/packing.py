@@ -6,8 +6,8 @@ from zlib import crc32
 
 import msgpack
 
-from fishpond_protocol.cards import CARDS, RANKS
-from fishpond_protocol.record import Record
+from fishpond_protocol.game.cards import CARDS, RANKS
+from fishpond_protocol.game.record import Record
 
 from .database import Database
 

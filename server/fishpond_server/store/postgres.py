@@ -8,7 +8,7 @@ from urllib.parse import unquote
 import psycopg
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
-from fishpond_protocol.errors import plain
+from fishpond_protocol.wording import plain
 
 from . import schema
 from .database import LOCK_SECONDS, Database, Row, StoreError

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from fishpond_protocol.errors import plain
+from fishpond_protocol.wording import plain
 
 from . import schema
 from .database import LOCK_SECONDS, Database, Row, StoreError

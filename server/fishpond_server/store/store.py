@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from contextlib import closing
 from typing import Self
 
-from fishpond_protocol.errors import plain
-from fishpond_protocol.record import Record
+from fishpond_protocol.game.record import Record
+from fishpond_protocol.wording import plain
 
 from .database import Database, StoreError
 from .files import identity, whole_file

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from fishpond_protocol.names import is_name
-from fishpond_protocol.record import ended_text
+from fishpond_protocol.game.record import ended_text
+from fishpond_protocol.wire.names import is_name
 
 from .database import Database
 from .outcomes import FORFEITS, LOST, OUTCOMES, SHARED, WON
@@ -117,6 +117,11 @@ class TallyQueries:
         with self._db.transaction():
             bots = self._bots("name", name.lower())
         return sorted(bots, key=lambda bot: (bot.last_played, bot.id), reverse=True)
+
+    def games(self) -> list[str]:
+        """Every game that has a rated match."""
+        with self._db.transaction():
+            return [game for (game,) in self._db.run("SELECT DISTINCT game FROM ladders WHERE matches > 0")]
 
     def bot_names(self) -> list[str]:
         """Every name that has played, in lower case."""

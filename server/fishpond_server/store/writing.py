@@ -8,7 +8,7 @@ from typing import Any
 
 import msgpack
 
-from fishpond_protocol.record import Record
+from fishpond_protocol.game.record import Record
 
 from .database import Database, Row
 from .outcomes import moves_made, outcomes_of

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import median
 from typing import NamedTuple
 
-from ..standings import Point, Standing
+from ..ratings.standings import Point, Standing
 from ..store import Pair
 
 

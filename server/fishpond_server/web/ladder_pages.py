@@ -1,19 +1,19 @@
-"""The standings and the bots' pages. Each function is a job for the reader's thread."""
+"""The standings and the bots' pages. Each function is a job for the page cache's thread."""
 
 from typing import NamedTuple
 
 from markupsafe import Markup
 from starlette.exceptions import HTTPException
 
-from fishpond_protocol.errors import nearest, quote
+from fishpond_protocol.wording import nearest, quote
 
-from .. import standings
-from ..standings import Ladder
+from ..ratings import standings
+from ..ratings.standings import Ladder
+from ..server import RunningMatch
 from ..store import Bot
 from ..store.matches import Only
 from .charts import Curve, Meeting, Scale, grid
-from .live import Now
-from .reader import Reader
+from .page_cache import PageCache
 from .render import render
 
 # Rows and head-to-head columns: of each ladder among the others, and of one on its own.
@@ -25,6 +25,15 @@ _LATEST = 8
 _HISTORY_PAIRS = 50_000
 
 
+class Now(NamedTuple):
+    """What the home page shows of its server."""
+
+    running: list[RunningMatch]
+    total: int
+    # What to give `--server`.
+    address: str
+
+
 class BotQuery(NamedTuple):
     name: str
     game: str | None
@@ -34,33 +43,33 @@ class BotQuery(NamedTuple):
     before: str | None
 
 
-def ladders(reader: Reader, game: str | None = None, players: int | None = None) -> list[Ladder]:
-    every = reader.figure("ladders", lambda: standings.ladders(reader.store))
+def ladders(cache: PageCache, game: str | None = None, players: int | None = None) -> list[Ladder]:
+    every = cache.figure("ladders", lambda: standings.ladders(cache.store))
     return [ladder for ladder in every if game in (None, ladder.game) and players in (None, ladder.players)]
 
 
-def home_page(reader: Reader, game: str | None, players: int | None, now: Now | None) -> str:
+def home_page(cache: PageCache, game: str | None, players: int | None, now: Now | None) -> str:
     def sections() -> list[Markup]:
-        return [_section(ladder, bool(game and players)) for ladder in ladders(reader, game, players)]
+        return [_section(ladder, bool(game and players)) for ladder in ladders(cache, game, players)]
 
     return render(
         "home.html",
-        ladders=ladders(reader),
-        sections=reader.figure(("sections", game, players), sections),
+        ladders=ladders(cache),
+        sections=cache.figure(("sections", game, players), sections),
         chosen=(game, players),
-        latest=reader.figure("latest", lambda: reader.store.matches(limit=_LATEST).matches),
-        stored=reader.store.count(),
+        latest=cache.figure("latest", lambda: cache.store.matches(limit=_LATEST).matches),
+        stored=cache.store.count(),
         now=now,
     )
 
 
-def bot_page(reader: Reader, query: BotQuery) -> str:
-    store = reader.store
+def bot_page(cache: PageCache, query: BotQuery) -> str:
+    store = cache.store
     versions = store.versions(query.name)
-    bot = _choose(reader, versions, query)
+    bot = _choose(cache, versions, query)
     mine = {
         row.bot.id: (ladder, row)
-        for ladder in ladders(reader)
+        for ladder in ladders(cache)
         for row in ladder.standings
         if row.name.lower() == query.name
     }
@@ -69,7 +78,7 @@ def bot_page(reader: Reader, query: BotQuery) -> str:
     if ladder and standing:
         work = max(len(ladder.head_to_head), len(ladder.standings) ** 2 // 8, 1)
         most = min(16, max(3, _HISTORY_PAIRS // work))
-        points = reader.figure(("history", bot.id), lambda: standings.history(store, bot, most))
+        points = cache.figure(("history", bot.id), lambda: standings.history(store, bot, most))
         opponents = [
             (ladder.standings[b - 1], Meeting(*results)) for _, b, *results in ladder.opponents(standing.rank)
         ]
@@ -94,9 +103,9 @@ def _section(ladder: Ladder, whole: bool) -> Markup:
     return Markup(render("ladder.html", ladder=ladder, rows=rows, scale=scale, top=rows[:size], cells=cells))
 
 
-def _choose(reader: Reader, versions: list[Bot], query: BotQuery) -> Bot:
+def _choose(cache: PageCache, versions: list[Bot], query: BotQuery) -> Bot:
     if not versions:
-        hint = nearest(query.name, reader.store.bot_names())
+        hint = nearest(query.name, cache.store.bot_names())
         raise HTTPException(404, f"No bot called {quote(query.name)} has finished a match here.{hint}")
     fitting = [
         bot

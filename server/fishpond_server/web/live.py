@@ -1,70 +1,89 @@
-"""What the pages know of the server that they are part of. Use it on the Trio loop only."""
+"""What the pages know of their server, which they ask over a channel. Use it on the Trio loop only."""
 
-from collections.abc import Sequence
-from itertools import islice
-from typing import Any, NamedTuple
-from weakref import WeakValueDictionary
+import logging
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from fishpond_protocol.record import Record
-from fishpond_protocol.view import SPECTATOR, scene_for
+import trio
 
-from ..match import Match
-from ..server import Server
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.wire.codecs import Message
 
-_LISTED = 8
+from ..net.tls import load_context
+from ..server import RunningMatch, Status
+from .channel import Channel
 
+_ASK_EVERY = 1.0
+_ANSWER_WITHIN = 5.0
 
-class Running(NamedTuple):
-    match: str
-    game: str
-    names: Sequence[str]
-    scores: Sequence[int]
-    turn: int
-    table: str | None
+log = logging.getLogger("fishpond")
 
 
-class Now(NamedTuple):
-    # The longest running, which are the likeliest to last until someone has clicked.
-    running: list[Running]
-    total: int
-    # What to give `--server`.
-    address: str
+class ServerSilent(Exception):
+    """The server has not answered in time."""
+
+
+class Snapshot(NamedTuple):
+    status: Status
+    running: list[RunningMatch]
+    #: Those that were asked about, as a spectator sees them; None for one that is stored or unknown.
+    matches: dict[str, Message | None]
+    cpu_seconds: float
+
+
+@dataclass
+class _Question:
+    matches: set[str] = field(default_factory=set)
+    wanted: trio.Event = field(default_factory=trio.Event)
+    answered: trio.Event = field(default_factory=trio.Event)
+    answer: Snapshot | None = None
 
 
 class Live:
-    def __init__(self, server: Server) -> None:
-        self.server = server
-        self._lobby = server.lobby
-        # So that a link we gave out still works between the last move and the store's commit.
-        self._shown: WeakValueDictionary[str, Match] = WeakValueDictionary()
+    """All who ask while a question is under way share the next, however many visitors there are."""
 
-    @property
-    def busy(self) -> bool:
-        return bool(self._lobby.running or len(self._lobby.recorder))
+    def __init__(self, channel: Channel, port: int, cert: str | None, key: str | None) -> None:
+        #: Whether matches were being played at the last answer.
+        self.busy = False
+        self.tls = load_context(cert, key) if cert else None
+        self._channel = channel
+        self._port = port
+        self._cert, self._key = cert, key
+        self._certificates = 0
+        self._next = _Question()
 
-    def now(self, host: str) -> Now:
-        listed = []
-        for match in islice(self._lobby.running.values(), _LISTED):
-            self._shown[match.id] = match
-            game, scores = match.position.game.name, match.position.scores
-            listed.append(Running(match.id, game, match.names, scores, match.turn, match.table_name))
-        address = f"{'tls://' if self.server.public.tls else ''}{host}:{self.server.port}"
-        return Now(listed, len(self._lobby.running), address)
+    def address(self, host: str) -> str:
+        """What to give `--server`."""
+        return f"{'tls://' if self.tls else ''}{host}:{self._port}"
 
-    def find(self, wanted: str) -> Match | None:
-        """A running match, or one that is over and may not be stored yet."""
-        if match := self._lobby.running.get(wanted):
-            self._shown[wanted] = match
-        return match or self._shown.get(wanted)
+    async def ask(self, *matches: str) -> Snapshot:
+        """The server as it is after this call began. Raises ServerSilent."""
+        question = self._next
+        question.matches.update(matches)
+        question.wanted.set()
+        with trio.move_on_after(_ANSWER_WITHIN):
+            await question.answered.wait()
+        if question.answer is None:
+            raise ServerSilent
+        return question.answer
 
-
-def so_far(match: Match) -> Record:
-    """A copy for another thread to replay. It has the deck, so it is never shown."""
-    return match.record("")._replace(salt="", seeds=(), reason="")
-
-
-def as_json(match: Match) -> dict[str, Any]:
-    scene = scene_for(match.position, SPECTATOR, match.id)
-    del scene["type"]
-    about = {"game": match.position.game.name, "move_ms": match.move_ms, "table": match.table_name}
-    return {"match": match.id, "running": True, "names": match.names, **about, **scene}
+    async def follow(self) -> None:
+        """Raises trio.BrokenResourceError when the server is gone."""
+        while True:
+            question, self._next = self._next, _Question()
+            matches = list(question.matches)
+            await self._channel.send({"matches": matches})
+            answer = await self._channel.receive()
+            status, running = Status(*answer["status"]), list(map(RunningMatch._make, answer["running"]))
+            found = dict(zip(matches, answer["matches"], strict=True))
+            question.answer = Snapshot(status, running, found, answer["cpu_seconds"])
+            question.answered.set()
+            self.busy = bool(status.running or status.unstored)
+            if self._cert and answer["certificates"] != self._certificates:
+                self._certificates = answer["certificates"]
+                try:
+                    self.tls = load_context(self._cert, self._key)
+                except UserError as error:
+                    log.error("the web pages keep the old certificate: %s", error)
+            with trio.move_on_after(_ASK_EVERY):
+                await self._next.wanted.wait()

@@ -1,10 +1,11 @@
 """The page of one match: stored, running, or as a file that needs no server."""
 
-from fishpond_protocol.games import GAMES
-from fishpond_protocol.record import Record
+from fishpond_protocol.game.record import Record
+from fishpond_protocol.game.variants import GAMES
+from fishpond_protocol.wire.codecs import Message
 
 from .render import render
-from .story import Story, stored_story
+from .viewer_data import running_data, stored_data
 
 
 def page_for_file(record: Record, seat: int | None = None) -> str:
@@ -15,7 +16,7 @@ def page_for_file(record: Record, seat: int | None = None) -> str:
 def stored_page(record: Record, alone: bool = False, view: str = "all") -> str:
     return render(
         "match.html",
-        story=stored_story(record),
+        story=stored_data(record),
         game=GAMES[record.game],
         names=record.names,
         versions=record.versions,
@@ -26,15 +27,7 @@ def stored_page(record: Record, alone: bool = False, view: str = "all") -> str:
     )
 
 
-def running_page(so_far: Record, story: Story, table: str | None) -> str:
-    """The template is not given the record, which holds the deck."""
-    return render(
-        "match.html",
-        story=story,
-        game=GAMES[so_far.game],
-        names=so_far.names,
-        versions=so_far.versions,
-        record=None,
-        table=table,
-        view="spectator",
-    )
+def running_page(match: Message) -> str:
+    about = {key: match[key] for key in ("names", "versions", "table")}
+    game = GAMES[match["game"]]
+    return render("match.html", story=running_data(match), game=game, record=None, view="spectator", **about)

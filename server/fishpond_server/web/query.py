@@ -6,8 +6,8 @@ from collections.abc import Collection
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
-from fishpond_protocol.errors import quote
-from fishpond_protocol.games import GAMES, MAX_PLAYERS, MIN_PLAYERS
+from fishpond_protocol.game.variants import GAMES, MAX_PLAYERS, MIN_PLAYERS
+from fishpond_protocol.wording import quote
 
 
 def text(request: Request, name: str, pattern: str, rule: str) -> str | None:

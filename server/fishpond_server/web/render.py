@@ -9,7 +9,8 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from fishpond_protocol.errors import plain
+from fishpond_protocol.game.variants import GAMES
+from fishpond_protocol.wording import counted, ordinal, plain
 
 from . import links
 
@@ -21,7 +22,6 @@ ASSETS = {
     "viewer.js": "text/javascript",
     "icon.svg": "image/svg+xml",
 }
-_TITLES = {"go-fish": "Go Fish", "go-fish-pairs": "Go Fish in pairs", "go-fish-suits": "Go Fish by suit"}
 CAUSES = {
     "timeout": "Out of time",
     "illegal": "Illegal moves",
@@ -35,7 +35,7 @@ def render(template: str, **values: object) -> str:
 
 
 def prepare() -> None:
-    """Compile every template now, and not while matches are running."""
+    """Compile every template now, so that no visitor waits for that."""
     for template in _templates.list_templates():
         _templates.get_template(template)
 
@@ -46,16 +46,12 @@ def asset(name: str) -> str:
 
 
 def game_title(game: str) -> str:
-    return _TITLES.get(game, game.capitalize())
+    return GAMES[game].title if game in GAMES else game
 
 
 @cache
 def _digest(name: str) -> bytes:
     return sha256(asset(name).encode()).digest()
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('ch') else 's'}"
 
 
 def _milliseconds(ms: float | None) -> str:
@@ -79,13 +75,13 @@ _templates = Environment(
 )
 _templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
 _templates.filters.update(
-    counted=_counted,
+    counted=counted,
     elo=lambda rating: str(round(rating)).replace("-", "−"),
     game_title=game_title,
     ms=_milliseconds,
     number="{:,}".format,
     percent=lambda share: "–" if share is None else f"{share:.1%}",
-    place=lambda place: f"{place}{({1: 'st', 2: 'nd', 3: 'rd'}).get(place, 'th')}",
+    place=ordinal,
     plain=plain,
     when=_when,
 )

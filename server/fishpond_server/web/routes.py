@@ -14,22 +14,24 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from fishpond_protocol.errors import UserError, quote
-from fishpond_protocol.names import NAME_RULE, VERSION_RULE, is_name
-from fishpond_protocol.record import Record
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.game.record import Record
+from fishpond_protocol.game.variants import GAMES
+from fishpond_protocol.wire.codecs import Message
+from fishpond_protocol.wire.names import NAME_RULE, VERSION_RULE, is_name
+from fishpond_protocol.wording import quote
 
-from .. import standings
-from ..match import Match
+from ..ratings import standings
 from ..store import StoreError
 from ..store.export import line_of
 from ..store.matches import Only
 from . import ladder_pages, metrics, query
 from .links import read_segment
-from .live import Live, as_json, so_far
+from .live import Live, ServerSilent
 from .match_page import running_page, stored_page
-from .reader import Body, Overloaded, Reader
+from .page_cache import Body, Overloaded, PageCache
 from .render import ASSETS, asset, render
-from .story import running_story, stored_story
+from .viewer_data import running_data, stored_data
 
 _HTML, _JSON, _TEXT = "text/html", "application/json", "text/plain"
 _HEADERS = {
@@ -48,8 +50,8 @@ log = logging.getLogger("fishpond")
 class Site:
     """`live` is None where there is only a store."""
 
-    def __init__(self, reader: Reader, live: Live | None) -> None:
-        self._reader = reader
+    def __init__(self, cache: PageCache, live: Live | None) -> None:
+        self._cache = cache
         self._live = live
         self._assets = {name: Body.of(asset(name)) for name in ASSETS}
         self._responses: Counter[int] = Counter()
@@ -67,15 +69,22 @@ class Site:
         }
         self.app = Starlette(
             routes=[Route(path, endpoint) for path, endpoint in routes.items()],
-            exception_handlers=dict.fromkeys((HTTPException, StoreError, Overloaded, Exception), self._error),
+            exception_handlers=dict.fromkeys(
+                (HTTPException, StoreError, Overloaded, ServerSilent, Exception), self._error
+            ),
         )
 
     async def _home(self, request: Request) -> Response:
         game, players = query.ladder(request)
-        now = self._live.now(query.host(request)) if self._live else None
-        body = await self._reader.page(
+        now = None
+        if self._live:
+            server = await self._live.ask()
+            now = ladder_pages.Now(
+                server.running, server.status.running, self._live.address(query.host(request))
+            )
+        body = await self._cache.page(
             ("home", game, players, now and now.address),
-            lambda: ladder_pages.home_page(self._reader, game, players, now),
+            lambda: ladder_pages.home_page(self._cache, game, players, now),
             live=now is not None,
         )
         return self._send(request, body, _HTML)
@@ -91,7 +100,7 @@ class Site:
             cast(Only, query.choice(request, "only", ("losses", "forfeits"))),
             query.text(request, "before", r"[0-9]{1,18}\.[0-9]{1,18}", 'as the link "Older" gives it'),
         )
-        body = await self._reader.page(wanted, lambda: ladder_pages.bot_page(self._reader, wanted))
+        body = await self._cache.page(wanted, lambda: ladder_pages.bot_page(self._cache, wanted))
         return self._send(request, body, _HTML)
 
     async def _match(self, request: Request) -> Response:
@@ -104,26 +113,25 @@ class Site:
             if seat and seat.isdigit() and int(seat) >= players:
                 raise query.bad("seat", f"from 0 to {players - 1} in this match", int(seat))
 
-        def running(match: Match) -> Callable[[], str]:
-            record, over, table = so_far(match), bool(match.position.reason), match.table_name
-            return lambda: running_page(record, running_story(record, over), table)
-
         if move or seat:
             # The page is the same for all of them, and so is made once.
-            sizes = await self._about(request, "sizes", _sizes, lambda match: _ready(_sizes(so_far(match))))
+            sizes = await self._about(
+                request, "sizes", _sizes, lambda match: _json([len(match["names"]), match["turn"]])
+            )
             check(*json.loads(sizes.data))
-        return self._send(request, await self._about(request, "page", stored_page, running), _HTML)
+        return self._send(request, await self._about(request, "page", stored_page, running_page), _HTML)
 
     async def _story(self, request: Request) -> Response:
-        def running(match: Match) -> Callable[[], str]:
-            record, over = so_far(match), bool(match.position.reason)
-            return lambda: _json(running_story(record, over))
-
-        body = await self._about(request, "story", lambda record: _json(stored_story(record)), running)
+        body = await self._about(
+            request,
+            "story",
+            lambda record: _json(stored_data(record)),
+            lambda match: _json(running_data(match)),
+        )
         return self._send(request, body, _JSON)
 
     async def _match_json(self, request: Request) -> Response:
-        body = await self._about(request, "json", line_of, lambda match: _ready(_json(as_json(match))))
+        body = await self._about(request, "json", line_of, _running_json)
         return self._send(request, body, _JSON)
 
     async def _about(
@@ -131,49 +139,49 @@ class Site:
         request: Request,
         form: str,
         stored: Callable[[Record], str],
-        running: Callable[[Match], Callable[[], str]],
+        running: Callable[[Message], str],
     ) -> Body:
-        """One form of a match. `running` is called on the loop, and what it returns in the thread."""
+        """One form of a match, made from its record, or until it has one from a spectator's view."""
         wanted = read_segment(request.path_params["id"])
-        match = self._live.find(wanted) if self._live else None
-        if match is None or match.position.reason:
-            try:
-                return await self._reader.page((form, wanted), lambda: stored(self._record(wanted)))
-            except (HTTPException, StoreError):
-                if match is None:
-                    raise
-        key = ("running", form, wanted, len(match.position.events), match.position.reason)
-        return await self._reader.page(key, running(match), live=True)
+        if not re.fullmatch(r"[A-Za-z0-9._-]{1,64}", wanted):
+            raise _no_match(wanted)
+        match = (await self._live.ask(wanted)).matches[wanted] if self._live else None
+        if match is None:
+            return await self._cache.page((form, wanted), lambda: stored(self._record(wanted)))
+        key = ("running", form, wanted, len(match["events"]), match["over"])
+        return await self._cache.page(key, lambda: running(match), live=True)
 
     def _record(self, wanted: str) -> Record:
         try:
-            if re.fullmatch(r"[A-Za-z0-9._-]{1,64}", wanted):
-                return self._reader.store.record(wanted)
+            record = self._cache.store.record(wanted)
         except StoreError:
             raise
         except UserError:
-            pass
-        hint = "Give the whole id, or enough of its start to fit one stored match."
-        raise HTTPException(404, f"There is no match {quote(wanted)}. {hint}")
+            raise _no_match(wanted) from None
+        if record.game not in GAMES:
+            raise HTTPException(
+                404, f"This match is of {quote(record.game)}, which needs a later version of fishpond."
+            )
+        return record
 
     async def _standings_json(self, request: Request) -> Response:
         ladder = query.ladder(request)
-        body = await self._reader.page(
+        body = await self._cache.page(
             ("standings", ladder),
-            lambda: _json(standings.as_json(ladder_pages.ladders(self._reader, *ladder))),
+            lambda: _json(standings.as_json(ladder_pages.ladders(self._cache, *ladder))),
         )
         return self._send(request, body, _JSON)
 
     async def _health(self, request: Request) -> Response:
-        if self._live and self._live.server.lobby.recorder.trouble:
+        if self._live and (await self._live.ask()).status.store_trouble:
             return self._respond("the store can't be written\n", _TEXT, 503)
-        if await self._reader.stored() is None:
+        if await self._cache.stored() is None:
             return self._respond("the store can't be read\n", _TEXT, 503)
         return self._respond("ok\n", _TEXT)
 
     async def _metrics(self, request: Request) -> Response:
-        stored = await self._reader.stored()
-        text = metrics.exposition(self._live.server if self._live else None, stored, self._responses)
+        stored = await self._cache.stored()
+        text = metrics.exposition(await self._live.ask() if self._live else None, stored, self._responses)
         return self._respond(text, metrics.MEDIA_TYPE)
 
     async def _robots(self, request: Request) -> Response:
@@ -205,6 +213,8 @@ class Site:
             status, text = 503, "The store can't be read just now. The server's log says why."
         elif isinstance(error, Overloaded):
             status, text = 503, "Too many pages are being asked for, and matches come first. Try again soon."
+        elif isinstance(error, ServerSilent):
+            status, text = 503, "The game's server is not answering just now. Try again soon."
         if status == 503:
             headers["Retry-After"] = "10"
         if request.scope["path"].startswith("/api/"):
@@ -239,5 +249,12 @@ def _sizes(record: Record) -> str:
     return _json([len(record.names), len(record.moves)])
 
 
-def _ready(text: str) -> Callable[[], str]:
-    return lambda: text
+def _running_json(match: Message) -> str:
+    return _json(
+        {"running": True} | {key: match[key] for key in match if key not in ("type", "versions", "over")}
+    )
+
+
+def _no_match(wanted: str) -> HTTPException:
+    hint = "Give the whole id, or enough of its start to fit one stored match."
+    return HTTPException(404, f"There is no match {quote(wanted)}. {hint}")

@@ -14,8 +14,8 @@ from tests.rig.terminal import Pipe
 IMPATIENT = [
     sys.executable,
     "-c",
-    "from fishpond_clients import cli, text; from fishpond_clients.text import hosting;"
-    "hosting.CONNECT_WITHIN = 1; raise SystemExit(cli.main())",
+    "from fishpond_clients import cli, text; from fishpond_clients.text import local_server;"
+    "local_server.CONNECT_WITHIN = 1; raise SystemExit(cli.main())",
 ]
 
 
@@ -99,7 +99,7 @@ def test_a_bot_that_crashes_forfeits_and_starts_again(tmp_path):
     ("command", "source", "report"),
     [
         (FISHPOND, "import nothing_of_the_kind", "ModuleNotFoundError"),
-        (IMPATIENT, "import time; time.sleep(600)", "mine did not connect"),
+        (IMPATIENT, "import time; time.sleep(600)", "mine never connected"),
     ],
 )
 def test_a_bot_that_never_arrives(tmp_path, command, source, report):

@@ -112,6 +112,8 @@ for message in messages():
         games[message["match"]] = message["game"]
         if flaw == "live":
             send(type="ping")
+    elif kind == "events":
+        print("the pond has", message["pond"], "cards")
     elif kind == "turn":
         moved.add(message["match"])
         answer(message)

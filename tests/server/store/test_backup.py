@@ -3,10 +3,10 @@ import threading
 
 import pytest
 
-from fishpond_server.standings import as_json, ladders
+from fishpond_server.ratings.standings import as_json, ladders
 from fishpond_server.store import StoreError, open_store
+from tests.rig.mixed_records import mixed_records
 from tests.rig.records import played
-from tests.rig.season import season
 
 
 @pytest.fixture(params=["to sqlite", "to postgres"])
@@ -19,7 +19,7 @@ def target(request, tmp_path):
 
 
 def test_a_backup_and_its_restore_keep_everything(store, tmp_path, target):
-    store.add(season(40))
+    store.add(mixed_records(40))
     [token] = store.issue(["ann"])
     store.ban(["rude"])
     store.set_closed(True)
@@ -31,12 +31,12 @@ def test_a_backup_and_its_restore_keep_everything(store, tmp_path, target):
     assert file.stat().st_mode & 0o077 == 0
     with open_store(file) as backup, open_store(target, create=True) as restored:
         assert restored.restore(backup) == 40
-        assert list(restored.records()) == season(40)
+        assert list(restored.records()) == mixed_records(40)
         assert as_json(ladders(restored)) == as_json(ladders(store))
         verdicts = [restored.admit(name, token, True) for name in ("ann", "rude", "new")]
         assert verdicts == ["known", "banned", "closed"]
         assert restored.reserve_decks(7, "jambo", 2, 1) == 30
-        assert restored.add(season(45)) == 5
+        assert restored.add(mixed_records(45)) == 5
         with pytest.raises(StoreError, match="not empty"):
             restored.restore(backup)
 

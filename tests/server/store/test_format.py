@@ -4,9 +4,9 @@ import json
 import shutil
 from pathlib import Path
 
-from fishpond_protocol.games import GAMES
-from fishpond_protocol.record import replay
-from fishpond_server.standings import history, ladders
+from fishpond_protocol.game.record import replay
+from fishpond_protocol.game.variants import GAMES
+from fishpond_server.ratings.standings import history, ladders
 from fishpond_server.store import open_store
 from fishpond_server.store.export import line_of
 from tests.rig.records import played

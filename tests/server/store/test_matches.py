@@ -8,15 +8,15 @@ from itertools import combinations
 import pytest
 
 from fishpond_protocol.errors import UserError
-from fishpond_protocol.record import messages_for
+from fishpond_protocol.game.referee import messages_for
 from fishpond_server.store import StoreError, open_store
+from tests.rig.mixed_records import aborted, mixed_records
 from tests.rig.records import played
-from tests.rig.season import aborted, season
 
 
 def test_every_field_comes_back(store):
     records = [
-        *season(40),
+        *mixed_records(40),
         played(100, versions=("", "naïve '\"%s? 🐟"), move_ms=None, think_ms=(0, 1234.56789), rated=False),
         played(101, forfeit=(0, "resign", 0), ended="2026-02-01T00:00:00.123456+00:00"),
     ]
@@ -57,7 +57,7 @@ def test_records_come_oldest_first_whenever_they_were_added(store):
 
 
 def test_the_counts_agree_with_the_matches(store):
-    records = season(90)
+    records = mixed_records(90)
     for start in range(0, len(records), 7):
         store.add(records[start : start + 7])
     want_pairs, want = Counter(), Counter()
@@ -125,7 +125,7 @@ def test_a_match_is_found_by_the_start_of_its_id(store):
 
 
 def test_pages_hold_each_wanted_match_once_newest_first(store):
-    records = [record._replace(ended=record.ended[:18] + "0.000Z") for record in season(70)]
+    records = [record._replace(ended=record.ended[:18] + "0.000Z") for record in mixed_records(70)]
     records.append(played(99, ("ann", "ANN"), rated=False))
     store.add(records)
 
@@ -164,7 +164,7 @@ def test_a_seeds_decks_are_given_out_once(store):
 
 
 def test_writers_can_make_and_share_a_store_while_it_is_read(db):
-    records = season(60)
+    records = mixed_records(60)
 
     def write(seed):
         mine = random.Random(seed).sample(records, len(records))

@@ -3,7 +3,7 @@ from hashlib import sha256
 import pytest
 
 from fishpond_protocol.errors import UserError
-from fishpond_server.standings import ladders
+from fishpond_server.ratings.standings import ladders
 from fishpond_server.store import open_store
 from tests.rig.records import played
 

@@ -3,40 +3,40 @@
 import pytest
 
 from fishpond_server.store import StoreError, open_store
+from tests.rig.mixed_records import mixed_records
 from tests.rig.postgres import PASSWORD, run_sql
-from tests.rig.season import season
 
 
 def test_a_restart_between_writes_goes_unnoticed(postgres, postgres_url):
     with open_store(postgres_url, create=True) as store:
-        store.add(season(5))
+        store.add(mixed_records(5))
         postgres.stop()
         postgres.start()
-        assert store.add(season(9)) == 4
+        assert store.add(mixed_records(9)) == 4
 
 
 def test_a_crashed_database_is_reported_and_outlived(postgres, postgres_url):
     with open_store(postgres_url, create=True) as store:
-        store.add(season(5))
+        store.add(mixed_records(5))
         postgres.stop("immediate")
-        for call in (lambda: store.add(season(9)), lambda: store.admit("ann", None, True)):
+        for call in (lambda: store.add(mixed_records(9)), lambda: store.admit("ann", None, True)):
             with pytest.raises(StoreError, match=f"127.0.0.1:{postgres.port}") as caught:
                 call()
             assert PASSWORD not in str(caught.value)
         postgres.start()
-        assert store.add(season(9)[5:]) == 4
-        assert list(store.records()) == season(9)
+        assert store.add(mixed_records(9)[5:]) == 4
+        assert list(store.records()) == mixed_records(9)
 
 
 def test_a_store_made_anew_under_a_writer_is_not_confused_with_the_old(postgres_url):
     with open_store(postgres_url, create=True) as store:
-        store.add(season(5))
+        store.add(mixed_records(5))
         run_sql(postgres_url, "DROP SCHEMA public CASCADE; CREATE SCHEMA public")
         with pytest.raises(StoreError, match="damaged"):
             store.count()
         open_store(postgres_url, create=True).close()
-        store.add(season(2)[1:])
-        assert [bot.name for bot in store.counts()[0].bots] == list(season(2)[1].names)
+        store.add(mixed_records(2)[1:])
+        assert [bot.name for bot in store.counts()[0].bots] == list(mixed_records(2)[1].names)
 
 
 def test_an_empty_or_foreign_database_is_left_as_it_was(postgres_url):
@@ -46,7 +46,7 @@ def test_an_empty_or_foreign_database_is_left_as_it_was(postgres_url):
     with pytest.raises(StoreError, match="another program"):
         open_store(postgres_url, create=True)
     with open_store(f"{postgres_url}?options=-csearch_path%3Darena", create=True) as store:
-        assert store.add(season(3)) == 3
+        assert store.add(mixed_records(3)) == 3
     assert run_sql(postgres_url, "SELECT tablename FROM pg_tables WHERE schemaname = 'public'") == [
         ("recipes",)
     ]

@@ -13,15 +13,15 @@ from pathlib import Path
 import pytest
 
 from fishpond_server.store import StoreError, open_store
+from tests.rig.mixed_records import mixed_records
 from tests.rig.records import played
-from tests.rig.season import season
 
 
 @pytest.fixture
 def path(tmp_path):
     path = tmp_path / "a pond?#%20é.db"
     with open_store(path, create=True) as store:
-        store.add(season(30))
+        store.add(mixed_records(30))
     return path
 
 
@@ -110,12 +110,12 @@ def test_an_empty_file_becomes_a_store_only_for_a_writer(tmp_path):
 def test_reading_changes_nothing(path):
     before = files(path.parent)
     with open_store(path) as store:
-        assert list(store.records()) == season(30)
+        assert list(store.records()) == mixed_records(30)
     assert files(path.parent) == before == {path.name: before[path.name]}
 
 
 def test_a_flipped_bit_in_a_match_is_noticed(path):
-    record = season(30)[3]
+    record = mixed_records(30)[3]
     overwrite(path, path.read_bytes().index(record.salt.encode()), b"x")
     with open_store(path) as store, pytest.raises(StoreError, match="checksum"):
         store.record(record.match)
@@ -145,7 +145,7 @@ def test_a_store_in_a_read_only_folder_can_be_read(path, beside):
     with tempfile.TemporaryDirectory() as name:
         copy = Path(name, "pond.db")
         with open_store(path, write=True) as store:
-            store.add(season(35))
+            store.add(mixed_records(35))
             for suffix in ["", *beside]:
                 shutil.copy(f"{path}{suffix}", f"{copy}{suffix}")
         before = files(copy.parent)
@@ -153,17 +153,17 @@ def test_a_store_in_a_read_only_folder_can_be_read(path, beside):
             with pytest.raises(StoreError, match="read-only"):
                 open_store(copy, create=True)
             reader = open_store(copy)
-            assert list(reader.records()) == season(35 if beside else 30)
+            assert list(reader.records()) == mixed_records(35 if beside else 30)
         assert files(copy.parent) == before
         with reader:
             if "-shm" not in beside:
                 with open_store(copy, write=True) as writer:
-                    writer.add(season(36))
+                    writer.add(mixed_records(36))
                     assert reader.count() == 36
 
 
 def test_a_full_disk_is_reported_and_outlived(path):
-    batch = season(60)[30:]
+    batch = mixed_records(60)[30:]
     with open_store(path, write=True) as store:
         store._db.run("PRAGMA max_page_count = 1")
         with pytest.raises(StoreError, match="disk is full"):
@@ -179,21 +179,21 @@ def test_a_full_disk_is_reported_and_outlived(path):
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, limits)
         assert store.add(batch) == 30
-        assert list(store.records()) == season(60)
+        assert list(store.records()) == mixed_records(60)
 
 
 @pytest.mark.parametrize("suffixes", [[""], ["", "-wal", "-shm"], ["-wal"], ["-shm"]])
 def test_a_store_deleted_while_in_use_loses_nothing(path, suffixes):
     with open_store(path, write=True) as store, open_store(path, write=True) as second:
-        store.add(season(31))
+        store.add(mixed_records(31))
         for suffix in suffixes:
             os.unlink(f"{path}{suffix}")
         for writer, count in [(store, 32), (second, 33)]:
             with pytest.raises(StoreError, match=r"deleted|lost|replaced"):
-                writer.add(season(count))
-            assert writer.add(season(count)[-1:]) == 1
+                writer.add(mixed_records(count))
+            assert writer.add(mixed_records(count)[-1:]) == 1
     with open_store(path) as store:
-        assert list(store.records()) == season(33)
+        assert list(store.records()) == mixed_records(33)
 
 
 def test_a_store_deleted_with_its_folder_returns_with_the_folder(path):
@@ -201,24 +201,24 @@ def test_a_store_deleted_with_its_folder_returns_with_the_folder(path):
         shutil.rmtree(path.parent)
         for _ in range(2):
             with pytest.raises(StoreError, match="cannot be put back"):
-                store.add(season(31))
+                store.add(mixed_records(31))
         path.parent.mkdir()
         with pytest.raises(StoreError, match="written again"):
-            store.add(season(31))
-        assert (store.add(season(31)), store.count()) == (1, 31)
+            store.add(mixed_records(31))
+        assert (store.add(mixed_records(31)), store.count()) == (1, 31)
 
 
 def test_a_store_that_is_moved_away_is_whole_and_is_waited_for(path):
     away = path.with_name("away.db")
     with open_store(path, write=True) as store:
-        store.add(season(31))
+        store.add(mixed_records(31))
         path.rename(away)
         for cause in ("moved away", "does not exist"):
             with pytest.raises(StoreError, match=cause):
-                store.add(season(32))
+                store.add(mixed_records(32))
         assert os.listdir(path.parent) == ["away.db"]
         away.rename(path)
-        assert store.add(season(32)) == 1
+        assert store.add(mixed_records(32)) == 1
 
 
 def test_a_store_that_is_replaced_is_not_mixed_with_the_old_one(path):

@@ -1,0 +1,1 @@
+"""Working out where the hidden cards may be, from what one seat has seen."""

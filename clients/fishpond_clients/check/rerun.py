@@ -1,0 +1,44 @@
+"""Feeding a bot what one seat of a stored match was sent."""
+
+import trio
+
+from fishpond_protocol.game.record import Record
+from fishpond_protocol.game.referee import messages_for
+from fishpond_server.launch import Program
+from fishpond_server.launch.process import describe_exit
+
+from .choice import Choice, Listener
+from .faults import Fault
+from .handshake import START_WAIT, Handshake
+from .match_runner import answer_to, deadline_in, queued
+from .trace import Trace
+
+
+async def rerun(
+    program: Program,
+    record: Record,
+    seat: int,
+    *,
+    move_ms: int,
+    trace: Trace | None,
+    listener: Listener,
+) -> None:
+    """Whatever the built bot chooses, the match goes on as it went. Raises Fault."""
+    forfeited_at = next((forfeit["turn"] for forfeit in record.forfeits if forfeit["seat"] == seat), None)
+    handshake = Handshake(record.names[seat], START_WAIT, trace=trace, echo=True)
+    async with handshake.started(program) as dialogue:
+        await dialogue.send(queued(dialogue, (record.game, len(record.names))))
+        for message in messages_for(record, seat):
+            if message["type"] != "start":
+                listener.asked(message.get("turn"))
+            await dialogue.send(message)
+            if message["type"] == "turn":
+                turn, asked_at = message["turn"], trio.current_time()
+                answer = await answer_to(dialogue, {record.match: message}, deadline_in(move_ms), move_ms)
+                then = record.moves[turn] if turn < len(record.moves) and turn != forfeited_at else None
+                now = answer.get("move")
+                legal = now is None or now in message["legal"]
+                listener.chose(Choice(turn, then, now, legal, trio.current_time() - asked_at))
+        if status := await dialogue.finish(1):
+            cause = "It crashed on the `end` or the `done`: its stderr should say where."
+            raise Fault(f"nothing; the bot {describe_exit(status)}", cause, "Messages")

@@ -1,0 +1,35 @@
+"""Notices and plain tables, for a terminal or a pipe."""
+
+import os
+import sys
+from collections.abc import Mapping, Sequence
+
+from fishpond_protocol.wording import plain
+
+
+def say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def print_columns(columns: Mapping[str, Sequence[str]], dim: Sequence[bool] = ()) -> None:
+    """Print titled columns. A title starting with ">" aligns right. An empty column is left out.
+
+    No cell is cut or wrapped, so an id can be copied or grepped.
+    """
+    from rich.cells import cell_len
+
+    padded = []
+    for title, cells in columns.items():
+        if any(cells):
+            texts = [title.removeprefix(">"), *map(plain, cells)]
+            width = max(map(cell_len, texts))
+            gaps = [" " * (width - cell_len(text)) for text in texts]
+            right = title.startswith(">")
+            padded.append(
+                [gap + text if right else text + gap for text, gap in zip(texts, gaps, strict=True)]
+            )
+    styled = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    for number, row in enumerate(zip(*padded, strict=True)):
+        line = "  ".join(row).rstrip()
+        style = 1 if number == 0 else 2 if dim and dim[number - 1] else 0
+        print(f"\x1b[{style}m{line}\x1b[0m" if styled and style else line)

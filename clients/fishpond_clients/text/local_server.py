@@ -1,0 +1,214 @@
+"""The server inside `fishpond play`, and the bots that it starts. The player is a client like any other."""
+
+import socket
+import sys
+import threading
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import count
+from secrets import compare_digest, token_bytes
+from typing import NamedTuple, Self, cast
+
+import trio
+
+from fishpond_bots.address import Address
+from fishpond_bots.house import HOUSE_NAMES
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.game.deck import Deal, fresh_deal, seeded_deal
+from fishpond_server.house import open_house
+from fishpond_server.launch import Program, build, resolve
+from fishpond_server.launch.program import free_name
+from fishpond_server.launch.supervisor import Exit, Supervision, Supervisor
+from fishpond_server.logs import warnings_to
+from fishpond_server.server import Matchmaker, Settings, open_server
+from fishpond_server.store import Store
+
+from ..output import say
+from .login import usual_name
+
+# Seconds that an opponent may be without a connection, at its start or later.
+CONNECT_WITHIN = 20.0
+_SIOCGIFADDR = 0x8915
+
+
+class Opponent(NamedTuple):
+    #: The BOT as the user gave it.
+    text: str
+    program: Program
+
+
+def prepare_opponents(name: str | None, bots: Sequence[str]) -> tuple[str, list[Opponent]]:
+    """The player's name and the built opponents, with no name used twice. Raises UserError."""
+    programs = {bot: resolve(bot) for bot in bots}
+    for program in programs.values():
+        if program.build:
+            trio.run(build, program, (), say)
+    taken = {name.lower()} if name else set()
+    opponents = [
+        Opponent(bot, replace(programs[bot], name=free_name(programs[bot].name, taken))) for bot in bots
+    ]
+    return name or free_name(usual_name(), taken), opponents
+
+
+class TemporaryNames:
+    """A store whose names last only as long as this server, so no friend needs an earlier token."""
+
+    def __init__(self, store: Store, taken: Iterable[str]) -> None:
+        """The names in `taken` come in by launch tokens, and no friend can have them."""
+        self._store = store
+        self._tokens = {name.lower(): token_bytes() for name in taken}
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self._store, name)
+
+    def admit(self, name: str, token: str | None, may_claim: bool) -> str:
+        if known := self._tokens.get(name.lower()):
+            return "known" if compare_digest(known, (token or "").encode()) else "wrong_token"
+        if token and may_claim:
+            self._tokens[name.lower()] = token.encode()
+            return "claimed"
+        return "may_not_claim" if token else "unclaimed"
+
+
+class LocalServer:
+    """Runs in a thread of its own while it is entered. It plays no rated matches."""
+
+    def __init__(
+        self, store: Store, name: str, opponents: Sequence[Opponent], public: Address | None, seed: int | None
+    ) -> None:
+        """With a `public` address friends may join, so there may be no `seed`: it gives the decks away."""
+        assert public is None or seed is None
+        #: The launch token that lets `name` in, whoever has claimed that name in the store.
+        self.token = ""
+        #: The server's warnings and the opponents' failures, for the player to be shown.
+        self.notices: list[str] = []
+        self._store = store
+        self._player = name
+        self._opponents = opponents
+        self._public = public
+        self._seed = seed
+        self._deals = count()
+        self._running: dict[str, Supervisor] = {}
+        self._failures: list[str] = []
+        self._opened: Future[trio.lowlevel.TrioToken] = Future()
+        self._stop = threading.Event()
+        self._thread = threading.Thread(target=self._serve, name="server", daemon=True)
+
+    def __enter__(self) -> Self:
+        """Raises UserError if it can't listen."""
+        self._thread.start()
+        try:
+            self._trio = self._opened.result()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._stop.set()
+        self._thread.join()
+
+    @property
+    def address(self) -> Address:
+        return Address("127.0.0.1", self._server.local_port)
+
+    @property
+    def address_for_friends(self) -> Address:
+        assert self._public
+        everywhere = self._public.host in ("0.0.0.0", "::")
+        return Address(_own_address() if everywhere else self._public.host, self._server.port)
+
+    def start_opponents(self) -> None:
+        """Start those that are not running, and wait until all can be invited. Raises UserError."""
+        trio.from_thread.run(self._start_opponents, trio_token=self._trio)
+
+    def finish(self) -> None:
+        """Let those who are still at the table play the match out, if there are friends among them."""
+        trio.from_thread.run(self._finish, trio_token=self._trio)
+
+    def _serve(self) -> None:
+        try:
+            with warnings_to(self.notices.append):
+                trio.run(self._main)
+        except BaseException as error:
+            if self._opened.done():
+                raise
+            self._opened.set_exception(error)
+
+    async def _main(self) -> None:
+        settings = Settings(move_ms=0, private=not self._public, deal=self._deal)
+        host, port = self._public[:2] if self._public else ("127.0.0.1", 0)
+        taken = [self._player, *(bot.program.name for bot in self._opponents)]
+        store = cast(Store, TemporaryNames(self._store, taken))
+        async with (
+            open_server(store, settings, Matchmaker(), host, port) as self._server,
+            trio.open_nursery() as self._nursery,
+        ):
+            # The house aborts what is running as it closes, so nobody forfeits by being stopped.
+            async with open_house(self._server) as self._house:
+                self.token = self._server.issue_token(self._player, None, house=False)
+                self._opened.set_result(trio.lowlevel.current_trio_token())
+                await trio.to_thread.run_sync(self._stop.wait, abandon_on_cancel=True)
+            self._nursery.cancel_scope.cancel()
+
+    def _deal(self, game: str, players: int) -> Deal:
+        if self._seed is None:
+            return fresh_deal(players)
+        return seeded_deal(self._seed, game, players, next(self._deals))
+
+    async def _start_opponents(self) -> None:
+        secrets = [] if self._seed is None else [str(self._seed)]
+        supervision = Supervision(
+            CONNECT_WITHIN, lost_seconds=CONNECT_WITHIN, secrets=secrets, invitable=True
+        )
+        again, self._failures = bool(self._failures), []
+        house = [name for bot in self._opponents if (name := bot.program.name.lower()) in HOUSE_NAMES]
+        for text, program in self._opponents:
+            if program.name.lower() not in house and program.name not in self._running:
+                if again:
+                    # Its author may have mended it, and then it is another version.
+                    program = replace(resolve(text), name=program.name)
+                    await build(program)
+                self._running[program.name] = supervisor = Supervisor(self._server, program, supervision)
+                self._nursery.start_soon(supervisor.run, partial(self._note_failure, program.name))
+        for name in house:
+            self._house.start(name)
+        await self._server.wait_until(
+            lambda: self._failures or self._stop.is_set() or all(bot.queued for bot in self._running.values())
+        )
+        if self._failures:
+            raise UserError(self._failures[0])
+        await self._house.wait_for(house)
+
+    def _note_failure(self, name: str, stopped: Exit) -> None:
+        failure = f"{name} {stopped.what}{' (try fishpond check)' * stopped.too_slow}."
+        if stopped.stderr:
+            failure += f" The last that it printed:\n{stopped.stderr}"
+        self._failures.append(str(stopped.error or failure))
+        self.notices.append(self._failures[-1])
+        del self._running[name]
+
+    async def _finish(self) -> None:
+        if self._server.visitors_playing():
+            say("Serving until your friends finish their match. Ctrl-C stops it.")
+        await self._server.wait_until(lambda: self._stop.is_set() or not self._server.visitors_playing())
+        await self._server.finish(1)
+
+
+def _own_address() -> str:
+    """Where others on the network can find this machine. On a Mac, its name is such an address."""
+    if sys.platform == "linux":
+        from fcntl import ioctl
+
+        with socket.socket() as sock:
+            for _, interface in socket.if_nameindex():
+                with suppress(OSError):
+                    address = socket.inet_ntoa(
+                        ioctl(sock, _SIOCGIFADDR, interface.encode().ljust(40, b"\0"))[20:24]
+                    )
+                    if not (address.startswith("127.") or interface.startswith(("docker", "br-", "virbr"))):
+                        return address
+    return socket.gethostname()

@@ -1,0 +1,203 @@
+"""Passing the narration of a match to the console, a move at a time, at a pace that can be followed."""
+
+from collections import deque
+from collections.abc import Callable
+from time import monotonic
+from typing import NamedTuple
+
+from fishpond_protocol.game.board import Board, empty_board
+from fishpond_protocol.game.events import Event
+from fishpond_protocol.game.narration import ask_text, describe_result, narrate, seat_names
+from fishpond_protocol.game.variants import game_called
+from fishpond_protocol.wire.codecs import Message
+from fishpond_protocol.wording import listed
+
+from .console.interface import Console, Line, Seating, Tone
+from .deal_check import fault_in_deal
+
+
+class _Update(NamedTuple):
+    """Words, the table after them, and how long they stay before the next, in paces."""
+
+    lines: list[Line]
+    table: Board | Seating | None = None
+    pause: float = 0.0
+    #: The result of a match.
+    last: bool = False
+
+
+class Narration:
+    """Hears messages as fast as they come, and passes them to the console when `advance` finds them due."""
+
+    def __init__(self, console: Console, pace: float, replay: Callable[[str], str]) -> None:
+        """`pace` is seconds a move. `replay` says how to see a match again, given its id."""
+        self.pace = pace if console.full else 0.0
+        #: The latest match: its `start`, its events, and the table after them, however little has been told.
+        self.start: Message = {}
+        self.history: list[Event] = []
+        self.board: Board | None = None
+        #: When the clock of the seat to move runs out.
+        self.deadline: float | None = None
+        #: The `table` message, until a match starts, and whether it waits for more than our own guests.
+        self.table: Message | None = None
+        self.needs_people = False
+        #: What has been told of the latest match.
+        self.told: list[str] = []
+        self._console = console
+        self._replay = replay
+        self._updates: deque[_Update] = deque()
+        self._next_at = 0.0
+        self._turn = -1
+
+    @property
+    def caught_up(self) -> bool:
+        return not self._updates
+
+    def advance(self) -> float | None:
+        """Tell what is due. Returns the seconds until more is, or None if all is told."""
+        while self._updates:
+            if (wait := self._next_at - monotonic()) > 0:
+                return wait
+            self._next_at = monotonic() + self._show_next() * self.pace
+        return None
+
+    def catch_up(self) -> None:
+        while self._updates:
+            self._show_next()
+        self._next_at = 0.0
+
+    def remark(self, text: str, tone: Tone = "aside") -> None:
+        self._updates.append(_Update([Line(text, tone)]))
+
+    def wait(self, table: Message, expected: int) -> None:
+        if table == self.table:
+            return
+        self.table, self.needs_people = table, expected < table["players"]
+        names, players = tuple(table["names"]), table["players"]
+        if self.needs_people and len(names) < players:
+            text = (
+                f"Seated at table {table['table']} ({table['game']}, {_clock(table)}): {', '.join(names)}. "
+                f"Waiting for {players - len(names)} more."
+            )
+            seating = Seating(game_called(table["game"]), names, players)
+            self._updates.append(_Update([Line(text)], seating))
+
+    def begin(self, start: Message) -> None:
+        self.start, self.history, self.told, self._turn, self.table = start, [], [], -1, None
+        self.board = board = board_for(start)
+        others = [name for seat, name in enumerate(board.names) if seat != board.you]
+        if board.you is None:
+            text = f"{listed(others)} play {board.game.name}, in match {start['match']}."
+        else:
+            clock = f", with {_clock(start)}" if start.get("move_ms") else ""
+            text = f"You play {board.game.name} against {listed(others)}{clock}."
+        self._updates.append(_Update([Line(text)], board))
+
+    def tell(self, message: Message) -> None:
+        """Take in a `turn` or an `events`, or the events of an `end`."""
+        if self.board is None or message["match"] != self.start["match"]:
+            return
+        board, steps = self.board, narrate(self.board, message["events"], self._console.symbols)
+        for step in steps:
+            opening = not self.history and step.events[0]["type"] == "deal"
+            lines = (_opening if opening else _lines)(
+                list(zip(step.events, step.sentences, strict=True)), board
+            )
+            self.history += step.events
+            board = step.board.as_in(message) if step is steps[-1] else step.board
+            self._updates.append(_Update(lines, board, min(2.0, 0.5 + 0.5 * len(lines))))
+        self.board = board.as_in(message)
+        if message["events"] and not steps:
+            self._updates.append(_Update([], self.board))
+        clock = self.start.get("move_ms")
+        if message.get("time_ms") is not None:
+            self.deadline = monotonic() + message["time_ms"] / 1000
+        elif message.get("turn") != self._turn:
+            self.deadline = monotonic() + clock / 1000 if clock and "turn" in message else None
+        self._turn = message.get("turn", -1)
+
+    def end(self, end: Message) -> None:
+        if self.board is None or end["match"] != self.start["match"]:
+            return
+        self.tell(end)
+        board, aborted = self.board, end["reason"] == "aborted"
+        names, scores, places, you = board.names, end["scores"], end["places"], board.you
+        won = you is not None and places[you] == 1 and not aborted
+        lines = [Line(describe_result(names, scores, places, end["reason"], you), "good" if won else "set")]
+        if not aborted:
+            order = sorted(range(len(names)), key=lambda seat: places[seat])
+            each = (f"{'you' if seat == you else names[seat]} {scores[seat]}" for seat in order)
+            lines.append(Line(f"Scores: {', '.join(each)}."))
+        # A server that was restarted has no deck to show, and did not store the match.
+        if end["deck"]:
+            fault = fault_in_deal(self.start, self.history, end)
+            checked = Line("The deal matched its commitment.", "aside")
+            lines.append(Line(f"WARNING: {fault}.", "bad") if fault else checked)
+            lines.append(Line(self._replay(end["match"]), "aside"))
+        self.board, self.deadline = board._replace(mover=None, places=() if aborted else places), None
+        self._updates.append(_Update(lines, self.board, last=True))
+
+    def _show_next(self) -> float:
+        update = self._updates.popleft()
+        for line in update.lines:
+            self._console.say(line)
+            self.told.append(line.text)
+        if update.table:
+            self._console.show(update.table)
+        if update.last:
+            self._console.keep([line.text for line in update.lines])
+        return update.pause
+
+
+def board_for(start: Message) -> Board:
+    """Before the deal, from a `start` or a `watching`. A name must be one word, to be typed."""
+    you = start.get("seat")
+    return empty_board(game_called(start["game"]), seat_names(start["names"], you, "{}#{}"), you)
+
+
+def _opening(told: list[tuple[Event, str]], board: Board) -> list[Line]:
+    """The deal in brief: told in full, six hands and their pairs would fill the screen."""
+    lines = [Line(f"Everyone is dealt {board.game.hand_size(len(board.names))} cards.")]
+    rest, won = told[len(board.names) :], dict[str, list[str]]()
+    while rest and (event := rest[0][0])["type"] == "set":
+        name = "you" if event["seat"] == board.you else board.names[event["seat"]]
+        won.setdefault(name, []).append(ask_text(event["cards"][0][0]))
+        del rest[0]
+    if won:
+        fate = "go to the next player" if board.game.blind else "are laid"
+        each = "; ".join(f"{name} {listed(ranks)}" for name, ranks in won.items())
+        lines.append(Line(f"Dealt {board.set_word}s {fate}: {each}.", "set"))
+    return lines + _lines(rest, board)
+
+
+def _lines(told: list[tuple[Event, str]], board: Board) -> list[Line]:
+    """An ask and its draw share a line. Whatever else follows has its own."""
+    lines: list[Line] = []
+    you, before = board.you, ""
+    for event, text in told:
+        if event["type"] == "draw" and before == "ask":
+            lines[-1] = Line(f"{lines[-1].text} {text}", "good" if _lucky(event, you) else lines[-1].tone)
+        else:
+            lines.append(Line(text, _tone(event, you)))
+        if event["type"] == "forfeit" and len(board.forfeited) + 2 < len(board.names):
+            lines.append(Line("The referee plays that seat at random from here on.", "aside"))
+        before = event["type"]
+    return lines
+
+
+def _lucky(event: Event, you: int | None) -> bool:
+    return event["type"] == "draw" and event["lucky"] and event["seat"] == you
+
+
+def _tone(event: Event, you: int | None) -> Tone:
+    if event["type"] == "set":
+        return "good" if event["seat"] == you else "set"
+    if event["type"] == "forfeit":
+        return "bad"
+    if event["type"] == "ask" and event["cards"] and you in (event["seat"], event["target"]):
+        return "good" if event["seat"] == you else "bad"
+    return "you" if event["seat"] == you else "plain"
+
+
+def _clock(settings: Message) -> str:
+    return f"{settings['move_ms'] / 1000:g} seconds a move" if settings.get("move_ms") else "no clock"

@@ -1,0 +1,143 @@
+"""Setting up `fishpond play`: at somebody's server, or at one of our own."""
+
+import os
+import shlex
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from itertools import cycle, islice
+from threading import Timer
+from typing import NamedTuple
+
+from fishpond_bots.address import Address
+from fishpond_bots.client import Client
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.game.variants import DEFAULT_GAME, MAX_PLAYERS
+from fishpond_protocol.wire.codecs import Message
+from fishpond_protocol.wire.names import is_name
+from fishpond_protocol.wording import quote
+
+from .console import open_console
+from .console.interface import Line
+from .login import connect
+from .narration import Narration
+from .play_loop import PlayLoop
+from .player import Player
+
+# Different names, since they are quicker to type than memory-2 and memory-3.
+_USUAL_OPPONENTS = ("memory", "greedy", "shark", "random", "memory")
+_WELCOME = "Type help for help. Easier: --against random. Harder: --against shark."
+
+
+class PlayOptions(NamedTuple):
+    """The options of `fishpond play`, with None for what was not given."""
+
+    game: str | None
+    players: int | None
+    move_ms: int | None
+    against: Sequence[str]
+    table: str | None
+    name: str | None
+    pace: float
+    plain: bool
+
+
+def play_at(address: Address, options: PlayOptions, patience: float) -> None:
+    for bot in options.against:
+        if not is_name(bot) or (bot.lower().endswith(".py") and os.path.exists(bot)):
+            raise UserError(
+                f"with --server, --against names a bot that is on the server, and {quote(bot)} is not one. "
+                "To bring your own, run fishpond bot with the same --server and --table."
+            )
+    players = _seats(options, friends=0)
+    guests = list(options.against) if options.table else _filled(options.against, players - 1)
+    notices: list[str] = []
+    with connect(address, options.name, patience, notices.append) as client:
+        greeting = [f"You are {client.session.welcome['name']} on {address}. Type help for help."]
+        table = options.table or f"{client.session.welcome['name']}-{os.urandom(4).hex()}"
+
+        def replay_hint(match: str) -> str:
+            return f"The server keeps this match as {match}."
+
+        _play(client, options, table, players, guests, greeting, replay_hint, notices)
+
+
+def play_here(options: PlayOptions, db: str, name_db: bool, seed: int | None, public: Address | None) -> None:
+    from fishpond_server.store import open_store
+
+    from .local_server import LocalServer, prepare_opponents
+
+    players = _seats(options, friends=bool(public))
+    bots = options.against if public else _filled(options.against, players - 1)
+    name, opponents = prepare_opponents(options.name, bots)
+    with ExitStack() as stack:
+        store = stack.enter_context(open_store(db, create=True))
+        server = stack.enter_context(LocalServer(store, name, opponents, public, seed))
+        slow = Timer(2, print, ["Waiting for the bots to connect..."], {"file": sys.stderr})
+        slow.start()
+        try:
+            server.start_opponents()
+        finally:
+            slow.cancel()
+        table, greeting = options.table or "friends", [_WELCOME]
+        if public:
+            line = shlex.join(
+                ["fishpond", "play", "--server", str(server.address_for_friends), "--table", table]
+            )
+            greeting = ["A friend joins by typing:", f"  {line}"]
+        # The address of a database may hold a password.
+        where = f" --db {shlex.quote(store.label if '://' in db else db)}" * name_db
+
+        def replay_hint(match: str) -> str:
+            return f"To see it again, with every card showing: fishpond replay {match[:8]}{where}"
+
+        with Client(server.address, name, token=server.token, live=True).start() as client:
+            guests = [bot.program.name for bot in opponents]
+            _play(
+                client,
+                options,
+                table,
+                players,
+                guests,
+                greeting,
+                replay_hint,
+                server.notices,
+                server.start_opponents,
+            )
+        server.finish()
+
+
+def _play(
+    client: Client,
+    options: PlayOptions,
+    table: str,
+    players: int,
+    guests: list[str],
+    greeting: list[str],
+    replay_hint: Callable[[str], str],
+    notices: list[str],
+    prepare: Callable[[], None] | None = None,
+) -> None:
+    given = {"table": table, "game": options.game, "players": options.players, "move_ms": options.move_ms}
+    chosen: Message = {key: value for key, value in given.items() if value is not None} | {"invite": guests}
+    with open_console(options.plain) as console:
+        narration = Narration(console, options.pace, replay_hint)
+        player = Player(client, narration, chosen, {"game": DEFAULT_GAME, "players": players, "move_ms": 0})
+        # Our own table is made before anyone is told where it is.
+        player.join()
+        for text in greeting:
+            console.say(Line(text, "you"))
+        PlayLoop(client, console, narration, player, notices, prepare).run(replay_hint)
+
+
+def _seats(options: PlayOptions, friends: int) -> int:
+    needed = 1 + len(options.against) + friends
+    if needed > (options.players or MAX_PLAYERS):
+        others = f"{len(options.against)} bots" + " and a friend" * friends
+        advice = "Raise --players." if needed <= MAX_PLAYERS else f"A table seats {MAX_PLAYERS} at most."
+        raise UserError(f"you and {others} need {needed} seats. {advice}")
+    return options.players or max(2, needed)
+
+
+def _filled(bots: Sequence[str], seats: int) -> list[str]:
+    return list(islice(cycle(bots or _USUAL_OPPONENTS), seats))

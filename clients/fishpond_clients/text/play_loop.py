@@ -1,0 +1,197 @@
+"""The loop of `fishpond play`: hear the server, narrate, and read what is typed."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from time import monotonic
+
+from fishpond_bots.client import Client
+from fishpond_bots.turn import Seat, Turn
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.game.events import Move
+from fishpond_protocol.game.variants import GAMES
+from fishpond_protocol.wire.codecs import Message
+
+from . import help, move_parser
+from .console.interface import Console, Line, Prompt
+from .narration import Narration
+from .player import Player
+from .typed_commands import COMMANDS, command_in, run_shared_command
+
+# Through a pipe, a command waits for its turn as a move does, unless nothing has come for this many seconds.
+_QUIET = 2.0
+
+
+class PlayLoop:
+    def __init__(
+        self,
+        client: Client,
+        console: Console,
+        narration: Narration,
+        player: Player,
+        notices: list[str],
+        prepare: Callable[[], None] | None,
+    ) -> None:
+        """`notices` gains any trouble to tell of. `prepare` gets the opponents ready for another match."""
+        self._notices = notices
+        self._client = client
+        self._console = console
+        self._narration = narration
+        self._player = player
+        self._prepare = prepare
+        self._heard_at = monotonic()
+
+    def run(self, replay_hint: Callable[[str], str]) -> None:
+        """Until the player leaves. `replay_hint` is what to add about a match that is left unfinished."""
+        player = self._player
+        try:
+            while True:
+                self._step()
+        except (EOFError, KeyboardInterrupt) as leaving:
+            if player.match:
+                with suppress(UserError):
+                    player.leave()
+                lines = ["You left the match.", replay_hint(player.match)]
+                for text in lines:
+                    self._console.say(Line(text))
+                self._console.keep(lines)
+            elif self._console.full:
+                self._narration.catch_up()
+            if isinstance(leaving, KeyboardInterrupt):
+                raise
+
+    def _step(self) -> None:
+        console, narration, player = self._console, self._narration, self._player
+        while self._notices:
+            narration.catch_up()
+            console.warn(self._notices.pop(0))
+        if player.turn and player.turn.get("time_ms") is not None:
+            # The clock is running, and the telling must not use any of it.
+            narration.catch_up()
+        wait = narration.advance()
+        console.prompt(self._prompt())
+        line = console.read(self._wanted)
+        if line is not None:
+            self._answer(line)
+        for message in self._client.receive(
+            min(wait or 1, 0.25) if line is None else 0, console.descriptors()
+        ):
+            self._heard_at = monotonic()
+            player.hear(message)
+
+    def _wanted(self, line: str | None) -> bool:
+        narration, player = self._narration, self._player
+        if player.turn or player.done:
+            return True
+        if monotonic() < self._heard_at + _QUIET:
+            return False
+        # In a match, a script's moves and its end belong to a later turn.
+        command = line and command_in(line)
+        if player.match:
+            return command in ("quit", "help", "rules", "history", "look")
+        return narration.needs_people and (line is None or command in ("quit", "help", "rules"))
+
+    def _prompt(self) -> Prompt:
+        narration, player, board = self._narration, self._player, self._narration.board
+        commands = "help, rules, history, quit"
+        if not narration.caught_up:
+            return Prompt(
+                "", tip="Enter skips ahead. Type faster or slower to change the pace.", words=COMMANDS
+            )
+        if player.done:
+            return Prompt("Another match? (yes or no)", True, "history shows this one again.", ("yes", "no"))
+        if board is None or board.mover is None or not player.match:
+            return Prompt("Waiting for the table to fill.", tip=commands, words=COMMANDS)
+        if player.turn is None:
+            mover = "the server" if board.mover == board.you else board.names[board.mover]
+            return Prompt(f"Waiting for {mover}.", tip=commands, words=COMMANDS, deadline=narration.deadline)
+        legal, symbols = player.turn["legal"], self._console.symbols
+
+        def preview(line: str) -> str:
+            try:
+                return (
+                    ""
+                    if command_in(line)
+                    else move_parser.spoken(move_parser.parse_move(line, board, legal), board, symbols)
+                )
+            except move_parser.UnclearMove:
+                return ""
+
+        targets = {target for target, _ in legal}
+        whom = board.names[min(targets)] if len(targets) == 1 else "someone"
+        if board.game.blind:
+            text = f'Your turn. Ask {whom}, "Do I have any...?" about a rank that they hold.'
+        else:
+            text = f"Your turn. Ask {whom} for a {'card of a ' * board.game.by_card}rank that you hold."
+        tip = f"For example: {move_parser.example(board, legal)}    Or: hint, {commands}"
+        return Prompt(
+            text, True, tip, (*move_parser.completions(board, legal), *COMMANDS), preview, narration.deadline
+        )
+
+    def _answer(self, line: str) -> None:
+        console, narration, player = self._console, self._narration, self._player
+        command, behind = command_in(line), not narration.caught_up
+        if command not in ("faster", "slower", "help", "rules"):
+            narration.catch_up()
+        if command:
+            self._run_command(command)
+        elif not line.strip():
+            pass
+        elif player.done:
+            # What was typed before the result was told is no answer to a question that was not yet asked.
+            if not behind:
+                self._again(" ".join(move_parser.words_of(line)))
+        elif player.turn and narration.board:
+            try:
+                player.move(
+                    move_parser.parse_move(
+                        line, narration.board, player.turn["legal"], console.symbols, COMMANDS
+                    )
+                )
+            except move_parser.UnclearMove as unclear:
+                console.prompt(self._prompt())
+                console.reply(str(unclear))
+        else:
+            console.reply("It is not your turn yet.")
+
+    def _again(self, answer: str) -> None:
+        if answer in ("n", "no", "nope", "q"):
+            raise EOFError
+        if answer not in ("y", "yes", "yeah", "ok", "sure", "again"):
+            self._console.reply("This match is over. Type yes for another, or no to leave.")
+            return
+        if self._prepare:
+            self._console.prompt(Prompt("Getting the table ready."))
+            self._prepare()
+        self._console.say(Line(""))
+        self._player.join()
+
+    def _run_command(self, command: str) -> None:
+        console, narration, player = self._console, self._narration, self._player
+        game = GAMES.get((narration.table or narration.start).get("game", ""), GAMES["go-fish"])
+        console.prompt(self._prompt())
+        if command == "help":
+            console.page(help.playing_help(game, console.full))
+        elif command == "hint":
+            console.reply(self._hint(player.turn) if player.turn else "A hint needs it to be your turn.")
+        elif command == "resign" and player.match:
+            player.resign()
+        else:
+            run_shared_command(command, console, narration, game)
+
+    def _hint(self, turn: Message) -> str:
+        from fishpond_bots.house.shark.bot import advise
+
+        narration, board = self._narration, self._narration.board
+        assert board
+        reasons = []
+
+        def ask_shark(view: Turn) -> Move:
+            move, reason = advise(view)
+            reasons.append(reason)
+            return move
+
+        move = Seat(ask_shark, narration.start | {"names": board.names}).choose(
+            turn | {"events": narration.history}
+        )
+        ask = move_parser.spoken(move, board, self._console.symbols)
+        return f"Hint: {ask}{'' if board.game.blind else '.'} {reasons[0]}"

@@ -1,0 +1,107 @@
+"""What a seat or a spectator may see of a position. Every message and page is built from here."""
+
+from typing import Any
+
+from .cards import cards_of
+from .events import AUDIENCES, Audience, Event
+from .rules import Position
+from .variants import GAMES, MAX_PLAYERS, Game
+
+# A viewer is a seat, or SPECTATOR.
+SPECTATOR = None
+
+
+def sees(game: Game, viewer: int | None, owner: int) -> bool:
+    """Whether `viewer` may see the cards of seat `owner`. All secrecy rests on this."""
+    return viewer is not SPECTATOR and (viewer == owner) != game.blind
+
+
+# By game and viewer, then by owner: `sees`, worked out once.
+_SIGHT = {
+    game.name: {
+        viewer: tuple(sees(game, viewer, owner) for owner in range(MAX_PLAYERS))
+        for viewer in (SPECTATOR, *range(MAX_PLAYERS))
+    }
+    for game in GAMES.values()
+}
+
+# By type of event: a test of its fields, those that a hand hides, and whether luck shows them.
+_EVENT_RULES = {
+    kind: (
+        frozenset(fields).issuperset,
+        {field: None for field, audience in fields.items() if audience is not Audience.EVERYONE},
+        Audience.HAND not in fields.values(),
+    )
+    for kind, fields in AUDIENCES.items()
+}
+_UNDECLARED = (lambda event: False, {}, False)  # type: ignore[var-annotated]
+
+
+def events_for(position: Position, viewer: int | None, start: int = 0) -> list[Event]:
+    """The history from event number `start` on, with what `viewer` may not see set to None."""
+    return _hide(position.events[start:], _SIGHT[position.game.name][viewer])
+
+
+def scene_for(position: Position, viewer: int | None, match: str, start: int = 0) -> dict[str, Any]:
+    """The table as `viewer` sees it, as an `events` message."""
+    message = _scene("events", position, viewer, match, start, None, None)
+    del message["legal"], message["time_ms"]
+    return message
+
+
+def turn_for(position: Position, match: str, start: int = 0, time_ms: int | None = None) -> dict[str, Any]:
+    """The `turn` message of the seat to move."""
+    return _scene("turn", position, position.seat, match, start, position.legal(), time_ms)
+
+
+def end_for(position: Position, viewer: int | None, match: str, salt: str, start: int = 0) -> dict[str, Any]:
+    """The `end` message. It shows the deck, so there is none before the match is over."""
+    if not position.reason:
+        raise ValueError("the match is still running")
+    return {
+        "type": "end",
+        "match": match,
+        "events": events_for(position, viewer, start),
+        "scores": position.scores,
+        "places": position.places(),
+        "reason": position.reason,
+        "forfeits": position.forfeits,
+        "deck": position.deck,
+        "salt": salt,
+    }
+
+
+def _scene(
+    kind: str, position: Position, viewer: int | None, match: str, start: int, legal: object, time_ms: object
+) -> dict[str, Any]:
+    sight = _SIGHT[position.game.name][viewer]
+    hands: tuple[tuple[str, ...] | None, ...] = ()
+    counts: tuple[int, ...] = ()
+    for seat, mask in enumerate(position.masks):
+        hands += (cards_of(mask) if sight[seat] else None,)
+        counts += (mask.bit_count(),)
+    return {
+        "type": kind,
+        "match": match,
+        "turn": len(position.moves),
+        "seat": position.seat,
+        "events": _hide(position.events[start:], sight),
+        "hands": hands,
+        "counts": counts,
+        "sets": position.sets,
+        "scores": position.scores,
+        "pond": position.pond,
+        "legal": legal,
+        "time_ms": time_ms,
+    }
+
+
+def _hide(events: list[Any], sight: tuple[bool, ...]) -> list[Event]:
+    shown = []
+    for event in events:
+        is_declared, hidden, luck_shows = _EVENT_RULES.get(event["type"], _UNDECLARED)
+        if is_declared(event):
+            if hidden and not sight[event["seat"]] and not (luck_shows and event["lucky"]):
+                event = event | hidden
+            shown.append(event)
+    return shown

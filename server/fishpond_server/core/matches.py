@@ -1,0 +1,96 @@
+"""All of a server's matches, from their start until their `end` goes out, and their clocks."""
+
+from collections.abc import Sequence
+from math import inf
+
+from fishpond_protocol.game.deck import Deal
+from fishpond_protocol.game.referee import Referee
+from fishpond_protocol.game.rules import Position
+
+from .match import Match
+from .recorder import Recorder
+from .session import Session
+from .settings import Environment
+from .spectators import Spectators
+
+
+class Matches:
+    def __init__(self, most: int, environment: Environment, recorder: Recorder) -> None:
+        #: By id: those that are being played, and those that are over and wait for the store.
+        self.running: dict[str, Match] = {}
+        self.unstored: dict[str, Match] = {}
+        self.spectators = Spectators()
+        #: Start no more.
+        self.closing = False
+        #: Those with a new turn in an outbox. Whoever writes the outboxes calls `start_clocks`.
+        self.asked: list[Match] = []
+        #: When `overdue` next has something to find.
+        self.overdue_at = inf
+        self._most = most
+        self._environment = environment
+        self._recorder = recorder
+        self._by_session: dict[Session, dict[str, Match]] = {}
+
+    def of(self, session: Session) -> dict[str, Match]:
+        """By id, oldest first."""
+        return self._by_session.get(session, {})
+
+    @property
+    def can_start(self) -> bool:
+        return not (self.closing or self._recorder.trouble) and len(self.running) < self._most
+
+    def start(
+        self, game: str, sessions: Sequence[Session], deal: Deal, move_ms: int, table: str | None = None
+    ) -> Match:
+        """Seat `sessions` in this order. With no table it is rated. A `move_ms` of 0 is no clock."""
+        environment, names = self._environment, [session.identity.name for session in sessions]
+        position, now = Position(game, len(sessions), deal.deck), environment.clock()
+        referee = Referee(environment.random_hex(10), position, deal, names, move_ms or None, table)
+        match = Match(referee, sessions, environment.dice, self.asked, self._over)
+        self.running[match.id] = match
+        for session in sessions:
+            self._by_session.setdefault(session, {})[match.id] = match
+        self.overdue_at = min(self.overdue_at, now + match.move_s)
+        match.begin(now)
+        self.spectators.started(match)
+        return match
+
+    def finish(self, match: Match) -> None:
+        """It is stored."""
+        match.send_ends()
+        del self.unstored[match.id]
+        for session in match.sessions:
+            del self._by_session[session][match.id]
+            if not self._by_session[session]:
+                del self._by_session[session]
+
+    def abort_all(self) -> None:
+        for match in list(self.running.values()):
+            match.abort()
+
+    def start_clocks(self, now: float) -> None:
+        for match in self.asked:
+            if match.mover is not None:
+                match.asked_at = now
+        self.asked.clear()
+
+    def overdue(self, now: float) -> list[Match]:
+        """Those whose clock has run out. Read what their movers have sent, and then `time_out` each."""
+        late, soonest = [], inf
+        for match in self.running.values():
+            deadline = min(match.asked_at, now) + match.move_s
+            if deadline <= now:
+                late.append(match)
+                deadline = now + match.move_s
+            soonest = min(soonest, deadline)
+        # Spaced so that looking at every match takes a small share of the time, however many there are.
+        self.overdue_at = max(soonest, now + 0.001 + len(self.running) * 5e-6)
+        return late
+
+    def time_out(self, match: Match, now: float) -> None:
+        if match.mover is not None and match.asked_at + match.move_s <= now:
+            match.forfeit(match.mover, "timeout" if match.mover.peer else "disconnect")
+
+    def _over(self, match: Match) -> None:
+        self._recorder.add(match, match.record(self._environment.timestamp()))
+        self.unstored[match.id] = self.running.pop(match.id)

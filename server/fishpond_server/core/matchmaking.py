@@ -1,0 +1,44 @@
+"""How rated matches come about: a matchmaker is told who has room, and starts matches among them."""
+
+from collections.abc import Sequence
+from math import inf
+from typing import Protocol
+
+from fishpond_protocol.game.deck import Deal
+from fishpond_protocol.game.record import Record
+
+from .queue_entry import QueueEntry
+from .settings import Settings
+
+
+class MatchStarter(Protocol):
+    """The lobby, as a matchmaker sees it."""
+
+    settings: Settings
+
+    @property
+    def can_start(self) -> bool: ...
+
+    def start_rated(self, game: str, seats: Sequence[QueueEntry], deal: Deal) -> str:
+        """Start a match with the server's clock, and return its id."""
+
+    def house_bot(self, name: str) -> QueueEntry | None:
+        """None if it is not connected. If the server has house bots, this starts it."""
+
+
+class Matchmaker:
+    """Decides which rated matches are played. This one plays none. It runs in the loop, so must be quick."""
+
+    def ladder_for(self, game: str, players: int) -> tuple[str, int]:
+        """The game and player count to tell a session that asks to queue for these."""
+        return game, players
+
+    def update(self, entry: QueueEntry) -> None:
+        """Its `room` may have changed: it queued, left, or ended a match."""
+
+    def start_matches(self, lobby: MatchStarter, now: float) -> float:
+        """Called after any `update`, and at the time that it returns."""
+        return inf
+
+    def finished(self, record: Record, made: Sequence[int], seconds: float) -> None:
+        """A match that it started is stored and told. `made` is each seat's own moves. `update` follows."""

@@ -1,0 +1,56 @@
+"""What a server is set up with, and what it is handed of the outside world."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from random import Random
+from typing import NamedTuple, Protocol, TypeVar
+
+from fishpond_protocol.game.deck import Deal, fresh_deal
+from fishpond_protocol.game.record import Record
+from fishpond_protocol.wire.codecs import Message
+
+from .limits import Limits
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Settings:
+    #: What `queue` and `join` get when they don't say. A `move_ms` of 0 is no clock.
+    game: str = "go-fish"
+    players: int = 2
+    move_ms: int = 5000
+    #: Admit only the bots that have a launch token.
+    private: bool = False
+    limits: Limits = field(default_factory=Limits)
+    #: Where the decks of tables and of the open queue come from, given the game and the player count.
+    deal: Callable[[str, int], Deal] = lambda game, players: fresh_deal(players)
+
+
+class Store(Protocol):
+    def add(self, records: Sequence[Record], made: Sequence[Sequence[int]]) -> int: ...
+
+    def admit(self, name: str, token: str | None, may_claim: bool) -> str: ...
+
+    def revocations(self, after: int) -> list[tuple[int, str, str]]: ...
+
+
+class StoreJobs(Protocol):
+    def submit(self, job: Callable[[Store], T], then: Callable[[T | Exception], None]) -> None:
+        """Run jobs in order, and later give `then` the result or what was raised."""
+
+    def read_ladder(self, game: str, players: int, then: Callable[[Message | Exception], None]) -> None:
+        """Later give `then` the `ladder` message."""
+
+
+class Environment(NamedTuple):
+    #: Seconds, for clocks and limits.
+    clock: Callable[[], float]
+    #: The date and time, as a record's `ended`.
+    timestamp: Callable[[], str]
+    #: So many random bytes in hex, for ids and secrets.
+    random_hex: Callable[[int], str]
+    #: For the moves of seats that have forfeited.
+    dice: Random
+    #: With None nothing is kept, and only launch tokens are admitted.
+    store: StoreJobs | None

@@ -1,0 +1,60 @@
+"""What may be shown of a server to anyone: counts, and matches as a spectator sees them."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from fishpond_protocol.game.view import SPECTATOR, scene_for
+from fishpond_protocol.wire.codecs import Message
+
+from .lobby import Lobby
+from .match import Match
+
+
+class RunningMatch(NamedTuple):
+    match: str
+    game: str
+    names: Sequence[str]
+    scores: Sequence[int]
+    turn: int
+    table: str | None
+    #: The seat to move, and by seat the moves that each has chosen.
+    seat: int
+    made: Sequence[int]
+
+
+class Status(NamedTuple):
+    connections: int
+    sessions: int
+    running: int
+    unstored: int
+    #: Why the store can't be written, while that lasts.
+    store_trouble: str | None
+    #: Totals since the start: moves, matches by reason, and forfeits by cause.
+    moves: int
+    endings: Mapping[str, int]
+    forfeits: Mapping[str, int]
+
+
+def status_of(lobby: Lobby, connections: int) -> Status:
+    counts = len(lobby.sessions.by_secret), len(lobby.matches.running), len(lobby.matches.unstored)
+    totals = lobby.moves, dict(lobby.endings), dict(lobby.forfeits)
+    return Status(connections, *counts, lobby.recorder.trouble, *totals)
+
+
+def summary_of(match: Match) -> RunningMatch:
+    referee, position = match.referee, match.position
+    about = match.id, position.game.name, referee.names, position.scores, match.turn, referee.table
+    return RunningMatch(*about, position.seat, tuple(match.made))
+
+
+def spectator_view(match: Match) -> Message:
+    """An `events` message with the whole history, and what else a page shows of the match."""
+    referee = match.referee
+    return scene_for(match.position, SPECTATOR, match.id) | {
+        "game": match.position.game.name,
+        "names": referee.names,
+        "versions": [session.identity.version for session in match.sessions],
+        "move_ms": referee.move_ms,
+        "table": referee.table,
+        "over": bool(match.position.reason),
+    }

@@ -1,0 +1,192 @@
+"""A batch of matches: supervised bots on a private server, playing one game at one table size."""
+
+import signal
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from typing import Protocol
+
+import trio
+
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.game.record import Record
+
+from ..launch import Program
+from ..launch.supervisor import Supervision, log_path
+from ..logs import warnings_to
+from ..server import Limits, Server, Settings, open_server
+from ..store import Store
+from .config import LadderConfig, cores
+from .copies import Copies
+from .entrant import Entrant
+from .intake import Benched
+from .matchmaker import Fixture, FixtureMatchmaker
+
+#: How long a store may refuse to take matches before the run gives up.
+STORE_SECONDS = 20.0
+_TICK = 0.05
+# A bot that connects afresh has left its old seats for good.
+_LIMITS = Limits(resume_s=2)
+# Seconds for bots to read their last `end` and exit by themselves.
+_EXIT_WAIT = 0.5
+
+Say = Callable[[str], None]
+
+
+class Display(Protocol):
+    def say(self, text: str) -> None: ...
+
+    def show(self, text: str, done: int, total: int) -> None: ...
+
+
+class Batch:
+    def __init__(
+        self,
+        server: Server,
+        matchmaker: FixtureMatchmaker,
+        nursery: trio.Nursery,
+        config: LadderConfig,
+        say: Say,
+    ) -> None:
+        #: Called many times a second, to show progress.
+        self.on_tick: Callable[[], None] = lambda: None
+        self.matchmaker = matchmaker
+        self._server = server
+        self._nursery = nursery
+        self._config = config
+        self._say = say
+        self._bots: list[Copies] = []
+        # With no clock: since when each match has been waiting for which move.
+        self._open_turns: dict[tuple[str, int], float] = {}
+        self._store_worked_at = trio.current_time()
+
+    @property
+    def active(self) -> list[Entrant]:
+        return [each.entrant for each in self._bots if each.reason is None]
+
+    @property
+    def benched(self) -> list[Benched]:
+        return [
+            Benched(each.entrant.name, each.entrant.program.version, each.reason)
+            for each in self._bots
+            if each.reason
+        ]
+
+    @property
+    def starting(self) -> list[str]:
+        return [entrant.name for entrant in self.active if not entrant.entries]
+
+    def enter(self, programs: Sequence[Program]) -> list[Entrant]:
+        config = self._config
+        grace = (len(self._bots) + len(programs)) / cores() / 2
+        supervision = Supervision(config.start_seconds, grace, logs=config.logs, secrets=config.secrets)
+        entrants = [Entrant(program, config.move_ms) for program in programs]
+        for entrant in entrants:
+            self.matchmaker.entrants[entrant.name.lower()] = entrant
+            self._bots.append(Copies(entrant, self._server, self._nursery, supervision, self._say))
+        return entrants
+
+    async def wait_for_bots(self) -> None:
+        """Wait until every bot has queued or been benched."""
+        arrived: set[str] = set()
+        while True:
+            arrived.update(entrant.name for entrant in self.active if entrant.entries)
+            if arrived.issuperset(self.starting):
+                return
+            await self._tick()
+
+    async def play(self, fixtures: Iterable[Fixture], on_result: Callable[[Fixture, Record], None]) -> None:
+        """Until all are played and stored. If a bot is benched, those that have not started are dropped."""
+        active = len(self.active)
+        self.matchmaker.load(fixtures, on_result)
+        self._server.wake()
+        while not self.matchmaker.idle:
+            await self._tick()
+            if len(self.active) < active:
+                self.matchmaker.halt()
+
+    async def _tick(self) -> None:
+        await trio.sleep(_TICK)
+        now = trio.current_time()
+        self._watch_store(now)
+        if not self._config.move_ms:
+            self._watch_open_turns(now)
+        for copies in self._bots:
+            copies.check()
+        self.on_tick()
+
+    def _watch_store(self, now: float) -> None:
+        trouble = self._server.status().store_trouble
+        if not trouble:
+            self._store_worked_at = now
+        elif now > self._store_worked_at + STORE_SECONDS:
+            raise UserError(f"the run has stopped, because matches can't be stored: {trouble}")
+
+    def _watch_open_turns(self, now: float) -> None:
+        """With no clock a bot may think for ever, once it has shown that it can move at all."""
+        patience = self._config.start_seconds
+        running = self._server.running()
+        self._open_turns = {(m.match, m.turn): self._open_turns.get((m.match, m.turn), now) for m in running}
+        for match in running:
+            if now > self._open_turns[match.match, match.turn] + patience:
+                name = match.names[match.seat]
+                entrant = self.matchmaker.entrants[name.lower()]
+                if entrant.has_moved or any(m.made[m.names.index(name)] for m in running if name in m.names):
+                    self._say(f"Still waiting for {name} to move. There is no clock.")
+                    self._open_turns[match.match, match.turn] = now + 10 * patience
+                else:
+                    entrant.bench(f"it never moves: its first turn had no answer in {patience:g} seconds.")
+
+    async def _wait_for_exits(self) -> None:
+        with trio.move_on_after(_EXIT_WAIT):
+            await self._server.wait_until(lambda: not any(each.running for each in self._bots))
+
+
+@asynccontextmanager
+async def open_batch(
+    store: Store | None, game: str, players: int, config: LadderConfig, say: Say
+) -> AsyncIterator[Batch]:
+    """However the block is left, running matches are aborted, at no cost to any bot, and all bots end."""
+    matchmaker = FixtureMatchmaker(game, players, config.jobs, cores())
+    settings = Settings(game, players, config.move_ms, private=True, limits=_LIMITS)
+    with warnings_to(say):
+        async with trio.open_nursery() as nursery:
+            async with open_server(store, settings, matchmaker) as server:
+                batch = Batch(server, matchmaker, nursery, config, say)
+                yield batch
+            await batch._wait_for_exits()
+            nursery.cancel_scope.cancel()
+
+
+class Interruption:
+    """The signal that cut a block short, if one did."""
+
+    signal: int | None = None
+
+
+@asynccontextmanager
+async def until_signal() -> AsyncIterator[Interruption]:
+    """Ctrl-C, SIGTERM or SIGHUP leaves the block as if it had ended."""
+    interruption = Interruption()
+    # Under nohup the run is meant to outlast its terminal.
+    hang_up = [] if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else [signal.SIGHUP]
+    with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, *hang_up) as signals:
+        async with trio.open_nursery() as nursery:
+
+            async def listen() -> None:
+                # Later signals are taken too, so that none cuts the clean-up short.
+                async for number in signals:
+                    interruption.signal = interruption.signal or number
+                    block.cancel()
+
+            with trio.CancelScope() as block:
+                nursery.start_soon(listen)
+                yield interruption
+            nursery.cancel_scope.cancel()
+
+
+def clear_logs(folder: Path, programs: Iterable[Program]) -> None:
+    """A log tells of the latest run alone."""
+    for program in programs:
+        with suppress(OSError):
+            log_path(folder, program.name).unlink()

@@ -1,0 +1,97 @@
+"""The processes of one entrant: when to start another copy, restart one, or bench the bot."""
+
+from collections.abc import Callable
+from functools import partial
+
+import trio
+
+from ..launch.supervisor import Exit, Supervision, Supervisor
+from ..server import Server
+from .entrant import Entrant
+
+_FIRST_BACK_OFF = 0.05
+_HUNG = "stopped moving"
+
+
+class Copies:
+    """`check` is called many times a second."""
+
+    def __init__(
+        self,
+        entrant: Entrant,
+        server: Server,
+        nursery: trio.Nursery,
+        supervision: Supervision,
+        say: Callable[[str], None],
+    ) -> None:
+        self.entrant = entrant
+        #: The fault with the bot's last lines of stderr, once it is benched.
+        self.reason: str | None = None
+        self._server = server
+        self._nursery = nursery
+        self._supervision = supervision
+        self._say = say
+        self._copies: dict[Supervisor, trio.CancelScope] = {}
+        self._may_copy = True
+        self._last_stderr = ""
+        self._add_copy()
+
+    @property
+    def running(self) -> bool:
+        return any(copy.token for copy in self._copies)
+
+    def check(self) -> None:
+        entrant = self.entrant
+        for copy in self._copies:
+            if self._is_hung(copy):
+                copy.stop(_HUNG)
+        if entrant.wants_copy:
+            entrant.wants_copy = False
+            if self._may_copy and len(self._copies) == len(entrant.entries):
+                self._add_copy()
+        if entrant.fault and self.reason is None:
+            tails = (copy.process.stderr_tail() for copy in self._copies if copy.process)
+            last = next(filter(None, tails), self._last_stderr)
+            self.reason = f"{entrant.fault}\nIts last stderr:\n{last}" if last else entrant.fault
+            self._say(f"{entrant.name} is benched: {entrant.fault.splitlines()[0]}")
+            for copy, scope in self._copies.items():
+                if copy.token:
+                    copy.stop("was stopped")
+                else:
+                    scope.cancel()
+
+    def _add_copy(self) -> None:
+        copy, spare = Supervisor(self._server, self.entrant.program, self._supervision), bool(self._copies)
+        self._copies[copy] = scope = trio.CancelScope()
+
+        async def run() -> None:
+            with scope:
+                await copy.run(partial(self._restart_after, spare))
+            del self._copies[copy]
+
+        self._nursery.start_soon(run)
+
+    def _is_hung(self, copy: Supervisor) -> bool:
+        token = self.entrant.hung.identity.launch_token if self.entrant.hung else None
+        return token is not None and token.secret == copy.token
+
+    def _restart_after(self, spare: bool, stopped: Exit) -> float | None:
+        entrant, what = self.entrant, stopped.what
+        self._last_stderr = stopped.stderr or self._last_stderr
+        if stopped.error:
+            entrant.bench(str(stopped.error))
+        elif spare and not stopped.queued and not entrant.fault:
+            # It may hold a lock or a port, and so run only once. That is no fault.
+            self._may_copy = False
+            self._say(f"A further copy of {entrant.name} {what}, so it gets no more.")
+            return None
+        elif stopped.too_slow and len(self._copies) == 1:
+            entrant.bench(f"it {what}. `fishpond check` can say what is wrong.")
+        elif what != _HUNG:
+            entrant.strike(
+                f"it keeps failing: last time it {what}{'' if stopped.queued else ' before it queued'}."
+            )
+        if entrant.fault:
+            return None
+        self._say(f"{entrant.name} {what}, and is being restarted.")
+        return _FIRST_BACK_OFF * 2**entrant.strikes

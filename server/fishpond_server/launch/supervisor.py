@@ -1,0 +1,145 @@
+"""Keeping one process of a bot running on a server of ours, and finding out why it stopped."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from math import inf
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+import trio
+
+from fishpond_protocol.errors import UserError
+
+from .process import Process, describe_exit, launch
+from .program import Program
+
+
+class TokenIssuer(Protocol):
+    """The server, as a supervisor sees it."""
+
+    local_port: int
+
+    @property
+    def closing(self) -> bool: ...
+
+    def issue_token(
+        self, name: str, version: str | None, house: bool, on_change: Callable[[bool], None]
+    ) -> str: ...
+
+    def revoke_token(self, token: str, abort: bool) -> None: ...
+
+
+@dataclass(frozen=True)
+class Supervision:
+    #: Seconds for the bot to queue, and more that it gets unannounced because others are starting too.
+    start_seconds: float
+    start_grace: float = 0
+    #: Seconds for a bot whose connection has closed to come back, or to exit and so tell why.
+    lost_seconds: float = 1
+    #: The folder for what it prints.
+    logs: Path | None = None
+    #: What it must not find in its environment.
+    secrets: Collection[str] = ()
+    #: It can be invited like a house bot, whatever it queues for.
+    invitable: bool = False
+    #: Its matches are aborted when it stops, and not forfeited.
+    blameless: bool = False
+
+
+class Exit(NamedTuple):
+    #: The rest of a sentence that begins with the bot's name.
+    what: str
+    stderr: str
+    #: Whether it had queued, and whether it was stopped for taking too long to.
+    queued: bool
+    too_slow: bool = False
+    #: Why it could not be started at all.
+    error: UserError | None = None
+
+
+class Supervisor:
+    def __init__(self, server: TokenIssuer, program: Program, supervision: Supervision) -> None:
+        #: Whether the bot is connected and queued now.
+        self.queued = False
+        #: Of the process that is running, if one is.
+        self.token: str | None = None
+        self.process: Process | None = None
+        self._server = server
+        self._program = program
+        self._supervision = supervision
+        self._scope = trio.CancelScope()
+        self._greeted = self._has_queued = False
+        self._stopped_for: str | None = None
+
+    async def run(self, restart_after: Callable[[Exit], float | None]) -> None:
+        """`restart_after` hears of each exit, before any forfeit. It gives the seconds to wait, or None."""
+        server, program, supervision = self._server, self._program, self._supervision
+        while not server.closing:
+            house = program.house or supervision.invitable
+            self.token = token = server.issue_token(program.name, program.version, house, self._changed)
+            try:
+                stopped = await self._run_once(token)
+            finally:
+                self.token = self.process = None
+            if server.closing:
+                return
+            delay = restart_after(stopped)
+            server.revoke_token(token, supervision.blameless)
+            if delay is None:
+                return
+            await trio.sleep(delay)
+
+    def stop(self, what: str) -> None:
+        """End the running process. `what` is for its Exit."""
+        self._stopped_for = what
+        self._scope.cancel()
+
+    async def _run_once(self, token: str) -> Exit:
+        program, supervision = self._program, self._supervision
+        self._greeted = self._has_queued = False
+        self._stopped_for = None
+        try:
+            with trio.move_on_after(supervision.start_seconds + supervision.start_grace) as self._scope:
+                async with launch(
+                    program,
+                    host="127.0.0.1",
+                    port=self._server.local_port,
+                    name=program.name,
+                    token=token,
+                    log=supervision.logs and log_path(supervision.logs, program.name),
+                    secrets=supervision.secrets,
+                ) as self.process:
+                    self._stopped_for = describe_exit(await self.process.wait())
+        except UserError as error:
+            return Exit("could not be started", "", False, error=error)
+        stderr = self.process.stderr_tail() if self.process else ""
+        if self._stopped_for or self._has_queued:
+            return Exit(self._stopped_for or "closed its connection", stderr, self._has_queued)
+        step = "said `hello`, but sent no `queue`" if self._greeted else "never connected and said `hello`"
+        return Exit(f"{step} in {supervision.start_seconds:g} seconds", stderr, False, too_slow=True)
+
+    def _changed(self, queued: bool) -> None:
+        if queued:
+            self._scope.deadline = inf
+        elif self.queued:
+            self._scope.deadline = trio.current_time() + self._supervision.lost_seconds
+        self.queued, self._greeted, self._has_queued = queued, True, self._has_queued or queued
+
+
+class BackOff:
+    """Waits that double while a process keeps failing, and start again once it has stayed up."""
+
+    def __init__(self, longest: float = 30) -> None:
+        self._longest = longest
+        self._delay = 0.0
+        self._restarted_at = -inf
+
+    def next(self) -> float:
+        now = trio.current_time()
+        self._delay = 0.1 if now > self._restarted_at + self._longest else min(self._delay * 2, self._longest)
+        self._restarted_at = now + self._delay
+        return self._delay
+
+
+def log_path(folder: Path, name: str) -> Path:
+    return folder / f"{name}.log"

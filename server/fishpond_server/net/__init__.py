@@ -1,0 +1,1 @@
+"""The sockets of the game's port, and the loop that serves them."""

@@ -1,0 +1,67 @@
+"""Listening sockets, and the settings of those that they accept."""
+
+import errno
+import socket
+import ssl
+from contextlib import suppress
+from dataclasses import dataclass
+
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.wording import quote
+
+
+@dataclass
+class Listener:
+    socket: socket.socket
+    tls: ssl.SSLContext | None = None
+    #: Admits only launch tokens.
+    private: bool = False
+
+    @property
+    def port(self) -> int:
+        return int(self.socket.getsockname()[1])
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Raises UserError."""
+    try:
+        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+        family, *_, address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
+        both = family == socket.AF_INET6 and host == "::"
+        sock = socket.create_server(address, family=family, backlog=4096, dualstack_ipv6=both)
+    except (socket.gaierror, UnicodeError):
+        raise UserError(
+            f"can't listen on {quote(host)}: that is not an address or a known host name."
+        ) from None
+    except OSError as error:
+        why = {
+            errno.EADDRINUSE: "the port is in use. Stop what has it, or pick another",
+            errno.EADDRNOTAVAIL: "this machine has no such address. 0.0.0.0 means all that it has",
+            errno.EACCES: "only the administrator may use that port. Pick one above 1023",
+        }.get(error.errno or 0, error.strerror)
+        raise UserError(f"can't listen on {host}:{port}: {why}.") from None
+    sock.setblocking(False)
+    return sock
+
+
+def url_of(host: str, listening: socket.socket, tls: bool) -> str:
+    """Of the pages that are served on a socket."""
+    return (
+        f"{'https' if tls else 'http'}://{f'[{host}]' if ':' in host else host}:{listening.getsockname()[1]}"
+    )
+
+
+def prepare(sock: socket.socket) -> None:
+    """No waiting to fill packets, and a peer that has vanished is found in about two minutes."""
+    sock.setblocking(False)
+    with suppress(OSError):
+        sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        sock.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+        for option, value in (
+            ("TCP_KEEPIDLE", 60),
+            ("TCP_KEEPALIVE", 60),
+            ("TCP_KEEPINTVL", 15),
+            ("TCP_KEEPCNT", 4),
+        ):
+            if hasattr(socket, option):
+                sock.setsockopt(socket.IPPROTO_TCP, getattr(socket, option), value)

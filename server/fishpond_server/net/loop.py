@@ -1,0 +1,311 @@
+"""Every socket, served by one loop: read what is ready, let the engine settle, write each outbox once."""
+
+import logging
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from time import monotonic
+from typing import cast
+
+import trio
+
+from fishpond_protocol.errors import PeerError
+from fishpond_protocol.wire.frames import explain_stall
+from fishpond_protocol.wire.states import State
+
+from ..core.connection import Connection
+from ..core.engine import Engine
+from ..core.limits import pop_older
+from .admission import Admission, counted_address
+from .clock import Clock
+from .listener import Listener, prepare
+from .poller import READABLE, WRITABLE, Poller
+from .tls import Tls
+
+# One client gets this much read at a time, so that a flood delays the others by a few milliseconds at most.
+_READ = 1 << 14
+# Sockets served between writes of the outboxes. More would let what they share fall out of the cache.
+_READY = 64
+# While sockets keep coming ready within _LULL seconds, they are served for up to _SLICE before Trio's other
+# tasks are run. A pass through Trio's scheduler costs several times what a move does.
+_LULL = 0.001
+_SLICE = 0.012
+# Seconds that a closed connection is kept, so that its last message is read before any reset.
+_LINGER = 5.0
+# Output allowed for each open match, on top of the limit: resuming sends each one's whole history.
+_MATCH_OUTPUT = 1 << 16
+
+log = logging.getLogger("fishpond")
+
+
+class _Client:
+    __slots__ = ("socket", "connection", "tls", "unsent", "interest", "reading")
+
+    def __init__(self, sock: socket.socket, connection: Connection, tls: Tls | None) -> None:
+        self.socket = sock
+        self.connection = connection
+        self.tls = tls
+        self.unsent: bytearray | None = None
+        self.interest = 0
+        self.reading = True
+
+
+class Loop:
+    def __init__(self, engine: Engine, clock: Clock) -> None:
+        self._engine = engine
+        self._lobby = engine.lobby
+        self._limits = engine.lobby.limits
+        self._clock = clock
+        self._poller = Poller()
+        # By descriptor: a client, or what to call when it is readable.
+        self._owners: dict[int, _Client | Callable[[], None]] = {}
+        self._admission = Admission(self._limits)
+        self._clients: dict[Connection, _Client] = {}
+        self._paused_listeners: list[Listener] = []
+        # Since when each has been yet to say hello, in the middle of a frame, or closed; oldest first.
+        self._greeting: dict[_Client, float] = {}
+        self._mid_frame: dict[_Client, float] = {}
+        self._closing: dict[_Client, float] = {}
+        self._sleep = trio.CancelScope()
+
+    def __len__(self) -> int:
+        return len(self._clients)
+
+    def listen(self, listener: Listener) -> None:
+        self.register(listener.socket, partial(self._accept, listener))
+
+    def register(self, sock: socket.socket, when_readable: Callable[[], None]) -> None:
+        self._owners[sock.fileno()] = when_readable
+        self._poller.register(sock.fileno(), READABLE)
+
+    # Ctrl-C goes to the main task, never into the middle of a move.
+    @trio.lowlevel.enable_ki_protection
+    async def run(self) -> None:
+        clock, lobby = self._clock, self._lobby
+        while True:
+            wait = max(0.0, self._engine.wake_at - clock.now())
+            clock.plan_to_wait(wait)
+            with trio.move_on_after(wait) as self._sleep:
+                await trio.lowlevel.wait_readable(self._poller.fileno())
+            now = clock.now()
+            clock.plan_to_wait(0)
+            until = monotonic() + _SLICE
+            busy = self.poll(0)
+            while busy and monotonic() < until:
+                busy = self.poll(_LULL if lobby.step_at > now else 0)
+
+    @property
+    def flushed(self) -> bool:
+        return not any(client.unsent for client in self._clients.values())
+
+    def poll(self, timeout: float) -> bool:
+        """Serve whatever is ready within `timeout` seconds. False if nothing was."""
+        ready = self._poller.poll(timeout, _READY)
+        for fd, events in ready:
+            owner = self._owners.get(fd)
+            if isinstance(owner, _Client):
+                if events & WRITABLE:
+                    self._lobby.now = self._clock.now()
+                    self._write(owner, b"")
+                if events != WRITABLE:
+                    self._read(owner)
+            elif owner:
+                self._lobby.now = self._clock.now()
+                owner()
+        if not ready:
+            self._lobby.now = self._clock.now()
+        self._engine.settle(self)
+        return bool(ready)
+
+    @trio.lowlevel.enable_ki_protection
+    def settle(self) -> None:
+        """After another task has changed the lobby."""
+        self._lobby.now = self._clock.now()
+        self._lobby.wake()
+        self._engine.settle(self)
+        self._sleep.cancel()
+
+    def write(self, connection: Connection, data: bytes) -> None:
+        if client := self._clients.get(connection):
+            self._write(client, data)
+
+    def read_pending(self, connection: object) -> None:
+        client = self._clients.get(cast(Connection, connection))
+        # The bound is more than a socket can hold.
+        for _ in range(1024):
+            if not (client and client.reading and self._read(client)):
+                break
+
+    def dismiss_all(self, error: PeerError) -> None:
+        """Bots that the server started are only hung up on: for them it is the normal end."""
+        for connection in self._clients:
+            launched = connection.session and connection.session.identity.launch_token
+            connection.dismiss(None if launched else error)
+
+    def close(self) -> None:
+        for client in self._clients.values():
+            client.socket.close()
+        self._poller.close()
+
+    def _accept(self, listener: Listener) -> None:
+        for _ in range(64):
+            try:
+                sock, (host, port, *_) = listener.socket.accept()
+            except (BlockingIOError, ConnectionError):
+                return
+            except OSError as error:
+                log.warning("can't accept a connection: %s", error.strerror)
+                self._poller.unregister(listener.socket.fileno())
+                self._paused_listeners.append(listener)
+                return
+            prepare(sock)
+            address = counted_address(host, listener.private or bool(self._limits.trust_loopback))
+            connection = self._engine.connect(f"{host}:{port}", address, listener.private)
+            client = self._clients[connection] = _Client(
+                sock, connection, Tls(listener.tls) if listener.tls else None
+            )
+            self._owners[sock.fileno()] = client
+            self._watch(client)
+            self._greeting[client] = self._lobby.now
+            if not listener.private and (oldest := self._admission.enter(connection)):
+                self._drop(self._clients[oldest])
+            if connection.refusal and not client.tls:
+                connection.fail(connection.refusal)
+
+    def _read(self, client: _Client) -> bool:
+        """Whether there may be more."""
+        connection = client.connection
+        try:
+            data = client.socket.recv(_READ)
+            more = len(data) == _READ
+            self._lobby.now = now = self._clock.now()
+            if not data:
+                return self._end_of_stream(client)
+            if client in self._closing:
+                return False
+            if client.tls:
+                data = self._decrypt(client, client.tls, data)
+        except BlockingIOError:
+            return False
+        except OSError:
+            self._drop(client)
+            return False
+        frames = connection.frames
+        connection.receive(data)
+        if client.tls and client.tls.ended:
+            return self._end_of_stream(client)
+        if connection.reader.mid_frame or (client.tls and client.tls.mid_record):
+            if connection.frames != frames:
+                self._mid_frame.pop(client, None)
+            self._mid_frame.setdefault(client, now)
+        elif self._mid_frame:
+            self._mid_frame.pop(client, None)
+        return more
+
+    def _end_of_stream(self, client: _Client) -> bool:
+        client.reading = False
+        self._mid_frame.pop(client, None)
+        client.connection.end_of_stream()
+        self._write(client, b"")
+        return False
+
+    def _decrypt(self, client: _Client, tls: Tls, data: bytes) -> bytes:
+        if not tls.begun and data[0] != 0x16:
+            client.tls = None
+            text = "This port speaks TLS. Connect with TLS: for fishpond's own clients, tls://HOST:PORT."
+            client.connection.fail(PeerError("bad_frame", text))
+            return b""
+        try:
+            return tls.decrypt(data)
+        finally:
+            self._write(client, b"")
+
+    def _write(self, client: _Client, data: bytes) -> None:
+        connection = client.connection
+        closed = (
+            connection.session is None
+            and connection.closed
+            and not (connection.outbox or connection.deferred)
+        )
+        if client.tls:
+            data = client.tls.encrypt(data, closed)
+        try:
+            if client.unsent:
+                client.unsent += data
+                del client.unsent[: client.socket.send(client.unsent)]
+            elif data and (sent := client.socket.send(data)) < len(data):
+                client.unsent = bytearray(data[sent:])
+            elif not closed and client.reading:
+                return
+        except BlockingIOError:
+            client.unsent = client.unsent or bytearray(data)
+        except OSError:
+            self._drop(client)
+            return
+        if closed:
+            self._wind_down(client)
+        elif client.unsent and connection.session:
+            most = self._limits.output_bytes
+            if len(client.unsent) > most + _MATCH_OUTPUT * len(self._lobby.matches.of(connection.session)):
+                connection.fail(PeerError("refused", f"Over {most} bytes were waiting for you to read them."))
+        self._watch(client)
+
+    def _wind_down(self, client: _Client) -> None:
+        self._closing.setdefault(client, self._lobby.now)
+        if client.unsent:
+            return
+        if client.reading:
+            with suppress(OSError):
+                client.socket.shutdown(socket.SHUT_WR)
+        else:
+            self._drop(client)
+
+    def _watch(self, client: _Client) -> None:
+        interest = READABLE * client.reading | WRITABLE * bool(client.unsent)
+        if interest != client.interest and client.connection in self._clients:
+            if client.interest:
+                self._poller.unregister(client.socket.fileno())
+            if interest:
+                self._poller.register(client.socket.fileno(), interest)
+            client.interest = interest
+
+    def _drop(self, client: _Client) -> None:
+        connection = client.connection
+        if self._clients.pop(connection, None) is None:
+            return
+        for waiting in (self._greeting, self._mid_frame, self._closing):
+            waiting.pop(client, None)
+        self._admission.leave(connection)
+        if client.interest:
+            self._poller.unregister(client.socket.fileno())
+        del self._owners[client.socket.fileno()]
+        client.socket.close()
+        connection.lose()
+
+    def sweep(self, now: float) -> None:
+        limits = self._limits
+        for client in [client for client in self._greeting if client.connection.session]:
+            del self._greeting[client]
+            # Half a frame may have come with the `hello`, and been held back.
+            if client.connection.reader.mid_frame:
+                self._mid_frame.setdefault(client, now)
+        for client in pop_older(self._greeting, now - limits.hello_s):
+            if client.connection.state is State.ADMITTING:
+                self._time_out(client, "The server's store is not answering. Try again shortly.")
+            else:
+                self._time_out(client, f"No whole `hello` came within {limits.hello_s:g} seconds.")
+        for client in pop_older(self._mid_frame, now - limits.frame_s):
+            self._time_out(client, f"A frame was begun, and not finished within {limits.frame_s:g} seconds.")
+        for client in pop_older(self._closing, now - _LINGER):
+            self._drop(client)
+        while self._paused_listeners:
+            self.listen(self._paused_listeners.pop())
+
+    def _time_out(self, client: _Client, text: str) -> None:
+        if held := client.connection.reader.held:
+            client.connection.fail(PeerError("bad_frame", f"{text} {explain_stall(held)}"))
+        elif client.tls and client.tls.mid_record:
+            client.connection.fail(PeerError("bad_frame", f"{text} Only part of a TLS record came."))
+        else:
+            client.connection.fail(PeerError("refused", text))

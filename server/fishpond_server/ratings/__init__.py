@@ -1,0 +1,1 @@
+"""From results to ratings, rankings and verdicts."""

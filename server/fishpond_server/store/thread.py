@@ -1,0 +1,63 @@
+"""The store's thread. Jobs go in, and their results come back to the server's loop."""
+
+import socket
+import threading
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from queue import Empty, SimpleQueue
+from typing import TypeVar
+
+from . import Store
+
+T = TypeVar("T")
+
+# Seconds. A database that hangs must not keep the server from stopping.
+_LAST_JOB = 10.0
+
+
+class StoreThread:
+    """`ready` becomes readable when there is something to `collect`."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        self._results: deque[Callable[[], None]] = deque()
+        self.ready, self._signal = socket.socketpair()
+        self.ready.setblocking(False)
+        self._thread = threading.Thread(target=self._work, name="store", daemon=True)
+        self._thread.start()
+
+    def submit(self, job: Callable[[Store], T], then: Callable[[T | Exception], None]) -> None:
+        """Run `job` in the thread, in order, and later give `then` its result or what it raised."""
+        self._jobs.put(partial(self._do, job, then))
+
+    def collect(self) -> None:
+        for _ in self.ready.recv(256):
+            self._results.popleft()()
+
+    def close(self) -> None:
+        """Wait for the job in hand, so that the store can be closed."""
+        with suppress(Empty):
+            while True:
+                self._jobs.get_nowait()
+        self._jobs.put(None)
+        self.ready.close()
+        self._thread.join(_LAST_JOB)
+        self._signal.close()
+
+    def _work(self) -> None:
+        while job := self._jobs.get():
+            job()
+
+    def _do(self, job: Callable[[Store], T], then: Callable[[T | Exception], None]) -> None:
+        result: T | Exception
+        try:
+            result = job(self._store)
+        except Exception as error:
+            result = error
+        self._results.append(partial(then, result))
+        # Fails once the server has closed, and wants no more results.
+        with suppress(OSError):
+            self._signal.send(b".")

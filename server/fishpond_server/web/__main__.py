@@ -1,0 +1,37 @@
+"""The process behind `fishpond serve --http`. Its arguments are the listening socket and the channel."""
+
+import os
+import socket
+import sys
+from contextlib import suppress
+
+import trio
+
+from fishpond_protocol.errors import UserError
+
+from ..logs import log_to_stderr
+from .channel import Channel
+from .http import open_web
+from .live import Live
+
+# Whenever the cores are busy, the server and its bots come first.
+_NICENESS = 10
+
+
+async def main(listening: socket.socket, channel: Channel) -> None:
+    setup = await channel.receive()
+    db, cert, key = (setup[name] and os.fsdecode(setup[name]) for name in ("db", "cert", "key"))
+    live = Live(channel, setup["port"], cert, key)
+    async with open_web(db, listening, live):
+        os.nice(_NICENESS)
+        with suppress(trio.BrokenResourceError):
+            await live.follow()
+
+
+if __name__ == "__main__":
+    listening, channel = (socket.socket(fileno=int(descriptor)) for descriptor in sys.argv[1:])
+    try:
+        with log_to_stderr():
+            trio.run(main, listening, Channel(channel))
+    except UserError as error:
+        sys.exit(f"fishpond: {error}")

@@ -1,0 +1,176 @@
+"""Serving the pages over HTTP, to a bounded number of visitors.
+
+Hypercorn accepts connections without limit, and can't change its certificate. So it listens on loopback,
+and visitors' connections are accepted here and passed through to it.
+"""
+
+import logging
+import os
+import resource
+import signal
+import socket
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass, field
+from typing import Any, cast
+
+import trio
+from hypercorn.config import Config
+from hypercorn.trio import serve
+from starlette.types import Message, Receive, Scope, Send
+
+from ..net.listener import listen, url_of
+from ..store import open_store
+from . import render
+from .live import Live
+from .page_cache import PageCache
+from .routes import Site
+
+MOST_CONNECTIONS = 64
+# Seconds after which a connection gives up its place to a new one: if silent, and if being answered.
+_IDLE = 0.5
+_SLOW = 30.0
+# While matches run, seconds from the start of one request to that of the next.
+_SPACING = 0.01
+
+log = logging.getLogger("fishpond")
+
+
+@dataclass(eq=False)
+class _Visitor:
+    # When it connected, or last began or finished being answered.
+    since: float
+    answers: int = 0
+    scope: trio.CancelScope = field(default_factory=trio.CancelScope)
+    # Of its connection to Hypercorn.
+    port: int | None = None
+
+    @property
+    def expendable_at(self) -> float:
+        return self.since + (_SLOW if self.answers else _IDLE)
+
+    @contextmanager
+    def being_answered(self) -> Iterator[None]:
+        self.since, self.answers = trio.current_time(), self.answers + 1
+        try:
+            yield
+        finally:
+            self.since, self.answers = trio.current_time(), self.answers - 1
+
+
+class _HttpServer:
+    def __init__(self, site: Site, live: Live | None, inner: socket.socket) -> None:
+        self._site = site
+        self._live = live
+        self._inner = inner
+        self._visitors: set[_Visitor] = set()
+        soft, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+        self._most = MOST_CONNECTIONS if soft < 0 else max(1, min(MOST_CONNECTIONS, soft // 16))
+        self._next_at = 0.0
+
+    async def run_hypercorn(self) -> None:
+        config = Config()
+        config.errorlog = log.getChild("hypercorn")
+        config.errorlog.setLevel(logging.WARNING)
+        config.include_server_header = False
+        config.h2_max_concurrent_streams = 8
+        while True:
+            config.bind = [f"fd://{os.dup(self._inner.fileno())}"]
+            try:
+                await serve(cast(Any, self._answer), config, mode="asgi")
+            except* Exception as errors:
+                # One connection's failure ends them all.
+                log.warning("a web connection failed: %.200r", errors)
+            await trio.sleep(0.01)
+
+    async def accept(self, listening: socket.socket) -> None:
+        listener = trio.SocketListener(trio.socket.from_stdlib_socket(listening))
+        async with trio.open_nursery() as nursery:
+            while True:
+                try:
+                    stream = await listener.accept()
+                except OSError as error:
+                    log.warning("can't accept a web connection: %s", error.strerror)
+                    await trio.sleep(1)
+                    continue
+                visitor = _Visitor(trio.current_time())
+                self._visitors.add(visitor)
+                nursery.start_soon(self._pass_through, visitor, stream)
+                await self._make_room()
+                await self._pace(share=0.1)
+
+    async def _make_room(self) -> None:
+        while len(self._visitors) >= self._most:
+            visitor = min(self._visitors, key=lambda visitor: visitor.expendable_at)
+            if visitor.expendable_at <= trio.current_time():
+                visitor.scope.cancel()
+                self._visitors.remove(visitor)
+            else:
+                await trio.sleep(0.01)
+
+    async def _pace(self, share: float = 1) -> None:
+        if self._live and self._live.busy:
+            start = max(self._next_at, trio.current_time())
+            self._next_at = start + _SPACING * share
+            await trio.sleep_until(start)
+
+    async def _pass_through(self, visitor: _Visitor, plain: trio.SocketStream) -> None:
+        tls = self._live and self._live.tls
+        outer = trio.SSLStream(plain, tls, server_side=True, https_compatible=True) if tls else plain
+
+        async def pass_requests(inner: trio.SocketStream) -> None:
+            async for data in outer:
+                await inner.send_all(data)
+            await inner.send_eof()
+
+        try:
+            with visitor.scope, plain.socket, trio.socket.socket() as sock:
+                await sock.connect(self._inner.getsockname())
+                inner, visitor.port = trio.SocketStream(sock), sock.getsockname()[1]
+                async with trio.open_nursery() as nursery:
+                    nursery.start_soon(pass_requests, inner)
+                    async for data in inner:
+                        with visitor.being_answered():
+                            await outer.send_all(data)
+                    nursery.cancel_scope.cancel()
+        except* (trio.BrokenResourceError, OSError):
+            pass
+        finally:
+            self._visitors.discard(visitor)
+
+    async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_or_close(message: Message) -> None:
+            if message["type"] == "http.response.start" and len(self._visitors) > self._most * 3 // 4:
+                message["headers"] = [*message["headers"], (b"connection", b"close")]
+            await send(message)
+
+        if scope["type"] == "lifespan":
+            await self._site.app(scope, receive, send)
+        elif visitor := next((each for each in self._visitors if each.port == scope["client"][1]), None):
+            if self._live and self._live.tls:
+                scope["scheme"] = "https"
+            with visitor.being_answered():
+                await self._pace()
+                await self._site.app(scope, receive, send_or_close)
+
+
+@asynccontextmanager
+async def open_web(db: str, listening: socket.socket, live: Live | None = None) -> AsyncIterator[None]:
+    """Serve the pages of a store until the block is left. Raises UserError."""
+    with open_store(db) as store, listen("127.0.0.1", 0) as inner:
+        render.prepare()
+        server = _HttpServer(Site(PageCache(store, lambda: bool(live and live.busy)), live), live, inner)
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(server.run_hypercorn)
+            nursery.start_soon(server.accept, listening)
+            yield
+            nursery.cancel_scope.cancel()
+
+
+async def serve_store(db: str, host: str, port: int) -> None:
+    """`fishpond web`."""
+    with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals, listen(host, port) as listening:
+        address = url_of(host, listening, tls=False)
+        async with open_web(db, listening):
+            print(f"web on {address}", flush=True)
+            await anext(signals)

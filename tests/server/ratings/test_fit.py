@@ -1,0 +1,98 @@
+import math
+from itertools import combinations
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fishpond_server.ratings.fit import ELO, Z95, fit
+from tests.rig.ladders import coverage, drawn_from, synthetic
+from tests.rig.records import played
+
+counts = st.one_of(st.integers(0, 5), st.integers(0, 10**7))
+results = st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5), counts, counts, counts), max_size=12)
+
+
+def test_the_published_bradley_terry_case():
+    """Citations among four journals, from the R package BradleyTerry2."""
+    wins = [(0, 730, 498, 221), (33, 0, 68, 17), (320, 813, 0, 142), (284, 276, 325, 0)]
+    pairs = [(a, b, wins[a][b], 0, wins[b][a]) for a, b in combinations(range(4), 2)]
+    strengths = fit(4, pairs, anchor=0, prior=0).ratings / ELO
+    assert strengths.round(3).tolist() == [0, -2.949, -0.480, 0.269]
+    assert fit(4, pairs, anchor=0).ratings == pytest.approx(strengths * ELO, abs=1)
+
+
+def test_two_bots_get_the_published_elo_and_margin():
+    """From fastchess's tests, whose margin is taken on the score rather than on the rating."""
+    fitted = fit(2, [(1, 0, 136, 111, 96)], anchor=0, prior=0)
+    assert fitted.ratings[1] == pytest.approx(40.70, abs=0.005)
+    assert Z95 * fitted.errors[1] == pytest.approx(30.43, abs=0.1)
+
+
+@pytest.mark.parametrize(("wins", "apart"), [(1, False), (3, False), (10, True), (10**9, True)])
+def test_an_unbeaten_bot_has_a_finite_rating(wins, apart):
+    fitted = fit(2, [(0, 1, wins, 0, 0)])
+    assert fitted.ratings[0] - fitted.ratings[1] == pytest.approx(400 * math.log10(2 * wins + 1))
+    assert 100 < fitted.gap_errors[0, 1] < 300
+    assert fitted.apart[0, 1] == apart
+
+
+def test_all_ties_give_equal_ratings_ever_more_surely():
+    few, many = (fit(2, [(0, 1, 0, ties, 0)]) for ties in (2, 2000))
+    assert few.ratings.tolist() == many.ratings.tolist() == [0, 0]
+    assert few.errors[0] > 50 > 1 > many.errors[0] > 0
+    assert not many.apart.any()
+
+
+def test_with_no_games_nothing_is_known():
+    assert fit(0, []).errors.size == 0
+    fitted = fit(2, [(0, 1, 0, 0, 0)], anchor=0)
+    assert (fitted.ratings.tolist(), fitted.errors.tolist()) == ([0, 0], [math.inf] * 2)
+    assert not fitted.apart.any()
+
+
+def test_bots_never_linked_are_not_compared():
+    fitted = fit(5, [(0, 1, 900, 0, 100), (1, 2, 5, 0, 5), (3, 4, 100, 0, 900)], anchor=3)
+    assert fitted.groups.tolist() == [1, 1, 1, 0, 0]
+    assert (fitted.ratings[3], sum(fitted.ratings[:3])) == pytest.approx((0, 0), abs=1e-6)
+    assert fitted.apart[0].tolist() == [False, True, True, False, False]
+
+
+def test_a_gap_can_be_sure_though_both_ratings_are_not():
+    fitted = fit(3, [(1, 0, 3, 0, 2), (1, 2, 5500, 0, 4500)], anchor=0)
+    assert min(fitted.errors[1:]) > 100 > fitted.ratings[1] - fitted.ratings[2]
+    assert fitted.apart[1, 2] and not fitted.apart[0, 1]
+
+
+def test_tied_winners_are_equal_and_above_the_bot_they_beat():
+    ratings = fit(3, [(0, 1, 0, 1, 0), (0, 2, 1, 0, 0), (2, 1, 0, 0, 1)], players=3).ratings
+    assert ratings[0] == pytest.approx(ratings[1])
+    assert ratings[1] > ratings[2]
+
+
+@given(results, st.permutations(range(6)))
+def test_any_results_give_finite_ratings_that_do_not_depend_on_order(pairs, number):
+    fitted = fit(6, pairs)
+    turned = fit(6, [(number[b], number[a], lost, tied, won) for a, b, won, tied, lost in reversed(pairs)])
+    assert all(map(math.isfinite, [*fitted.ratings, *fitted.covariance.flat]))
+    assert turned.ratings[number] == pytest.approx(fitted.ratings, abs=0.01)
+    assert turned.errors[number] == pytest.approx(fitted.errors, rel=1e-3, abs=0.01)
+
+
+@pytest.mark.parametrize("players", [2, 4, 6])
+def test_intervals_hold_the_truth_on_synthetic_matches(players):
+    own, gaps = coverage(*synthetic([0, -60, 40, 40, 100, 160, 250, 400], players), matches=500, ladders=400)
+    assert 0.93 <= own <= 0.97 and 0.93 <= gaps <= 0.97
+
+
+@pytest.mark.parametrize("players", [2, 4, 6])
+def test_intervals_hold_the_truth_on_played_matches(players):
+    pool = [
+        (
+            [(number + seat * (1 + number % 6)) % 7 for seat in range(players)],
+            played(number, "abcdef"[:players]).places,
+        )
+        for number in range(420)
+    ]
+    own, gaps = coverage(*drawn_from(pool), matches=500, ladders=400)
+    assert 0.93 <= own <= 0.97 and 0.93 <= gaps <= 0.97
