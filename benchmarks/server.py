@@ -137,7 +137,7 @@ def compare(checkout: Path, decisions: int, rounds: int) -> None:
                 server(2, concurrency) as ours,
                 server(2, concurrency, env=os.environ | {"PYTHONPATH": path}) as theirs,
             ):
-                costs = [(ours(decisions // 10), theirs(decisions // 10)) for _ in range(13)][3:]
+                costs = [(ours(decisions // 10), theirs(decisions // 10)) for _ in range(40)][20:]
             ratios.append(sum(mine for mine, _ in costs) / sum(other for _, other in costs))
         print(
             f"{title}: {median(ratios):.3f} times its CPU a decision ({min(ratios):.3f} to {max(ratios):.3f})"

@@ -12,11 +12,12 @@ RANK_BITS = {rank: 0b1111 << 4 * index for index, rank in enumerate(RANKS)}
 
 class _Spellings(dict[int, tuple[str, ...]]):
     def __missing__(self, mask: int) -> tuple[str, ...]:
-        cards = self[mask] = tuple(card for card, bit in CARD_BIT.items() if mask & bit)
+        last = mask.bit_length() - 1
+        cards = self[mask] = (*self[mask ^ 1 << last], CARDS[last])
         return cards
 
 
-_SPELT = _Spellings()
+_SPELT = _Spellings({0: ()})
 
 
 def cards_of(mask: int) -> tuple[str, ...]:
@@ -27,6 +28,14 @@ def cards_of(mask: int) -> tuple[str, ...]:
         + _SPELT[mask & 0x1FFF << 26]
         + _SPELT[mask & 0x1FFF << 39]
     )
+
+
+# `cards_of` for cards of one rank, at a quarter of the cost.
+OF_ONE_RANK = {
+    suits << first: tuple(CARDS[first + suit] for suit in range(4) if suits >> suit & 1)
+    for first in range(0, 52, 4)
+    for suits in range(16)
+}
 
 
 def mask_of(cards: Iterable[str]) -> int:

@@ -66,11 +66,11 @@ def _public(*fields: str) -> dict[str, Audience]:
     return dict.fromkeys(("type", "seat", *fields), Audience.EVERYONE)
 
 
-# Who may see each field. An event whose type or any of whose fields is not here is shown to nobody.
+# Who may see each field. An event is shown to nobody unless its type is here, with its fields in order.
 AUDIENCES = {
     "deal": _public("count") | {"cards": Audience.HAND},
     "ask": _public("target", "what", "cards"),
-    "draw": _public("lucky") | {"card": Audience.HAND_UNLESS_LUCKY},
+    "draw": _public() | {"card": Audience.HAND_UNLESS_LUCKY, "lucky": Audience.EVERYONE},
     "set": _public("source", "cards"),
     "out": _public(),
     "forfeit": _public("why"),

@@ -5,7 +5,7 @@ from functools import cache
 
 from ..errors import IllegalMove
 from ..wording import quote
-from .cards import CARD_BIT, CARDS, RANK_BITS, cards_of, mask_of, ranks_in
+from .cards import CARD_BIT, CARDS, OF_ONE_RANK, RANK_BITS, cards_of, mask_of, ranks_in
 from .events import Event, Forfeit, Move
 from .variants import GAMES, MAX_PLAYERS, MIN_PLAYERS
 
@@ -15,7 +15,6 @@ STALL = 500
 _ALL_CARDS = frozenset(CARDS)
 # One shared tuple for each possible move, so that a history costs a pointer a move.
 _MOVES = [{what: (target, what) for what in (*RANK_BITS, *CARDS)} for target in range(MAX_PLAYERS)]
-MOVES = frozenset(move for moves in _MOVES for move in moves.values())
 
 
 @cache
@@ -113,7 +112,7 @@ class Position:
         taken = masks[target] & wanted
         if game.blind and not masks[seat] & wanted:
             taken = 0
-        cards = cards_of(taken) if taken else ()
+        cards = OF_ONE_RANK[taken]
         self.events.append({"type": "ask", "seat": seat, "target": target, "what": what, "cards": cards})
         if game.blind:
             again = False
@@ -191,8 +190,9 @@ class Position:
         card = self.deck[-self.pond]
         self.pond -= 1
         self._idle = 0
-        lucky = CARD_BIT[card] & wanted != 0
-        self.masks[seat] = mask = self.masks[seat] | CARD_BIT[card]
+        bit = CARD_BIT[card]
+        lucky = bit & wanted != 0
+        self.masks[seat] = mask = self.masks[seat] | bit
         self.events.append({"type": "draw", "seat": seat, "card": card, "lucky": lucky})
         if (mask & RANK_BITS[card[0]]).bit_count() >= self.game.set_size:
             self._lay(seat, card[0], winner)
@@ -215,7 +215,7 @@ class Position:
                 self._lay(seat, rank, winner)
 
     def _lay(self, source: int, rank: str, winner: int) -> None:
-        cards = cards_of(self.masks[source] & RANK_BITS[rank])[: self.game.set_size]
+        cards = OF_ONE_RANK[self.masks[source] & RANK_BITS[rank]][: self.game.set_size]
         self.masks[source] ^= mask_of(cards)
         self._idle = 0
         sets, scores = list(self.sets), list(self.scores)

@@ -25,16 +25,14 @@ _SIGHT = {
     for game in GAMES.values()
 }
 
-# By type of event: a test of its fields, those that a hand hides, and whether luck shows them.
-_EVENT_RULES = {
-    kind: (
-        frozenset(fields).issuperset,
-        {field: None for field, audience in fields.items() if audience is not Audience.EVERYONE},
-        Audience.HAND not in fields.values(),
-    )
+# By type of event: its fields, and None for each that a hand hides.
+_FIELDS = {kind: list(fields) for kind, fields in AUDIENCES.items()}
+_HIDDEN = {
+    kind: hidden
     for kind, fields in AUDIENCES.items()
+    if (hidden := {field: None for field, audience in fields.items() if audience is not Audience.EVERYONE})
 }
-_UNDECLARED = (lambda event: False, {}, False)  # type: ignore[var-annotated]
+_SHOWN_IF_LUCKY = {kind for kind in _HIDDEN if Audience.HAND not in AUDIENCES[kind].values()}
 
 
 def events_for(position: Position, viewer: int | None, start: int = 0) -> list[Event]:
@@ -44,14 +42,15 @@ def events_for(position: Position, viewer: int | None, start: int = 0) -> list[E
 
 def scene_for(position: Position, viewer: int | None, match: str, start: int = 0) -> dict[str, Any]:
     """The table as `viewer` sees it, as an `events` message."""
-    message = _scene("events", position, viewer, match, start, None, None)
+    message = _seen_by(viewer, position, match, start, None, None)
     del message["legal"], message["time_ms"]
+    message["type"] = "events"
     return message
 
 
 def turn_for(position: Position, match: str, start: int = 0, time_ms: int | None = None) -> dict[str, Any]:
     """The `turn` message of the seat to move."""
-    return _scene("turn", position, position.seat, match, start, position.legal(), time_ms)
+    return _seen_by(position.seat, position, match, start, position.legal(), time_ms)
 
 
 def end_for(position: Position, viewer: int | None, match: str, salt: str, start: int = 0) -> dict[str, Any]:
@@ -71,8 +70,8 @@ def end_for(position: Position, viewer: int | None, match: str, salt: str, start
     }
 
 
-def _scene(
-    kind: str, position: Position, viewer: int | None, match: str, start: int, legal: object, time_ms: object
+def _seen_by(
+    viewer: int | None, position: Position, match: str, start: int, legal: object, time_ms: object
 ) -> dict[str, Any]:
     sight = _SIGHT[position.game.name][viewer]
     hands: tuple[tuple[str, ...] | None, ...] = ()
@@ -81,7 +80,7 @@ def _scene(
         hands += (cards_of(mask) if sight[seat] else None,)
         counts += (mask.bit_count(),)
     return {
-        "type": kind,
+        "type": "turn",
         "match": match,
         "turn": len(position.moves),
         "seat": position.seat,
@@ -99,9 +98,9 @@ def _scene(
 def _hide(events: list[Any], sight: tuple[bool, ...]) -> list[Event]:
     shown = []
     for event in events:
-        is_declared, hidden, luck_shows = _EVENT_RULES.get(event["type"], _UNDECLARED)
-        if is_declared(event):
-            if hidden and not sight[event["seat"]] and not (luck_shows and event["lucky"]):
-                event = event | hidden
+        kind = event["type"]
+        if kind in _FIELDS and _FIELDS[kind] == [*event]:
+            if kind in _HIDDEN and not (sight[event["seat"]] or (kind in _SHOWN_IF_LUCKY and event["lucky"])):
+                event = event | _HIDDEN[kind]
             shown.append(event)
     return shown

@@ -22,9 +22,11 @@ _ARRAYS = frozenset((*range(0x90, 0xA0), 0xDC, 0xDD))
 _CONTAINERS = _ARRAYS.union(range(0x80, 0x90), (0xDE, 0xDF))
 # An integer below 32,768, in any width.
 _INTEGER = rb"[\0-\x7f]|\xcc.|(?:\xcd|\xd1|[\xce\xd2]\0{2}|[\xcf\xd3]\0{6})[\0-\x7f]."
-_PLAIN_MOVE = (
-    rb"\x84(?:\xa4type\xa4(move)|\xa5match\xb4([0-9a-f]{20})|\xa4turn(%s)"
-    rb"|\xa4move(\x92(?:%s)(?:\xa1|\xa2[0-Z])[0-Z])){4}" % (_INTEGER, _INTEGER)
+_MOVE_FIELDS = (
+    rb"\xa4type\xa4(move)",
+    rb"\xa5match\xb4(.{20})",
+    rb"\xa4turn(%s)" % _INTEGER,
+    rb"\xa4move(\x92(?:%s)(?:\xa1|\xa2[0-Z])[0-Z])" % _INTEGER,
 )
 
 
@@ -48,14 +50,15 @@ def move_decoder() -> Callable[[bytes], tuple[str, int, Move] | None]:
 
     Nearly all that a server reads is such a move, and this leaves nothing in it to validate.
     """
-    find = re.compile(_PLAIN_MOVE, re.DOTALL).fullmatch
+    in_usual_order = re.compile(rb"\x84" + b"".join(_MOVE_FIELDS), re.DOTALL).fullmatch
+    in_any_order = re.compile(rb"\x84(?:%s){4}" % b"|".join(_MOVE_FIELDS), re.DOTALL).fullmatch
     value = lru_cache(4096)(partial(msgpack.unpackb, use_list=False))
 
     def decode_move(body: bytes) -> tuple[str, int, Move] | None:
-        if found := find(body):
+        if found := in_usual_order(body) or in_any_order(body):
             kind, match, turn, move = found.groups()
             if kind and match and turn and move:
-                return match.decode(), value(turn), value(move)
+                return match.decode("latin-1"), value(turn), value(move)
         return None
 
     return decode_move

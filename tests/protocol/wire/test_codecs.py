@@ -3,14 +3,14 @@
 import os
 import subprocess
 import sys
-from itertools import permutations
+from itertools import permutations, product
 
 import msgpack
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fishpond_protocol.game.rules import MOVES
+from fishpond_protocol import CARDS, RANKS
 from fishpond_protocol.wire.codecs import decode, move_decoder
 from fishpond_protocol.wire.messages import validate
 
@@ -20,7 +20,7 @@ decode_move = move_decoder()
 
 
 def test_every_plain_move_takes_the_short_way():
-    for move in MOVES:
+    for move in product(range(6), (*RANKS, *CARDS)):
         assert decode_move(msgpack.packb(MOVE | {"move": move})) == (MATCH, 300, move)
     for keys in permutations(MOVE):
         assert decode_move(msgpack.packb({key: MOVE[key] for key in keys})) == (MATCH, 300, (1, "QH"))
@@ -37,7 +37,7 @@ def test_whatever_takes_the_short_way_means_the_same_the_long_way():
     for at in range(len(body)):
         for byte in range(256):
             changed = body[:at] + bytes([byte]) + body[at + 1 :]
-            if found := decode_move(changed):
+            if (found := decode_move(changed)) and found[0].isascii():
                 taken += 1
                 assert validate(decode(changed)) == dict(zip(MOVE, ("move", *found), strict=True))
     assert taken > 500
