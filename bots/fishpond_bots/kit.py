@@ -92,7 +92,7 @@ class _Player:
         read_at = sent_at = last = perf_counter()
         for message in messages:
             if message.get("type") != "turn":
-                self._hear(message)
+                self._receive(message)
             elif seat := self._seats.get(message["match"]):
                 time_ms = message.get("time_ms")
                 if time_ms and last - read_at >= 0.001:
@@ -126,7 +126,7 @@ class _Player:
             self._concurrency = self._estimate.concurrency
             self._client.send({**self._request, "concurrency": self._concurrency, "same_count": True})
 
-    def _hear(self, message: Message) -> None:
+    def _receive(self, message: Message) -> None:
         kind = message.get("type")
         if kind == "start":
             if message.get("move_ms"):
@@ -136,7 +136,7 @@ class _Player:
             except Exception as error:
                 self._fail(Turn(message), "at the start", error)
         elif kind == "events" and message["match"] in self._seats:
-            self._seats[message["match"]].hear(message)
+            self._seats[message["match"]].receive(message)
         elif kind == "end" and (seat := self._seats.pop(message["match"], None)):
             try:
                 seat.end(message)

@@ -1,4 +1,4 @@
-// The tracker's odds and shark's features, as fishpond_bots/tracker.py and house/shark_asks.py have them.
+// The tracker's odds and shark's features, as inference/tracker.py and house/shark/features.py have them.
 #include "game.h"
 
 enum { SHARED = 8, FEATURES = 25, MOST_ASKS = 65, MOST_MOVES = 195 };

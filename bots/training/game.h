@@ -1,7 +1,5 @@
-// The four games and the ledger of what the table knows, as fishpond_protocol/rules.py and
-// fishpond_bots/ledger.py have them. tests/bots/test_shark.py holds the two sides to the same answers.
-#include <stdint.h>
-#include <string.h>
+// The four games and what the whole table knows, as game/rules.py and inference/public_knowledge.py have them.
+// tests/bots/house/test_shark.py holds the two sides to the same answers.
 
 typedef uint64_t Mask;
 enum { GO_FISH, PAIRS, SUITS, JAMBO };
@@ -23,13 +21,13 @@ typedef struct {
     uint8_t deck[52];
     Mask hand[SEATS], laid;
     int score[SEATS], owner[13];
-    // The ledger.
+    // What the whole table knows.
     Mask shown[SEATS], owed[SEATS];
     int limit[SEATS][UNITS];
     double room[SEATS][UNITS];
-    // Shark's notes of the last ask for each rank.
+    // Shark's record of the last ask for each rank.
     int misses[SEATS], asker[13], was_hit[13], misses_then[13][SEATS];
-    // What the `memory` bot remembers, and shark's notes of the asks that were passed over.
+    // What the `memory` bot remembers, and shark's record of the asks that were passed over.
     Mask holds[SEATS];
     int taken[SEATS], lacked[SEATS][UNITS], passed[SEATS][13], strays[SEATS];
 } Match;

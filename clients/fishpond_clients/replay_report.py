@@ -30,7 +30,7 @@ def replay_lines(record: Record, seat: int | None) -> Iterator[str]:
 
 
 class Comparison:
-    """Prints one seat's story as a bot is taken through it, marking each move that it now makes otherwise."""
+    """Prints one seat's moves as a bot is taken through it, marking each move that it now makes otherwise."""
 
     def __init__(self, record: Record, seat: int, name: str, version: str | None) -> None:
         self.illegal = 0

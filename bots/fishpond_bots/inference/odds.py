@@ -8,7 +8,7 @@ from fishpond_protocol.game.cards import ranks_in
 
 from .public_knowledge import PublicKnowledge
 
-# The weight of a place that the ledger thinks is full but can't rule out.
+# The weight of a place that the public knowledge suggests is full but can't rule out.
 _LEAST_ROOM = 0.05
 _FITTING_ROUNDS = 2
 
@@ -16,7 +16,7 @@ _FITTING_ROUNDS = 2
 class Odds:
     """Each unseen card lands in a hidden hand or the pond by itself, in proportion to a weight.
 
-    The weights start as the ledger's `room`, and are scaled until each place expects as many cards as it
+    The weights start as the public `room`, and are scaled until each place expects as many cards as it
     has (iterative proportional fitting). Cards that a seat is known to owe are set aside first.
     """
 

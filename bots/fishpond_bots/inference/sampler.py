@@ -47,7 +47,7 @@ class Sampler:
         return position
 
     def _shuffle(self, spot_of: list[int], dice: Random) -> None:
-        """Swap cards where the clues allow. A swap is as likely as its undoing, which evens the odds."""
+        """Swap cards where the constraints allow. A swap is as likely as its undoing, so odds even out."""
         spots, clauses_of, random = self._spots, self._clauses_of, dice.random
         card_at = sorted(range(52), key=spot_of.__getitem__)
         for card, choices in list(self._choices.items()) * _SWEEPS:
@@ -73,7 +73,7 @@ def _first_broken(clauses: list[Clause], spot_of: list[int]) -> Clause | None:
 
 
 class _Search:
-    """Finds one deck. Cards are matched to spots, and a broken clause is mended in each way in turn.
+    """Finds one deck. Cards are matched to spots, and a broken clause is repaired in each way in turn.
 
     No possibility is skipped, so the search finds a deck whenever there is one, and the real deck is one.
     """
@@ -137,8 +137,8 @@ class _Search:
             others = [card_at[spot] for spot in members(spots[mover] & ~reached)]
             reached |= spots[mover]
             pushed_by |= dict.fromkeys(others, mover)
-            turn = int(self._random.random() * len(others))
-            queue += others[turn:] + others[:turn]
+            offset = int(self._random.random() * len(others))
+            queue += others[offset:] + others[:offset]
         return -1
 
     def _one_of(self, spots: int) -> int:

@@ -78,7 +78,7 @@ class Handshake:
                 while True:
                     stream = await sockets.enter_async_context(await listener.accept())
                     nursery.start_soon(
-                        self._hear_hello, Dialogue(stream, process, self._trace), deadline, over
+                        self._receive_hello, Dialogue(stream, process, self._trace), deadline, over
                     )
 
             nursery.start_soon(accept)
@@ -91,7 +91,7 @@ class Handshake:
             return self._dialogue
         raise self._fault or self._never_connected(process.returncode)
 
-    async def _hear_hello(self, dialogue: Dialogue, deadline: float, over: trio.CancelScope) -> None:
+    async def _receive_hello(self, dialogue: Dialogue, deadline: float, over: trio.CancelScope) -> None:
         try:
             hello = await dialogue.receive(deadline)
             if hello is None:

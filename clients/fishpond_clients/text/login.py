@@ -1,4 +1,4 @@
-"""Getting in: the player's name, a connection to the server, and a clean way out on a signal."""
+"""Logging in under the player's name, and exiting cleanly on a signal."""
 
 import getpass
 import signal

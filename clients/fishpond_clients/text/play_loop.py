@@ -76,7 +76,7 @@ class PlayLoop:
             min(wait or 1, 0.25) if line is None else 0, console.descriptors()
         ):
             self._heard_at = monotonic()
-            player.hear(message)
+            player.receive(message)
 
     def _wanted(self, line: str | None) -> bool:
         narration, player = self._narration, self._player

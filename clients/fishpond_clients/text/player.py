@@ -60,7 +60,7 @@ class Player:
             if any(message.get("type") == "pong" for message in self._client.receive(0.1)):
                 return
 
-    def hear(self, message: Message) -> None:
+    def receive(self, message: Message) -> None:
         """Types that are not listed here belong to a later server, and are skipped."""
         match message.get("type"):
             case "table":

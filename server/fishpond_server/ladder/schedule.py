@@ -43,8 +43,8 @@ def round_robin(bots: int, players: int, matches: int) -> Iterator[Lineup]:
     loops = gcd(stride, bots)
     walk = [(loop + step * stride) % bots for loop in range(loops) for step in range(bots // loops)]
     for start in range(0, matches % bots * players, players):
-        turn = start // lcm(bots, players)
-        yield tuple(walk[(start + (seat + turn) % players) % bots] for seat in range(players))
+        shift = start // lcm(bots, players)
+        yield tuple(walk[(start + (seat + shift) % players) % bots] for seat in range(players))
 
 
 def by_quota(quotas: Sequence[int], players: int, dice: Random, sat: list[list[int]]) -> Iterator[Lineup]:

@@ -40,7 +40,7 @@ def read_build_record(program: Program) -> BuildRecord:
 
 
 def write_build_record(program: Program, cached: BuildRecord) -> None:
-    """Notes only save work, so a folder that can't be written to is no error."""
+    """The record only saves work, so a folder that can't be written to is no error."""
     path = _record_path(program)
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)

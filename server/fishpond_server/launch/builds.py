@@ -37,7 +37,7 @@ async def build(
 ) -> None:
     """Make a bot ready for `launch`. Raises UserError with the compiler's output and what to install."""
     if program.build:
-        async with _alone_in(program.folder):
+        async with _build_lock(program.folder):
             if await trio.to_thread.run_sync(needs_build, program):
                 say(f"Building {program.name}...")
                 await _build(program, secrets)
@@ -76,17 +76,17 @@ async def _build(program: Program, secrets: Collection[str]) -> None:
     cached = read_build_record(program)
     cached.built = version
     present = await trio.to_thread.run_sync(list, files_in(program.folder, with_output=True))
-    cached.present = [os.path.relpath(path, program.folder) for path in present if not _is_fleeting(path)]
+    cached.present = [os.path.relpath(path, program.folder) for path in present if not _is_temporary(path)]
     write_build_record(program, cached)
 
 
-def _is_fleeting(path: Path) -> bool:
+def _is_temporary(path: Path) -> bool:
     """A store's side files and editors' swap files come and go, and are no sign of a cleaned build."""
     return path.name.endswith(("-wal", "-shm", "-journal", ".swp", "~"))
 
 
 @asynccontextmanager
-async def _alone_in(folder: Path) -> AsyncIterator[None]:
+async def _build_lock(folder: Path) -> AsyncIterator[None]:
     """Two builds in one folder, from this run or another, would spoil each other."""
     try:
         handle = os.open(folder, os.O_RDONLY)

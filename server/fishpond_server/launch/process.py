@@ -1,4 +1,4 @@
-"""A running bot: started under a keeper, with its output always read."""
+"""A running bot: started under the reaper, with its output always read."""
 
 import os
 import shutil
@@ -113,7 +113,7 @@ def install_advice(program: Program) -> str:
 async def run_command(
     command: Sequence[str], folder: Path, env: dict[str, str], sinks: Sequence[Sink]
 ) -> AsyncIterator[Process]:
-    """Run any command under a keeper, and give all its output to each of `sinks`."""
+    """Run any command under the reaper, and give all its output to each of `sinks`."""
     try:
         await trio.lowlevel.checkpoint()
         with trio.CancelScope(shield=True):
@@ -153,7 +153,7 @@ async def _follow(child: trio.Process, process: Process, sinks: Sequence[Sink]) 
                 readers.start_soon(_read, child.stdout, sinks)
                 readers.start_soon(_read, child.stderr, [process._stderr.write, *sinks])
                 await child.wait()
-                # A process that got away from the keeper could hold the pipes open for ever.
+                # A process that got away from the reaper could hold the pipes open for ever.
                 readers.cancel_scope.deadline = trio.current_time() + 1
     finally:
         process.returncode = -signal.SIGKILL if child.returncode is None else child.returncode

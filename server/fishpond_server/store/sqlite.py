@@ -41,7 +41,7 @@ class Sqlite(Database):
         # The files that the connection has open, by path.
         self._files: dict[str, object] = {}
         # For a connection that takes no locks: how the file looked when it was opened.
-        self._frozen: object = None
+        self._opened_as: object = None
         self._mode = 0o600
         self._open(create)
 
@@ -63,13 +63,15 @@ class Sqlite(Database):
     def close(self) -> None:
         if self._connection and self._write and self._files and self._is_lost():
             with suppress(StoreError):
-                self._let_go()
+                self._abandon_file()
         self._disconnect()
 
     def _begin(self, write: bool) -> None:
-        if self._connection and (self._frozen != self._looks() if self._frozen else self._is_lost()):
+        if self._connection and (
+            self._opened_as != self._file_state() if self._opened_as else self._is_lost()
+        ):
             if self._write:
-                self._let_go()
+                self._abandon_file()
             self._disconnect()
         if not self._connection:
             self._open(create=False)
@@ -79,7 +81,7 @@ class Sqlite(Database):
         self.run("COMMIT")
         # SQLite writes happily to a file that no longer has a name.
         if self._write and self._is_lost():
-            self._let_go()
+            self._abandon_file()
 
     def _rollback(self) -> None:
         if self._connection:
@@ -155,11 +157,11 @@ class Sqlite(Database):
             self._connect("mode=rw")
         else:
             # A read-only place, with no writer at work. If one comes, `_begin` sees it and opens afresh.
-            looks = self._looks()
+            state = self._file_state()
             self._connect("mode=ro&vfs=unix-none" if logged else "immutable=1")
             # This keeps the log's index in memory instead of in a -shm file.
             self.run("PRAGMA locking_mode = EXCLUSIVE")
-            self._frozen = looks
+            self._opened_as = state
         self.run("BEGIN")
         tables = self._tables()
         found = schema.check(self, tables) if tables else None
@@ -224,9 +226,9 @@ class Sqlite(Database):
     def _disconnect(self) -> None:
         if self._connection:
             self._connection.close()
-        self._connection, self._frozen, self._files = None, None, {}
+        self._connection, self._opened_as, self._files = None, None, {}
 
-    def _looks(self) -> object:
+    def _file_state(self) -> object:
         with suppress(OSError):
             return identity(self._path), os.stat(self._path).st_mtime_ns, identity(self._shm)
         return "gone"
@@ -234,7 +236,7 @@ class Sqlite(Database):
     def _is_lost(self) -> bool:
         return any(identity(path) != was for path, was in self._files.items())
 
-    def _let_go(self) -> None:
+    def _abandon_file(self) -> None:
         """Raise the error for a file that left its place, having saved what the connection still holds."""
         try:
             # Other writers are noticing too, and only one may put the file back.

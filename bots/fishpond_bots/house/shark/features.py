@@ -1,4 +1,4 @@
-"""How shark sees its choices: each ask as a few small numbers. training/asks.h must agree with this."""
+"""How shark sees its choices: each ask as a few small numbers. bots/training/asks.h must agree with this."""
 
 from bisect import bisect
 

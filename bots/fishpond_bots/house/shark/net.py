@@ -1,4 +1,4 @@
-"""The small nets that give each ask a worth. training/train_shark.py makes their weights."""
+"""The small nets that give each ask a worth. bots/training/train_shark.py makes their weights."""
 
 import os
 from functools import cache

@@ -40,11 +40,11 @@ class Console(Protocol):
 
     #: Whether ♥ can be printed.
     symbols: bool
-    #: Whether it is a whole screen, where the story is paced and an answer may be typed at any time.
+    #: Whether it is a whole screen, where the narration is paced and an answer may be typed at any time.
     full: bool
 
     def say(self, line: Line) -> None:
-        """Add to the story."""
+        """Add to the narration."""
 
     def warn(self, text: str) -> None:
         """Tell of trouble that is not part of the game."""

@@ -1,4 +1,4 @@
-"""The console of a terminal: the table, the story and your hand, over a line to type on.
+"""The console of a terminal: the table, the narration and your hand, over a line to type on.
 
 It draws and edits in a thread of its own, so that it stays alive while the game waits on the network.
 """
@@ -43,7 +43,7 @@ class Screen(Completer):
         self._table: Board | Seating | None = None
         self._narration: deque[Line] = deque(maxlen=_LINES_KEPT)
         self._page: list[Line] = []
-        # How many rows the page or the story is scrolled up from its end.
+        # How many rows the page or the narration is scrolled up from its end.
         self._scroll = 0
         self._prompt = Prompt("")
         self._reply = ""
