@@ -148,7 +148,7 @@ class Seat:
         self._end: Callable[[Result], None] | None = getattr(player, "end", None)
         self._heard: Sequence[Event] = ()
 
-    def hear(self, message: Message) -> None:
+    def receive(self, message: Message) -> None:
         """Take in the events of a message."""
         turn, events = self.turn, message["events"]
         self._heard = (*self._heard, *events) if self._heard else events
@@ -159,12 +159,12 @@ class Seat:
 
     def choose(self, message: Message, time_ms: int | None = None) -> Move:
         """The bot's answer to a `turn` message. Whatever the bot raises passes through."""
-        self.hear(message)
+        self.receive(message)
         turn = self.turn
         turn._now, turn._fresh, turn.time_ms, self._heard = message, self._heard, time_ms, ()
         return self._choose(turn)
 
     def end(self, message: Message) -> None:
         if self._end is not None:
-            self.hear(message)
+            self.receive(message)
             self._end(Result(self.turn, message))

@@ -26,6 +26,7 @@ from .core.status import RunningMatch, Status, spectator_view, status_of, summar
 from .net.clock import Clock
 from .net.listener import Listener, listen
 from .net.loop import Loop
+from .ratings.reader import LadderReader
 from .store import Store
 from .store.thread import StoreThread
 
@@ -151,17 +152,6 @@ class Server:
             loop.close()
 
 
-class _StoreJobs(StoreThread):
-    def read_ladder(self, game: str, players: int, then: Callable[[Message | Exception], None]) -> None:
-        def read(store: Store) -> Message:
-            # Imported here because a server that is never asked needs no numpy.
-            from .ratings.standings import ladder_message
-
-            return ladder_message(store, game, players)
-
-        self.submit(read, then)
-
-
 @asynccontextmanager
 async def open_server(
     store: Store | None,
@@ -179,10 +169,18 @@ async def open_server(
     with ExitStack() as stack:
         public = Listener(stack.enter_context(listen(host, port)), tls)
         local = Listener(stack.enter_context(listen("127.0.0.1", 0)), private=True)
-        jobs = None if store is None else stack.enter_context(closing(_StoreJobs(store)))
+        jobs = read_ladder = None
+        if store is not None:
+            jobs = stack.enter_context(closing(StoreThread(store)))
+            read_ladder = stack.enter_context(closing(LadderReader(store.address, jobs.deliver))).read
         clock = Clock()
         environment = Environment(
-            clock.now, lambda: ended_text(datetime.now(UTC)), secrets.token_hex, SystemRandom(), jobs
+            clock.now,
+            lambda: ended_text(datetime.now(UTC)),
+            secrets.token_hex,
+            SystemRandom(),
+            jobs,
+            read_ladder,
         )
         engine = Engine(settings, environment, matchmaker)
         loop = Loop(engine, clock)

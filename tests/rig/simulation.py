@@ -32,7 +32,7 @@ class FakeStore:
             job, then = self.jobs.pop(0)
             then(StoreError("the disk is full.") if self.broken else job(self))
 
-    def add(self, records, made):
+    def add(self, records, made, still_open):
         self.records |= {record.match: record for record in records}
         return len(records)
 
@@ -61,7 +61,12 @@ class Simulation:
         )
         ids = random.Random(0)
         environment = Environment(
-            lambda: self.lobby.now, lambda: ENDED, lambda size: ids.randbytes(size).hex(), ids, self.store
+            lambda: self.lobby.now,
+            lambda: ENDED,
+            lambda size: ids.randbytes(size).hex(),
+            ids,
+            self.store,
+            self.store.read_ladder,
         )
         self.engine = Engine(settings, environment, OpenQueue(random.Random(seed)))
         self.lobby, self.login = self.engine.lobby, self.engine.login

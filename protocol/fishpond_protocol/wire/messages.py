@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ..errors import PeerError
+from ..game.events import FORFEIT_CAUSES
 from ..game.variants import GAMES, MAX_PLAYERS, MIN_PLAYERS
 from ..wording import nearest, quote
 from . import names
@@ -20,7 +21,7 @@ CLIENT_MESSAGES = {
     "queue": ("game?", "players?", "concurrency?", "matches?", "invitable?", "same_count?"),
     "join": ("table", "game?", "players?", "matches?", "move_ms?", "invite?"),
     "move": ("match", "turn", "move"),
-    "resign": ("match",),
+    "resign": ("match", "why?"),
     "leave": ("table",),
     "bye": (),
     "list": (),
@@ -112,6 +113,7 @@ _FIELDS = {
     "move_ms": _integer(0),
     "invite": _array_of("an array of names", names.is_name),
     "match": _STRING,
+    "why": _such_that(f"one of {', '.join(FORFEIT_CAUSES)}", lambda value: value in FORFEIT_CAUSES),
     "turn": _Field("an integer", _whole),
     "move": _Field('a seat and a string, one entry of `legal`, such as [1, "Q"]', _move),
 }

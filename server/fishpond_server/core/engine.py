@@ -28,7 +28,7 @@ class Engine:
     def __init__(self, settings: Settings, environment: Environment, matchmaker: Matchmaker) -> None:
         self.lobby = Lobby(settings, environment, matchmaker)
         self.login = Login(self.lobby, environment)
-        self._handlers = Handlers(self.lobby, environment.store)
+        self._handlers = Handlers(self.lobby, environment.read_ladder)
         self._clock = environment.clock
         self._written: list[Connection] = []
         self._sweep_at = 0.0

@@ -11,7 +11,7 @@ from fishpond_protocol.wording import quote
 from .lobby import Lobby
 from .queue_entry import QueueRequest
 from .session import Session
-from .settings import StoreJobs
+from .settings import ReadLadder
 from .status import summary_of
 
 _LADDER_FRESH = 1.0
@@ -20,9 +20,9 @@ _LADDER_FRESH = 1.0
 class Handlers:
     """Each method is named for a message, and raises PeerError to refuse it."""
 
-    def __init__(self, lobby: Lobby, store: StoreJobs | None) -> None:
+    def __init__(self, lobby: Lobby, read_ladder: ReadLadder | None) -> None:
         self._lobby = lobby
-        self._store = store
+        self._read_ladder = read_ladder
         self._ladders: dict[tuple[str, int], tuple[float, Message]] = {}
         self._asking: dict[tuple[str, int], list[Callable[[Message], None]]] = {}
 
@@ -69,7 +69,7 @@ class Handlers:
 
     def _resign(self, session: Session, message: Message, now: float) -> None:
         match = self._lobby.matches.of(session).get(message["match"])
-        if match is None or not match.forfeit(session, "resign"):
+        if match is None or not match.forfeit(session, message["why"] or "resign"):
             text = f"You can't resign match {quote(message['match'])}: it is over for you, or not yours."
             raise PeerError("stale_move", text, match=message["match"][:64])
 
@@ -130,7 +130,7 @@ class Handlers:
 
     def _standings(self, session: Session, message: Message, now: float) -> None:
         key = self._ladder_of(message)
-        if self._store is None:
+        if self._read_ladder is None:
             raise PeerError("not_found", "This server keeps no standings.")
         if key in self._ladders and now < self._ladders[key][0] + _LADDER_FRESH:
             session.send(self._ladders[key][1])
@@ -145,7 +145,7 @@ class Handlers:
                 reply(ladder)
 
         if key not in self._asking:
-            self._store.read_ladder(*key, answered)
+            self._read_ladder(*key, answered)
         assert session.peer
         self._asking.setdefault(key, []).append(session.peer.defer_reply())
 

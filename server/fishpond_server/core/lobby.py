@@ -25,7 +25,9 @@ class Lobby:
         self.limits = settings.limits
         self.matchmaker = matchmaker
         self.sessions = Sessions()
-        self.recorder = Recorder(environment.store, self.wake, self._store_failed)
+        self.recorder = Recorder(
+            environment.store, self.wake, self._store_failed, lambda records: self.matches.count_open(records)
+        )
         self.matches = Matches(self.limits.matches, environment, self.recorder)
         self.tables = Tables(settings, self.sessions, self.matches, matchmaker, self.wake)
         #: The time of what is being handled. Whoever feeds the connections keeps it up to date.

@@ -1,14 +1,14 @@
 """Finished matches on their way into the store, a batch at a time."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from math import inf
 
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.game.record import Record
 
 from .match import Match
-from .settings import StoreJobs
+from .settings import OpenCounts, StoreJobs
 
 # A commit costs as much as ten records, so a busy server gathers them for up to this many seconds.
 _GATHER = 0.02
@@ -24,7 +24,11 @@ class Recorder:
     """With no store, as in a duel, matches count as stored at once."""
 
     def __init__(
-        self, store: StoreJobs | None, wake: Callable[[], None], on_trouble: Callable[[], None]
+        self,
+        store: StoreJobs | None,
+        wake: Callable[[], None],
+        on_trouble: Callable[[], None],
+        count_open: Callable[[Sequence[Record]], OpenCounts],
     ) -> None:
         self._store = store
         self._waiting: Batch = []
@@ -35,6 +39,7 @@ class Recorder:
         self.trouble: str | None = None
         self._wake = wake
         self._on_trouble = on_trouble
+        self._count_open = count_open
 
     def add(self, match: Match, record: Record) -> None:
         (self._waiting if self._store else self._stored).append((match, record))
@@ -53,7 +58,8 @@ class Recorder:
                 self._writing, self._waiting, self._due = self._waiting, [], now + _ANSWER_WITHIN
                 records = [record for _, record in self._writing]
                 made = [match.made for match, _ in self._writing]
-                self._store.submit(lambda store: store.add(records, made), self._written)
+                still_open = self._count_open(records)
+                self._store.submit(lambda store: store.add(records, made, still_open), self._written)
         stored, self._stored = self._stored, []
         return stored, self._due
 

@@ -1,6 +1,6 @@
 """What a server is set up with, and what it is handed of the outside world."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from random import Random
 from typing import NamedTuple, Protocol, TypeVar
@@ -12,6 +12,9 @@ from fishpond_protocol.wire.codecs import Message
 from .limits import Limits
 
 T = TypeVar("T")
+# By game, player count, name and version: how many rated matches a bot has open on this server.
+OpenCounts = Mapping[tuple[str, int, str, str | None], int]
+ReadLadder = Callable[[str, int, Callable[[Message | Exception], None]], None]
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,9 @@ class Settings:
 
 
 class Store(Protocol):
-    def add(self, records: Sequence[Record], made: Sequence[Sequence[int]]) -> int: ...
+    def add(
+        self, records: Sequence[Record], made: Sequence[Sequence[int]], still_open: OpenCounts
+    ) -> int: ...
 
     def admit(self, name: str, token: str | None, may_claim: bool) -> str: ...
 
@@ -38,9 +43,6 @@ class Store(Protocol):
 class StoreJobs(Protocol):
     def submit(self, job: Callable[[Store], T], then: Callable[[T | Exception], None]) -> None:
         """Run jobs in order, and later give `then` the result or what was raised."""
-
-    def read_ladder(self, game: str, players: int, then: Callable[[Message | Exception], None]) -> None:
-        """Later give `then` the `ladder` message."""
 
 
 class Environment(NamedTuple):
@@ -53,4 +55,6 @@ class Environment(NamedTuple):
     #: For the moves of seats that have forfeited.
     dice: Random
     #: With None nothing is kept, and only launch tokens are admitted.
-    store: StoreJobs | None
+    store: StoreJobs | None = None
+    #: Given a game, a player count and a function, it later gives that function the `ladder` message.
+    read_ladder: ReadLadder | None = None

@@ -18,7 +18,7 @@ from .revision import at_revision
 from .toml_file import on_disk, read_keys, split_command
 from .versions import named_files, version_of
 
-BOT_KEYS = ("run", "build", "name", "version", "sources", "install")
+BOT_KEYS = ("run", "build", "name", "version", "sources", "install", "env")
 _FORMS = "A BOT is a house bot ({}), a folder with a bot.toml, a .py file or a command line."
 
 

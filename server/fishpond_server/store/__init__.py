@@ -2,10 +2,11 @@
 
 from .database import StoreError
 from .matches import Listed, Page
+from .moments import Moment
 from .names import Registration
 from .outcomes import OUTCOMES
 from .store import Store, open_store
-from .tallies import Bot, LadderCounts, Moment, Pair, Results
+from .tallies import Bot, LadderCounts, Pair, Results
 
 __all__ = [
     "OUTCOMES",

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from typing import Self
 
@@ -12,6 +12,7 @@ from fishpond_protocol.wording import plain
 from .database import Database, StoreError
 from .files import identity, whole_file
 from .matches import MatchQueries
+from .moments import MomentQueries
 from .names import Names
 from .packing import unseal
 from .schema import TABLES
@@ -20,13 +21,15 @@ from .tallies import TallyQueries
 from .writing import Writer
 
 
-class Store(MatchQueries, TallyQueries, Names):
+class Store(MatchQueries, TallyQueries, MomentQueries, Names):
     """Every call blocks and is one transaction. Use a store from one thread at a time.
 
     Any call may raise StoreError. The next one connects or opens the file again if it has to.
     """
 
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Database, address: str) -> None:
+        #: What opens this store again. It may hold a password, so it is never shown.
+        self.address = address
         self._db = db
         self._writer = Writer(db)
 
@@ -44,7 +47,12 @@ class Store(MatchQueries, TallyQueries, Names):
         """Where the store is, for a message: never with a password."""
         return self._db.label
 
-    def add(self, records: Sequence[Record], made: Sequence[Sequence[int]] | None = None) -> int:
+    def add(
+        self,
+        records: Sequence[Record],
+        made: Sequence[Sequence[int]] | None = None,
+        still_open: Mapping[tuple[str, int, str, str | None], int] | None = None,
+    ) -> int:
         """Store matches for good, skipping those whose ids are there. Returns how many were new.
 
         `made` is, for each record, how many moves each seat chose itself. Without it, a match of more than
@@ -99,14 +107,14 @@ def open_store(db: str, *, create: bool = False, write: bool = False) -> Store:
             raise StoreError("a store needs the name of a file, such as fishpond.db.")
         if re.match(r"postgres(ql)?:|(host|dbname|user|password|service) *=", db):
             raise StoreError("write a PostgreSQL address as postgresql://USER:PASSWORD@HOST:PORT/DATABASE")
-        return Store(Sqlite(db, create=create, write=write))
+        return Store(Sqlite(db, create=create, write=write), db)
     if scheme[1].lower() not in ("postgresql", "postgres"):
         raise StoreError(f"a store is the path of an SQLite file, or postgresql://..., not {scheme[0]}...")
     try:
         from .postgres import Postgres
     except ImportError:
         raise StoreError("PostgreSQL needs a driver: pip install 'psycopg[binary]'") from None
-    return Store(Postgres(db, create=create, write=write))
+    return Store(Postgres(db, create=create, write=write), db)
 
 
 def _copy(source: Database, target: Database) -> int:

@@ -1,6 +1,5 @@
 """Reading the counts that are kept as matches are added. None of it costs more as the matches pile up."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
@@ -10,7 +9,6 @@ from fishpond_protocol.wire.names import is_name
 
 from .database import Database
 from .outcomes import FORFEITS, LOST, OUTCOMES, SHARED, WON
-from .packing import unseal
 
 # A removed name returns to the standings by finishing a match, but not one this soon after its removal.
 _REMOVAL_MS = 60_000
@@ -77,14 +75,6 @@ class LadderCounts(NamedTuple):
     pairs: list[Pair]
 
 
-class Moment(NamedTuple):
-    """A ladder as it was after this many rated matches."""
-
-    matches: int
-    ended: str
-    pairs: list[Pair]
-
-
 class TallyQueries:
     _db: Database
 
@@ -104,7 +94,7 @@ class TallyQueries:
                     its_players,
                     matches,
                     [bot for bot in self._bots("ladder", ladder) if bot.total.matches],
-                    self._pairs(ladder),
+                    pairs_of(db, ladder),
                 )
                 for ladder, its_game, its_players, matches in ladders
                 if game in (None, its_game) and players in (None, its_players)
@@ -127,35 +117,6 @@ class TallyQueries:
         """Every name that has played, in lower case."""
         with self._db.transaction():
             return [name for (name,) in self._db.run("SELECT DISTINCT name FROM bots ORDER BY name")]
-
-    def moments(self, bot: Bot, most: int = 16) -> list[Moment]:
-        """Up to `most` moments spread over the time that a bot played, oldest first, the last being now."""
-        db = self._db
-        with db.transaction():
-            [(ladder, matches, ended)] = db.run(
-                "SELECT id, matches, ended FROM ladders WHERE game = ? AND players = ?",
-                [bot.game, bot.players],
-            )
-            sql = "SELECT MIN(ended) FROM seats WHERE bot = ? AND outcome = ?"
-            firsts = [db.run(sql, [bot.id, outcome])[0][0] for outcome in range(len(OUTCOMES))]
-            kept = db.run(
-                """SELECT matches, ended FROM moments WHERE ladder = ? AND ended >= ? AND matches < ?
-                ORDER BY matches""",
-                [ladder, min((first for first in firsts if first is not None), default=0), matches],
-            )
-            # Once it has stopped playing, one more moment tells all there is.
-            kept = kept[: 1 + sum(time_text(when) < bot.last_played for _, when in kept)]
-            moments = []
-            for at, when in _spread(kept, most - 1):
-                [(sealed,)] = db.run(
-                    "SELECT pairs FROM moments WHERE ladder = ? AND matches = ?", [ladder, at]
-                )
-                moments.append(Moment(at, time_text(when), list(map(Pair._make, unseal(db, sealed)))))
-            return [*moments, Moment(matches, time_text(ended), self._pairs(ladder))]
-
-    def _pairs(self, ladder: int) -> list[Pair]:
-        sql = "SELECT a, b, wins, ties, losses FROM pairs WHERE ladder = ? ORDER BY a, b"
-        return list(map(Pair._make, self._db.run(sql, [ladder])))
 
     def _bots(self, column: str, value: object) -> list[Bot]:
         bots: dict[int, Bot] = {}
@@ -197,10 +158,11 @@ class TallyQueries:
         return list(bots.values())
 
 
+def pairs_of(db: Database, ladder: int) -> list[Pair]:
+    sql = "SELECT a, b, wins, ties, losses FROM pairs WHERE ladder = ? ORDER BY a, b"
+    return list(map(Pair._make, db.run(sql, [ladder])))
+
+
 def time_text(ms: int) -> str:
     """A stored time, written like a record's `ended`."""
     return ended_text(datetime(1970, 1, 1, tzinfo=UTC) + timedelta(milliseconds=ms))
-
-
-def _spread(rows: list[tuple[int, ...]], most: int) -> Iterable[tuple[int, ...]]:
-    return rows if len(rows) <= most else (rows[step * len(rows) // most] for step in range(most))

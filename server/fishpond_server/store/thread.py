@@ -57,7 +57,11 @@ class StoreThread:
             result = job(self._store)
         except Exception as error:
             result = error
-        self._results.append(partial(then, result))
+        self.deliver(partial(then, result))
+
+    def deliver(self, call: Callable[[], None]) -> None:
+        """From any thread, have `collect` make a call."""
+        self._results.append(call)
         # Fails once the server has closed, and wants no more results.
         with suppress(OSError):
             self._signal.send(b".")
