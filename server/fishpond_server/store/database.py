@@ -81,6 +81,13 @@ class Database(ABC):
         """A whole table, some rows at a time."""
 
     @abstractmethod
+    def tables(self) -> set[str]: ...
+
+    @abstractmethod
+    def guard(self, table: str, event: str) -> None:
+        """Add a trigger that fails this kind of write for any program that does not know today's format."""
+
+    @abstractmethod
     def close(self) -> None: ...
 
     @abstractmethod

@@ -3,10 +3,16 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import msgpack
+
 from .database import Database
 from .outcomes import OUTCOMES
-from .packing import unseal
+from .packing import seal, unseal
+from .schema import format_of
 from .tallies import Bot, Pair, pairs_of, time_text
+
+# A moment is copied this many pairs at a time, so that a writer's memory does not grow with the ladder.
+_PART = 2000
 
 
 class Moment(NamedTuple):
@@ -37,13 +43,38 @@ class MomentQueries:
             )
             # Once it has stopped playing, one more moment tells all there is.
             kept = kept[: 1 + sum(time_text(when) < bot.last_played for _, when in kept)]
-            moments = []
-            for at, when in _spread(kept, most - 1):
-                [(sealed,)] = db.run(
-                    "SELECT pairs FROM moments WHERE ladder = ? AND matches = ?", [ladder, at]
-                )
-                moments.append(Moment(at, time_text(when), list(map(Pair._make, unseal(db, sealed)))))
+            moments = [
+                Moment(at, time_text(when), _pairs_at(db, ladder, at)) for at, when in _spread(kept, most - 1)
+            ]
             return [*moments, Moment(matches, time_text(ended), pairs_of(db, ladder))]
+
+
+def keep_moment(db: Database, ladder: int, matches: int, ended: int) -> int:
+    """Copy a ladder's pairs as they are now, inside a write. Returns how many there are."""
+    copied, after = 0, (0, 0)
+    while True:
+        pairs = db.run(
+            """SELECT a, b, wins, ties, losses FROM pairs WHERE ladder = ? AND (a, b) > (?, ?)
+            ORDER BY a, b LIMIT ?""",
+            [ladder, *after, _PART],
+        )
+        sealed = seal(msgpack.packb(pairs))
+        if not copied:
+            db.insert("moments", [(ladder, matches, ended, sealed)])
+        elif pairs:
+            db.insert("moment_parts", [(ladder, matches, copied // _PART, sealed)])
+        copied += len(pairs)
+        if len(pairs) < _PART:
+            return copied
+        after = pairs[-1][:2]
+
+
+def _pairs_at(db: Database, ladder: int, matches: int) -> list[Pair]:
+    where, moment = "WHERE ladder = ? AND matches = ?", [ladder, matches]
+    parts = db.run(f"SELECT pairs FROM moments {where}", moment)
+    if format_of(db) > 1:
+        parts += db.run(f"SELECT pairs FROM moment_parts {where} ORDER BY part", moment)
+    return [Pair._make(pair) for (sealed,) in parts for pair in unseal(db, sealed)]
 
 
 def _spread(rows: list[tuple[int, ...]], most: int) -> Iterable[tuple[int, ...]]:

@@ -12,6 +12,7 @@ from fishpond_protocol.wording import plain
 
 from . import schema
 from .database import LOCK_SECONDS, Database, Row, StoreError
+from .migration import bring_up_to_date
 
 # A dead server is noticed in seconds, not in the hours that TCP takes. The address may override these.
 _DEFAULTS: dict[str, Any] = {
@@ -28,8 +29,16 @@ _DEFAULTS: dict[str, Any] = {
 _BEGIN_WRITE = f"""
     BEGIN ISOLATION LEVEL READ COMMITTED;
     SET LOCAL idle_in_transaction_session_timeout = '30s';
+    SET LOCAL fishpond.format = {schema.FORMAT};
     SELECT pg_advisory_xact_lock({int.from_bytes(b"fishpond")})"""
 _BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+_GUARD = f"""
+    CREATE OR REPLACE FUNCTION fishpond_guard() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+        IF current_setting('fishpond.format', true) IS DISTINCT FROM '{schema.FORMAT}' THEN
+            RAISE 'it now has format {schema.FORMAT}. Upgrade fishpond';
+        END IF;
+        RETURN NULL;
+    END $$"""
 
 
 class Postgres(Database):
@@ -58,6 +67,14 @@ class Postgres(Database):
         self.run(f"DECLARE all_{table} NO SCROLL CURSOR FOR SELECT * FROM {table}")
         while rows := self.run(f"FETCH 256 FROM all_{table}"):
             yield rows
+
+    def tables(self) -> set[str]:
+        rows = self.run("SELECT tablename FROM pg_tables WHERE schemaname = current_schema()")
+        return {name for (name,) in rows}
+
+    def guard(self, table: str, event: str) -> None:
+        self.run(_GUARD)
+        self.run(f"CREATE TRIGGER guard BEFORE {event} ON {table} EXECUTE FUNCTION fishpond_guard()")
 
     def close(self) -> None:
         if self._connection:
@@ -103,25 +120,22 @@ class Postgres(Database):
             self.run(f"SET lock_timeout = '{LOCK_SECONDS}s'")
             if self.run("SHOW synchronous_commit") == [("off",)]:
                 self.run("SET synchronous_commit = on")
-            tables = self._tables()
+            tables = self.tables()
             if not (tables or create):
                 raise StoreError(
                     f"there is no store at {self.label}: the database is empty. Make one with fishpond "
                     "ladder, serve, import or restore."
                 )
-            if not tables or schema.check(self, tables) != schema.FORMAT:
+            found = schema.check(self, tables) if tables else None
+            if self._write and found != schema.FORMAT:
                 self.run(_BEGIN_WRITE)
-                schema.bring_up_to_date(self, self._tables())
+                bring_up_to_date(self)
                 self.run("COMMIT")
         except BaseException as error:
             self.close()
             if isinstance(error, psycopg.Error):
                 raise self._explain(error) from None
             raise
-
-    def _tables(self) -> set[str]:
-        rows = self.run("SELECT tablename FROM pg_tables WHERE schemaname = current_schema()")
-        return {name for (name,) in rows}
 
 
 def _read_address(url: str) -> tuple[str, str]:

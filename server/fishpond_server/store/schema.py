@@ -1,18 +1,14 @@
-"""The tables of the store's format, and the way from an older format to this one."""
+"""The tables of the store's formats."""
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Iterable
 
 from .database import Database, StoreError
 
-FORMAT = 1
-
-# To change the format: raise FORMAT, edit TABLES, add here under the old number a function that turns a
-# store of that format into the next, and add a fixture of the new format beside the old ones in the tests.
-MIGRATIONS: dict[int, Callable[[Database], None]] = {}
+FORMAT = 2
 
 # Every `ended` is in milliseconds since 1970, and a `serial` counts matches in the order they were stored.
-TABLES = {
+FIRST_TABLES = {
     # One row. `epoch` tells this store from one that takes its place; `changes` grows with the standings.
     "fishpond": """(
         format {int}, epoch {int}, matches {int}, changes {int}, closed {int})""",
@@ -41,7 +37,7 @@ TABLES = {
     "pairs": """(
         ladder {int}, a {int}, b {int}, wins {int}, ties {int}, losses {int},
         PRIMARY KEY (ladder, a, b)) {keyed}""",
-    # A ladder's `pairs` as they once were, for ratings over time.
+    # A ladder's `pairs` as they once were, for ratings over time. A large copy goes on in `moment_parts`.
     "moments": """(
         ladder {int}, matches {int}, ended {int}, pairs {blob},
         PRIMARY KEY (ladder, matches))""",
@@ -57,12 +53,45 @@ TABLES = {
         seed {text}, game {text}, players {int}, used {int},
         PRIMARY KEY (seed, game, players)) {keyed}""",
 }
+# Format 2's. Readers never migrate, so they ask `format_of` before they use one of these.
+ADDED_TABLES = {
+    # A bot's rated matches that were running on one server when that server last stored one of them.
+    "open_counts": """(
+        writer {int}, bot {int}, matches {int},
+        PRIMARY KEY (writer, bot)) {keyed}""",
+    "moment_parts": """(
+        ladder {int}, matches {int}, part {int}, pairs {blob},
+        PRIMARY KEY (ladder, matches, part))""",
+}
+TABLES = FIRST_TABLES | ADDED_TABLES
+# Every write of every version does one of these.
+_WRITES = {"fishpond": "UPDATE OF matches, changes, closed", "names": "INSERT", "decks": "INSERT"}
 INDEXES = {"matches_by_end": "matches (ended, serial)", "bots_by_name": "bots (name)"}
 
 
+def tables_of(format: int) -> list[str]:
+    return list(FIRST_TABLES if format == 1 else TABLES)
+
+
+def format_of(db: Database) -> int:
+    """Inside a transaction, since the store may be migrated between any two."""
+    return int(db.run("SELECT format FROM fishpond")[0][0])
+
+
+def create_tables(db: Database, tables: Iterable[str]) -> None:
+    for table in sorted(tables):
+        db.run(f"CREATE TABLE {table} {TABLES[table].format_map(db.dialect)}")
+
+
+def refuse_older_writers(db: Database) -> None:
+    """A program looks at the format only when it opens the store, so triggers stop one that has it open."""
+    for table, event in _WRITES.items():
+        db.guard(table, event)
+
+
 def create(db: Database) -> None:
-    for table, columns in TABLES.items():
-        db.run(f"CREATE TABLE {table} {columns.format_map(db.dialect)}")
+    create_tables(db, TABLES)
+    refuse_older_writers(db)
     for index, columns in INDEXES.items():
         db.run(f"CREATE INDEX {index} ON {columns}")
     db.insert("fishpond", [(FORMAT, secrets.randbits(62), 0, 0, 0)])
@@ -81,16 +110,6 @@ def check(db: Database, tables: set[str]) -> int:
             f"{db.label} has format {found}, which is newer than the format {FORMAT} that this fishpond "
             "knows. Upgrade fishpond."
         )
-    if found == FORMAT and (missing := TABLES.keys() - tables):
+    if missing := set(tables_of(found)) - tables:
         raise db.damaged(f"its table {min(missing)} is missing")
     return found
-
-
-def bring_up_to_date(db: Database, tables: set[str]) -> None:
-    """Make or migrate the tables, inside the caller's transaction."""
-    if not tables:
-        create(db)
-        return
-    for old in range(check(db, tables), FORMAT):
-        MIGRATIONS[old](db)
-        db.run("UPDATE fishpond SET format = ?", [old + 1])

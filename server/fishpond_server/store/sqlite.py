@@ -12,10 +12,14 @@ from fishpond_protocol.wording import plain
 from . import schema
 from .database import LOCK_SECONDS, Database, Row, StoreError
 from .files import identity, is_deleted, locked_folder, whole_file
+from .migration import bring_up_to_date
 
 # A store up to this size is read through for damage when it is opened. In a bigger one that would take
 # too long, so damage is reported when it is met.
 _CHECKED_BYTES = 32 << 20
+# The triggers name this function, and SQLite compiles no statement that needs one which the connection lacks.
+# The name is all that an older version shows of the cause.
+_GUARD = f"upgrade_fishpond_to_write_format_{schema.FORMAT}"
 
 
 class Sqlite(Database):
@@ -54,6 +58,14 @@ class Sqlite(Database):
         cursor = self._connection.execute(f"SELECT * FROM {table}")
         while rows := cursor.fetchmany(256):
             yield rows
+
+    def tables(self) -> set[str]:
+        return {name for (name,) in self.run("SELECT name FROM sqlite_master WHERE type != 'index'")}
+
+    def guard(self, table: str, event: str) -> None:
+        self.run(
+            f"CREATE TRIGGER guard_{table} BEFORE {event} ON {table} WHEN 0 BEGIN SELECT {_GUARD}(); END"
+        )
 
     def flush(self) -> None:
         """Move all that is in the log into the file. Closing does too, but keeps quiet if it fails."""
@@ -109,8 +121,6 @@ class Sqlite(Database):
             if writable:
                 self._connect("mode=rwc" if create else "mode=rw")
                 self._prepare(found)
-            elif found != schema.FORMAT:
-                raise StoreError(f"{self.label} has an older format. Open it once with leave to write.")
             self._files = {path: identity(path) for path in (self._path, self._wal, self._shm)}
             self._mode = os.stat(self._path).st_mode & 0o777
         except BaseException as error:
@@ -163,7 +173,7 @@ class Sqlite(Database):
             self.run("PRAGMA locking_mode = EXCLUSIVE")
             self._opened_as = state
         self.run("BEGIN")
-        tables = self._tables()
+        tables = self.tables()
         found = schema.check(self, tables) if tables else None
         size = os.path.getsize(self._path)
         if size == 1:
@@ -186,14 +196,14 @@ class Sqlite(Database):
             # On macOS a plain fsync leaves the data in the drive's cache.
             self.run("PRAGMA fullfsync = ON")
             self.run(f"PRAGMA journal_size_limit = {64 << 20}")
-        if found != schema.FORMAT:
-            self.run("BEGIN IMMEDIATE")
-            schema.bring_up_to_date(self, self._tables())
-            self.run("COMMIT")
-        if not self._write:
+            if found != schema.FORMAT:
+                self.run("BEGIN IMMEDIATE")
+                bring_up_to_date(self)
+                self.run("COMMIT")
+        else:
             self.run("PRAGMA query_only = ON")
         # The first read opens the log.
-        self._tables()
+        self.tables()
 
     def _use_wal(self, blank: bool) -> None:
         give_up = time.monotonic() + LOCK_SECONDS
@@ -210,9 +220,6 @@ class Sqlite(Database):
                     raise
                 time.sleep(0.01)
 
-    def _tables(self) -> set[str]:
-        return {name for (name,) in self.run("SELECT name FROM sqlite_master WHERE type != 'index'")}
-
     def _connect(self, options: str) -> None:
         self._disconnect()
         self._connection = sqlite3.connect(
@@ -222,6 +229,7 @@ class Sqlite(Database):
             isolation_level=None,
             check_same_thread=False,
         )
+        self._connection.create_function(_GUARD, 0, int)
 
     def _disconnect(self) -> None:
         if self._connection:

@@ -14,8 +14,9 @@ from .files import identity, whole_file
 from .matches import MatchQueries
 from .moments import MomentQueries
 from .names import Names
+from .open_counts import BotKey
 from .packing import unseal
-from .schema import TABLES
+from .schema import TABLES, format_of, tables_of
 from .sqlite import Sqlite
 from .tallies import TallyQueries
 from .writing import Writer
@@ -51,14 +52,15 @@ class Store(MatchQueries, TallyQueries, MomentQueries, Names):
         self,
         records: Sequence[Record],
         made: Sequence[Sequence[int]] | None = None,
-        still_open: Mapping[tuple[str, int, str, str | None], int] | None = None,
+        still_open: Mapping[BotKey, int] | None = None,
     ) -> int:
         """Store matches for good, skipping those whose ids are there. Returns how many were new.
 
         `made` is, for each record, how many moves each seat chose itself. Without it, a match of more than
-        two players has to be replayed to find out.
+        two players has to be replayed to find out. `still_open` is, for bots of these records, how many rated
+        matches the caller still has running.
         """
-        return self._writer.add(records, made)
+        return self._writer.add(records, made, still_open or {})
 
     def reserve_decks(self, seed: int, game: str, players: int, count: int) -> int:
         """The first index of `count` deals of a seed that no other caller has had, or will."""
@@ -127,7 +129,7 @@ def _copy(source: Database, target: Database) -> int:
             )
         with source.transaction():
             [(matches, closed)] = source.run("SELECT matches, closed FROM fishpond")
-            for table in tables:
+            for table in filter(tables.__contains__, tables_of(format_of(source))):
                 for rows in source.scan(table):
                     if table == "matches":
                         for row in rows:

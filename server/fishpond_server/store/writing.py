@@ -1,7 +1,7 @@
 """Adding matches, and with them the counts that spare every reader from going through them all."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from itertools import combinations
 from typing import Any
@@ -11,8 +11,10 @@ import msgpack
 from fishpond_protocol.game.record import Record
 
 from .database import Database, Row
+from .moments import keep_moment
+from .open_counts import BotKey, OpenCountWriter
 from .outcomes import moves_made, outcomes_of
-from .packing import pack_record, seal
+from .packing import pack_record
 
 _ADD_TALLIES = """ON CONFLICT (bot, rated, outcome, seat) DO UPDATE SET
     matches = tallies.matches + excluded.matches,
@@ -37,14 +39,22 @@ class Writer:
         # The ids of ladders and bots, good only for the store of that epoch.
         self._ids: dict[tuple[object, ...], int] = {}
         self._epoch = None
+        self._open_counts = OpenCountWriter(db)
 
-    def add(self, records: Sequence[Record], made: Sequence[Sequence[int]] | None) -> int:
+    def add(
+        self,
+        records: Sequence[Record],
+        made: Sequence[Sequence[int]] | None,
+        still_open: Mapping[BotKey, int],
+    ) -> int:
         db = self._db
         try:
             with db.transaction(write=True):
                 [(epoch, serial)] = db.run("SELECT epoch, matches FROM fishpond")
+                if epoch != self._epoch:
+                    self._open_counts.start_again()
                 if epoch != self._epoch or len(self._ids) > _REMEMBERED_IDS:
-                    self._ids, self._epoch = {}, epoch
+                    self._ids = {}
                 ids = [record.match for record in records]
                 seen = {match for (match,) in db.among("SELECT id FROM matches WHERE id IN", ids)}
                 new = []
@@ -54,11 +64,14 @@ class Writer:
                         new.append((record, made[index] if made else moves_made(record)))
                 if new:
                     self._write(new, serial)
+                if self._open_counts.write(still_open, self._ids) or new:
                     db.run("UPDATE fishpond SET matches = ?, changes = changes + 1", [serial + len(new)])
+            self._epoch = epoch
             return len(new)
         except BaseException:
             # Ids given out in a transaction that failed may go to other bots.
             self._ids = {}
+            self._open_counts.doubt(still_open)
             raise
 
     def _write(self, new: Iterable[tuple[Record, Sequence[int]]], serial: int) -> None:
@@ -107,10 +120,9 @@ class Writer:
         )
         matches, ended = matches + added, max(ended, newest)
         if matches >= due:
-            pairs = db.run("SELECT a, b, wins, ties, losses FROM pairs WHERE ladder = ?", [ladder])
-            db.insert("moments", [(ladder, matches, ended, seal(self._packer.pack(pairs)))])
+            pairs = keep_moment(db, ladder, matches, ended)
             # Never oftener than once for each pair, so that the copies cost each match a fixed amount.
-            due = matches + max(min(matches // 10, _MOMENT_GAP[1]), _MOMENT_GAP[0], len(pairs))
+            due = matches + max(min(matches // 10, _MOMENT_GAP[1]), _MOMENT_GAP[0], pairs)
         db.run(
             "UPDATE ladders SET matches = ?, ended = ?, next_moment = ? WHERE id = ?",
             [matches, ended, due, ladder],

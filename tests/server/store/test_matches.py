@@ -205,7 +205,7 @@ def test_a_locked_store_gives_up_and_then_recovers(impatient, db, store):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ("UPDATE fishpond SET format = 2", "newer"),
+        ("UPDATE fishpond SET format = 3", "newer"),
         ("DROP TABLE pairs", "damaged"),
         ("DROP TABLE fishpond", "not a"),
     ],
@@ -216,15 +216,3 @@ def test_a_store_that_this_version_cannot_use_is_refused(db, store, change, caus
     for create in (False, True):
         with pytest.raises(StoreError, match=cause):
             open_store(db, create=create)
-
-
-def test_an_older_format_is_migrated_once(db, store, monkeypatch):
-    store.add([played(1)])
-    monkeypatch.setattr("fishpond_server.store.schema.FORMAT", 2)
-    migrations = {1: lambda old: old.run("CREATE TABLE added (one INTEGER)")}
-    monkeypatch.setattr("fishpond_server.store.schema.MIGRATIONS", migrations)
-    for _ in range(2):
-        with open_store(db) as newer, newer._db.transaction():
-            assert newer._db.run("SELECT format, matches, (SELECT COUNT(*) FROM added) FROM fishpond") == [
-                (2, 1, 0)
-            ]

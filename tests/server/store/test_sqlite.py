@@ -62,7 +62,7 @@ SPOILERS = {
     "one byte": (lambda path: path.write_text("\n"), "not a fishpond store"),
     "foreign": (lambda path: foreign(path, "DELETE"), "another program"),
     "foreign, with a log": (lambda path: foreign(path, "WAL"), "another program"),
-    "newer": (lambda path: sql(path, "UPDATE fishpond SET format = 2"), "format 2.*Upgrade"),
+    "newer": (lambda path: sql(path, "UPDATE fishpond SET format = 3"), "format 3.*Upgrade"),
 }
 
 
