@@ -3,6 +3,7 @@
 import select
 from collections.abc import Sequence
 from contextlib import suppress
+from socket import SHUT_WR
 from socket import socket as Socket
 from time import monotonic, sleep
 from typing import Any, Self
@@ -11,6 +12,9 @@ from fishpond_protocol.wire.client import TIMEOUT, ClientSession
 from fishpond_protocol.wire.codecs import Message
 
 from .address import Address, connect
+
+# Seconds to wait for the server to close its half.
+_CLOSING = 0.5
 
 
 class Client:
@@ -60,6 +64,16 @@ class Client:
     def close(self) -> None:
         self.session.close()
         self._write()
+        if self.socket:
+            # Closing with anything unread resets the connection, and the server may miss our last message.
+            with suppress(OSError):
+                self.socket.shutdown(SHUT_WR)
+                until = monotonic() + _CLOSING
+                while _readable([self.socket.fileno()], max(0, until - monotonic())) and self.socket.recv(
+                    1 << 16
+                ):
+                    if monotonic() > until:
+                        break
         self._close_socket()
 
     def wait_seconds(self) -> float:

@@ -79,6 +79,11 @@ class _Player:
         self._seats: dict[str, Seat] = {}
         self._estimate = ConcurrencyEstimate()
         self._concurrency = 1
+        self._unsent: list[Message] = []
+        # Matches taken over from a process that died. One may kill this process too, and the server can only
+        # tell which if no move is held back.
+        self._inherited: set[str] = set()
+        self._finished_any = False
         self._accepted = self._done = False
 
     def play(self) -> None:
@@ -87,8 +92,7 @@ class _Player:
             self._answer(self._client.receive())
 
     def _answer(self, messages: list[Message]) -> None:
-        moves: list[Message] = []
-        slowest = 0.0
+        moves, slowest = self._unsent, 0.0
         read_at = sent_at = last = perf_counter()
         for message in messages:
             if message.get("type") != "turn":
@@ -99,7 +103,7 @@ class _Player:
                     time_ms = max(0, time_ms - int((last - read_at) * 1000))
                 try:
                     move = seat.choose(message, time_ms)
-                except Exception as error:
+                except (Exception, SystemExit) as error:
                     self._fail(seat.turn, f"at turn {message['turn']}", error)
                 if type(move) is not tuple or move not in message["legal"] or type(move[0]) is not int:
                     move = self._as_legal(move, seat)
@@ -110,16 +114,17 @@ class _Player:
             if now - last > slowest:
                 slowest = now - last
             last = now
-            if now - sent_at > _HOLD:
-                self._send(moves, now - sent_at, slowest)
-                moves, sent_at = [], now
-        self._send(moves, last - sent_at, slowest)
+            if now - sent_at > _HOLD or self._inherited:
+                self._send(now - sent_at, slowest)
+                sent_at = now
+        self._send(last - sent_at, slowest)
 
-    def _send(self, moves: list[Message], seconds: float, slowest: float) -> None:
-        self._estimate.add_timings(seconds, len(moves), slowest)
+    def _send(self, seconds: float, slowest: float) -> None:
+        self._estimate.add_timings(seconds, len(self._unsent), slowest)
         if seconds > _HOLD:
             self._adjust_concurrency()
-        self._client.send(*moves)
+        self._client.send(*self._unsent)
+        self._unsent.clear()
 
     def _adjust_concurrency(self) -> None:
         if self._request["type"] == "queue" and self._estimate.concurrency != self._concurrency:
@@ -129,6 +134,8 @@ class _Player:
     def _receive(self, message: Message) -> None:
         kind = message.get("type")
         if kind == "start":
+            if self._seats and not self._finished_any:
+                self._inherited.update(self._seats, [message["match"]])
             if message.get("move_ms"):
                 self._estimate.clock = min(self._estimate.clock, message["move_ms"] / 1000)
             try:
@@ -142,6 +149,8 @@ class _Player:
                 seat.end(message)
             except Exception as error:
                 self._fail(seat.turn, "at the end", error)
+            self._finished_any = True
+            self._inherited.discard(message["match"])
             self._estimate.finished_match()
             self._adjust_concurrency()
         elif kind in ("queued", "table"):
@@ -161,7 +170,11 @@ class _Player:
         wrong = f"`choose` returned {move!r:.80}, but it must return one of turn.legal: {legal}"
         self._fail(seat.turn, f"at turn {seat.turn.number}", ValueError(wrong))
 
-    def _fail(self, turn: Turn, when: str, error: Exception) -> NoReturn:
+    def _fail(self, turn: Turn, when: str, error: BaseException) -> NoReturn:
+        self._client.send(*self._unsent)
+        self._client.session.fail(turn.match)
+        if isinstance(error, SystemExit):
+            raise error
         _say(f"your bot failed in match {turn.match} ({turn.game}, seat {turn.seat}) {when}:")
         print_own_traceback(error)
         raise SystemExit(1)

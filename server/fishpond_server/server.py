@@ -68,9 +68,19 @@ class Server:
         version: str | None,
         house: bool,
         on_change: Callable[[bool], None] = lambda queued: None,
+        restarts: bool = False,
     ) -> str:
         """A launch token. After each `hello`, `queue` and loss, `on_change` hears if its bot is queued."""
-        return self._login.issue(name, version, house, on_change)
+        return self._login.issue(name, version, house, on_change, restarts)
+
+    def await_restart(self, token: str) -> None:
+        """Its bot has exited, and loses one match. The next process with this token takes the others over."""
+        for session in self._login.sessions_of(token):
+            # Its last moves may not have been read yet.
+            self._loop.read_pending(session.peer)
+        for session in self._login.sessions_of(token):
+            self._lobby.await_restart(session)
+        self.wake()
 
     def revoke_token(self, token: str, abort: bool = False) -> None:
         """Its bot has exited, and forfeits its matches, unless they are to be aborted."""

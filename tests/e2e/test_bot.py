@@ -13,6 +13,7 @@ from select import select
 import pytest
 import trustme
 
+from fishpond_bots import run
 from fishpond_protocol.game.referee import messages_for
 from fishpond_server.launch import resolve
 from fishpond_server.store import open_store
@@ -192,6 +193,20 @@ def test_a_crash_is_reported_and_gives_up_the_open_matches(server, tmp_path):
     assert "cod crashed or broke the protocol" in done.stderr
     assert "Open matches that it forfeits by leaving: " in done.stderr
     assert not running(tmp_path)
+
+
+@pytest.mark.parametrize("how", ["a raw bot", "a kit bot", "run"])
+def test_a_crash_is_stored_as_a_disconnect(tmp_path, how):
+    (tmp_path / "kit.py").write_text("def choose(turn):\n    return 1 / 0\n")
+    with serve(tmp_path) as served:
+        if how == "run":
+            with pytest.raises(SystemExit, match="1"):
+                run(lambda turn: 1 / 0, server=served.address, name="cod")
+        else:
+            bot = flawed("crashes") if how == "a raw bot" else "kit.py"
+            fishpond("bot", bot, "--server", served.address, "--name", "cod", cwd=tmp_path, status=1)
+    outcomes = json.loads(fishpond("matches", "cod", "--json", cwd=tmp_path).stdout)["matches"]
+    assert {match["outcome"] for match in outcomes} == {"disconnect"}
 
 
 def test_a_bot_that_ignores_its_token_is_told_so(server):

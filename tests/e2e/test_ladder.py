@@ -163,6 +163,51 @@ def test_a_bot_that_crashes_hangs_or_hangs_up_once_is_restarted(tmp_path):
         assert line in said
 
 
+@pytest.mark.parametrize(
+    "fault", ["raise ZeroDivisionError", "sys.exit(3)", "return None", "os.kill(os.getpid(), 9)"]
+)
+def test_one_fault_of_a_kit_bot_with_many_matches_open_costs_one_match(tmp_path, fault):
+    source = f"""
+import os, sys
+playing = set()
+class Bot:
+    def choose(self, turn):
+        playing.add(turn.match)
+        if len(playing) >= 8 and not os.path.exists("failed"):
+            open("failed", "w").write(turn.match)
+            {fault}
+        assert [event["type"] for event in turn.history[:2]] == ["deal", "deal"]
+        return turn.random.choice(turn.legal)
+    def end(self, result):
+        playing.discard(result.match)
+"""
+    bot = enter(tmp_path, mine=source) / "mine.py"
+    _, benched, said = ladder(
+        "--no-house", "--bot", "random", "--bot", bot, "--matches", 200, "--seed", 3, "--jobs", 1
+    )
+    matches = export()
+    (lost,) = [match for match in matches if match["forfeits"]]
+    assert [(lost["names"][each["seat"]], each["why"]) for each in lost["forfeits"]] == [
+        ("mine", "disconnect")
+    ]
+    assert "kill" in fault or lost["match"] == (tmp_path / "failed").read_text()
+    assert not benched and said.count("is being restarted") == 1
+    # No match was dealt again.
+    decks = sorted(seeded_deal(3, "go-fish", 2, index).deck for index in range(200))
+    assert sorted(tuple(match["deck"]) for match in matches) == decks
+
+
+def test_variables_reach_the_bot_and_its_build_and_give_it_a_row_each(tmp_path):
+    (
+        enter(tmp_path / "pike", bot="import os\nprint(os.environ['W'], open('built').read())\n" + DICE)
+        / "bot.toml"
+    ).write_text('run = "bot.py"\nbuild = ["sh", "-c", "echo $W > built"]\n[env]\nW = 1')
+    for bot, said in (("pike", "1 1"), ("env W=2 pike", "2 2")):
+        fishpond("ladder", "--no-house", "--bot", "random", "--bot", bot, "--matches", 2)
+        assert (tmp_path / "fishpond-logs/pike.log").read_text().strip() == said
+    assert len({match["versions"][match["names"].index("pike")] for match in export()}) == 2
+
+
 def test_with_no_clock_nothing_hangs_the_run(tmp_path):
     bots = enter(
         tmp_path / "bots",

@@ -2,6 +2,7 @@
 
 from collections import deque
 from contextlib import suppress
+from socket import SHUT_WR
 
 import trio
 
@@ -66,6 +67,11 @@ class Dialogue:
                     raise faults.half_frame(self._reader.held)
                 return None
             message = self._understand(self._bodies.popleft())
+            if message["type"] == "resign" and message["why"] == "disconnect":
+                # The bot says that it has failed. If it is about to exit, that is the fault to report.
+                with trio.move_on_after(_EXIT_WAIT / 4):
+                    while True:
+                        await self._read()
             if message["type"] != "ping":
                 return message
             await self.send({"type": "pong"})
@@ -140,6 +146,9 @@ class Dialogue:
         return fault
 
     async def _gone(self) -> Disconnected:
+        # The kit waits for this before it exits.
+        with suppress(OSError):
+            self.stream.socket.shutdown(SHUT_WR)
         with trio.CancelScope(deadline=trio.current_time() + _EXIT_WAIT, shield=True):
             await self.process.wait()
         status = self.process.returncode

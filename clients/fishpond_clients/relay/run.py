@@ -11,6 +11,7 @@ from fishpond_bots.client import Client
 from fishpond_protocol.wire.codecs import Message
 from fishpond_server.launch import Program
 
+from ..check.faults import Fault
 from ..check.handshake import START_WAIT, Handshake
 from ..check.trace import Trace
 from . import uplink
@@ -57,7 +58,11 @@ class RelayRun:
                 early = await uplink.connect(client)
                 self._say(f"Connected to {address} as {name}, version {version}.")
                 self._relay = Relay(dialogue, client, self._request, self.results, self._say)
-                await self._relay.run(early)
+                try:
+                    await self._relay.run(early)
+                except Fault:
+                    client.session.fail(next(iter(client.session.matches.ids), ""))
+                    raise
 
     async def _handle_signals(self, signals: AsyncIterator[int]) -> None:
         self.signal = await anext(signals)

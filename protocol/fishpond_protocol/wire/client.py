@@ -108,6 +108,10 @@ class ClientSession:
         if not self.welcome.get("supervised"):
             self.send({"type": "bye"})
 
+    def fail(self, match: str) -> None:
+        """Say that the bot has failed, and in which match. `close` must follow."""
+        self.send({"type": "resign", "match": match, "why": "disconnect"})
+
     def receive(self, data: bytes, now: float) -> list[Message]:
         """The messages for the session's user, from the bytes of one read."""
         news: list[Message] = []

@@ -77,7 +77,7 @@ class OpenMatches:
         if match is None or kind not in _OF_A_MATCH:
             return self._other(message, match), None
         again = None
-        if match.repeating or match.held:
+        if match.repeating or match.held or kind == "events":
             events = message["events"][match.received if match.repeating else 0 :]
             message = {**message, "events": [*match.held, *events]}
             if match.repeating and match.answer and kind != "end":

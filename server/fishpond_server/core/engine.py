@@ -50,7 +50,7 @@ class Engine:
                 # Nobody loses on time while a move waits unread.
                 if match.mover and match.mover.peer:
                     transport.read_pending(match.mover.peer)
-                matches.time_out(match, now)
+                match.time_out(now)
         if now >= self._sweep_at:
             self._sweep_at = (now // _SWEEP + 1) * _SWEEP
             transport.sweep(now)

@@ -53,6 +53,7 @@ class Handlers:
         self._lobby.explain_pause(session)
 
     def _move(self, session: Session, message: Message, now: float) -> None:
+        session.pace.answer_late(now)
         match = self._lobby.matches.of(session).get(message["match"])
         if match is None or match.position.reason:
             why = f"you have no running match {quote(message['match'])}"
@@ -68,6 +69,8 @@ class Handlers:
         raise PeerError("stale_move", text, match=message["match"][:64])
 
     def _resign(self, session: Session, message: Message, now: float) -> None:
+        session.pace.answer_late(now)
+        session.failed_at = now if message["why"] == "disconnect" else None
         match = self._lobby.matches.of(session).get(message["match"])
         if match is None or not match.forfeit(session, message["why"] or "resign"):
             text = f"You can't resign match {quote(message['match'])}: it is over for you, or not yours."
@@ -84,7 +87,7 @@ class Handlers:
         self._lobby.tables.leave(session, table)
 
     def _bye(self, session: Session, message: Message, now: float) -> None:
-        self._lobby.expel(session, "resign")
+        self._lobby.expel(session, "disconnect" if session.has_failed else "resign")
 
     def _list(self, session: Session, message: Message, now: float) -> None:
         lobby = self._lobby

@@ -14,6 +14,8 @@ class LaunchToken:
     house: bool
     #: Told whether the bot is connected and queued, each time it says `hello`, queues or disconnects.
     on_change: Callable[[bool], None]
+    #: If its process dies, another is started with this token, and takes its matches over.
+    restarts: bool
 
 
 class Identity:

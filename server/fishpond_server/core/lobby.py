@@ -13,6 +13,7 @@ from .matches import Matches
 from .matchmaking import Matchmaker
 from .queue_entry import QueueEntry, QueueRequest
 from .recorder import Recorder
+from .restarts import Restarts
 from .resume import LostSessions
 from .session import Session, Sessions
 from .settings import Environment, Settings
@@ -38,6 +39,7 @@ class Lobby:
         self.moves = 0
         self.endings: Counter[str] = Counter()
         self.forfeits: Counter[str] = Counter()
+        self._restarts = Restarts(self.matches)
         self._lost = LostSessions[Session](self.limits)
 
     def wake(self) -> None:
@@ -48,6 +50,8 @@ class Lobby:
         """A session has a connection, for the first time or again."""
         self.sessions.add(session)
         self._lost.discard(session)
+        self._restarts.cancel(session)
+        session.pace.offer_trial(self.now)
         self.tables.arrived(session)
         self._presence_changed(session)
 
@@ -60,6 +64,12 @@ class Lobby:
         session.send({"type": "queued", **about})
         if entry.take_done():
             session.send_done(None)
+        if not same_count:
+            session.pace.offer_trial(self.now)
+        if token := session.identity.launch_token:
+            for earlier in [copy for copy in self.sessions.launched_with(token) if copy in self._restarts]:
+                self._restarts.hand_over(earlier, session, self.now)
+                self.expel(earlier)
         if not request.invitable:
             for table in [table for table in self.tables.of(session).values() if session in table.guests]:
                 self.tables.leave(session, table)
@@ -69,9 +79,19 @@ class Lobby:
         """A session's connection is gone. It keeps its seats for a while, in case it resumes."""
         session.detach()
         self.matches.spectators.unwatch(session)
+        if session.identity.launch_token and session.identity.launch_token.restarts:
+            self._restarts.suspend(session, self.now)
         self._presence_changed(session)
         if oldest := self._lost.add(session, session.address, bool(self.matches.of(session)), self.now):
             self.expel(oldest)
+
+    def await_restart(self, session: Session) -> None:
+        """Its process has exited. It loses one match, and the others wait for the next process."""
+        if session.peer is not None:
+            session.peer.dismiss(None)
+            self.lose(session)
+        self._lost.discard(session)
+        self._restarts.charge(session)
 
     def expel(self, session: Session, why: str = "disconnect", error: PeerError | None = None) -> None:
         """End a session for good: it forfeits its seats and leaves its tables."""
@@ -82,6 +102,7 @@ class Lobby:
             session.peer.dismiss(error)
         session.detach()
         self._lost.discard(session)
+        self._restarts.cancel(session)
         self.matches.spectators.unwatch(session)
         for match in list(self.matches.of(session).values()):
             match.forfeit(session, why)
@@ -92,6 +113,13 @@ class Lobby:
     @property
     def can_start(self) -> bool:
         return self.matches.can_start
+
+    @property
+    def has_house(self) -> bool:
+        return self.sessions.start_house_bot is not None
+
+    def delays(self, entry: QueueEntry) -> tuple[float, float]:
+        return self.matches.delays(self.sessions.by_secret[entry.session], self.now)
 
     def start_rated(self, game: str, seats: Sequence[QueueEntry], deal: Deal) -> str:
         if len({entry.identity.key for entry in seats}) < len(seats):
@@ -171,6 +199,7 @@ class Lobby:
             at_once = (entry.request.concurrency if entry.request else 0) + len(self.tables.of(session))
             session.resume_log.add_end(record, seat, table, match.results_read(seat), at_once)
             entry.finish_match(record)
+            entry.pace.finish_match(match.waited[seat], match.made[seat], now)
             if table is None and entry.take_done():
                 session.send_done(None)
         if table is None:

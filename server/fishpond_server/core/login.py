@@ -66,11 +66,15 @@ class Login:
         version: str | None,
         house: bool,
         on_change: Callable[[bool], None] = lambda queued: None,
+        restarts: bool = False,
     ) -> str:
         """A launch token, for a bot that is about to be started."""
-        token = LaunchToken(self._random_hex(16), name, version, house, on_change)
+        token = LaunchToken(self._random_hex(16), name, version, house, on_change, restarts)
         self._launch_tokens[_digest(token.secret)] = token
         return token.secret
+
+    def sessions_of(self, secret: str) -> list[Session]:
+        return self._lobby.sessions.launched_with(self._launch_tokens[_digest(secret)])
 
     def revoke(self, secret: str, abort: bool = False) -> None:
         """The bot has exited. It forfeits its matches at once, unless they are to be aborted."""

@@ -42,9 +42,12 @@ class Match:
         self.mover: Session | None = None
         self.turn = 0
         self.asked_at = inf
+        #: Its place among the turns that were written at that moment.
+        self.asked_order = 0
         self.started_at = 0.0
-        #: By seat, the moves that it chose itself.
+        #: By seat, the moves that it chose itself, and the seconds for which its turns were open.
         self.made = [0] * len(sessions)
+        self.waited = [0.0] * len(sessions)
         self._choose = dice.choice
         self._asked = asked
         self._on_over = on_over
@@ -56,6 +59,8 @@ class Match:
         self._results_before = [session.resume_log.sent for session in sessions]
         # Each with the number of events that it has been sent.
         self._spectators: dict[Session, int] = {}
+        # For each seat that has had its one pause: since when, or None once that is over.
+        self._paused: dict[int, float | None] = {}
 
     def begin(self, now: float) -> None:
         self.started_at = now
@@ -68,19 +73,20 @@ class Match:
 
     def move(self, session: Session, move: Move, now: float) -> None:
         """Make the move of `mover`."""
-        position = self.position
+        position, pace, asked_at = self.position, session.pace, self.asked_at
         seat = position.seat
-        # A bot with many turns open is charged for each stretch of time once.
-        since = self.asked_at if self.asked_at > session.moved_at else session.moved_at
         try:
             try:
                 position.play(move)
             except IllegalMove as refusal:
                 self._strike(session, move, refusal, now)
                 return
-            if now > since:
-                self._think[seat] += now - since
-            session.moved_at = now
+            if now > asked_at:
+                self.waited[seat] += now - asked_at
+                # A bot with many turns open is charged for each stretch of time once.
+                if now > pace.moved_at:
+                    self._think[seat] += now - max(asked_at, pace.moved_at)
+            pace.moved_at = now
             self.made[seat] += 1
             self._ask_next()
         except Exception:
@@ -100,19 +106,50 @@ class Match:
             self._abort_after_bug()
         return True
 
+    def time_out(self, now: float) -> None:
+        """Forfeit the mover, if its clock has run out."""
+        mover, seat = self.mover, self.position.seat
+        if mover is not None and self.asked_at + self.move_s <= now and self._paused.get(seat) is None:
+            self.waited[seat] += self.move_s
+            mover.pace.time_out(self.asked_at, now)
+            self.forfeit(mover, "timeout" if mover.peer else "disconnect")
+
+    def turn_order(self) -> tuple[float, int]:
+        """Sorts matches by when their open turn was sent."""
+        return self.asked_at, self.asked_order
+
+    def pause(self, session: Session, now: float) -> None:
+        """Stop a seat's clock, unless it has been stopped before."""
+        self._paused.setdefault(self.sessions.index(session), now)
+
+    def unpause(self, session: Session, now: float | None) -> None:
+        """With a time, the clock goes on from where it stopped. With None, it counts as never stopped."""
+        seat = self.sessions.index(session)
+        since, self._paused[seat] = self._paused.get(seat), None
+        if since is not None and now is not None and session is self.mover and self.asked_at < now:
+            self.asked_at += now - max(since, self.asked_at)
+
+    def replace(self, old: Session, new: Session, now: float) -> None:
+        """Give a seat to a new process of its bot. The whole history is in the next message after `start`."""
+        seat = self.sessions.index(old)
+        self.sessions = (*self.sessions[:seat], new, *self.sessions[seat + 1 :])
+        self.mover = new if self.mover is old else self.mover
+        self._results_before[seat] = 0
+        self.resend(new, now, with_events=new.live)
+
     def abort(self) -> None:
         if not self.position.reason:
             self.position.reason = "aborted"
             self._close_turn()
 
-    def resend(self, session: Session, now: float) -> None:
+    def resend(self, session: Session, now: float, with_events: bool = True) -> None:
         """For a resumed session: `start`, and the whole history."""
         seat = self.sessions.index(session)
         self._followed = self._followed or session.live
         session.send(self.referee.start(seat))
         if session is self.mover:
             session.send(self._with_time_left(self.referee.turn(), now))
-        elif not self.position.reason and (news := self.referee.news(seat)):
+        elif with_events and not self.position.reason and (news := self.referee.news(seat)):
             session.send(news)
 
     def add_spectator(self, spectator: Session) -> None:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 from math import inf
 
 from fishpond_protocol.game.deck import Deal
@@ -14,6 +15,9 @@ from .recorder import Recorder
 from .session import Session
 from .settings import Environment, OpenCounts
 from .spectators import Spectators
+
+# A match that a bot is slow in is soon among its oldest, so only so many are looked at.
+_OLDEST = 4
 
 
 class Matches:
@@ -65,9 +69,12 @@ class Matches:
         match.send_ends()
         del self.unstored[match.id]
         for session in match.sessions:
-            del self._by_session[session][match.id]
-            if not self._by_session[session]:
-                del self._by_session[session]
+            self._unseat(match, session)
+
+    def replace(self, match: Match, old: Session, new: Session, now: float) -> None:
+        self._unseat(match, old)
+        self._by_session.setdefault(new, {})[match.id] = match
+        match.replace(old, new, now)
 
     def count_open(self, records: Sequence[Record]) -> OpenCounts:
         """For each bot of these records, its rated matches that are running on that ladder."""
@@ -78,13 +85,13 @@ class Matches:
             match.abort()
 
     def start_clocks(self, now: float) -> None:
-        for match in self.asked:
+        for order, match in enumerate(self.asked):
             if match.mover is not None:
-                match.asked_at = now
+                match.asked_at, match.asked_order = now, order
         self.asked.clear()
 
     def overdue(self, now: float) -> list[Match]:
-        """Those whose clock has run out. Read what their movers have sent, and then `time_out` each."""
+        """Those whose clock has run out. Read what their movers have sent, and then time each out."""
         late, soonest = [], inf
         for match in self.running.values():
             deadline = min(match.asked_at, now) + match.move_s
@@ -96,9 +103,25 @@ class Matches:
         self.overdue_at = max(soonest, now + 0.001 + len(self.running) * 5e-6)
         return late
 
-    def time_out(self, match: Match, now: float) -> None:
-        if match.mover is not None and match.asked_at + match.move_s <= now:
-            match.forfeit(match.mover, "timeout" if match.mover.peer else "disconnect")
+    def check_clocks(self) -> None:
+        """Have `overdue` look again at once."""
+        self.overdue_at = -inf
+
+    def delays(self, session: Session, now: float) -> tuple[float, float]:
+        """In its oldest matches: the age of a turn that it has not answered, and its seconds for a move."""
+        overdue = lately = 0.0
+        for match in islice(self.of(session).values(), _OLDEST):
+            seat = match.sessions.index(session)
+            if match.mover is session and now - match.asked_at > overdue:
+                overdue = now - match.asked_at
+            if match.waited[seat] > lately * match.made[seat]:
+                lately = match.waited[seat] / (match.made[seat] or 1)
+        return overdue, lately
+
+    def _unseat(self, match: Match, session: Session) -> None:
+        del self._by_session[session][match.id]
+        if not self._by_session[session]:
+            del self._by_session[session]
 
     def _over(self, match: Match) -> None:
         record = match.record(self._environment.timestamp())

@@ -19,6 +19,12 @@ class MatchStarter(Protocol):
     @property
     def can_start(self) -> bool: ...
 
+    @property
+    def has_house(self) -> bool: ...
+
+    def delays(self, entry: QueueEntry) -> tuple[float, float]:
+        """In its open matches: the age of a turn that it has not answered, and its seconds for a move."""
+
     def start_rated(self, game: str, seats: Sequence[QueueEntry], deal: Deal) -> str:
         """Start a match with the server's clock, and return its id."""
 

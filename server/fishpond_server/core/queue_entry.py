@@ -6,6 +6,7 @@ from typing import NamedTuple
 from fishpond_protocol.game.record import Record
 
 from .identity import Identity
+from .pace import Pace
 
 
 class QueueRequest(NamedTuple):
@@ -23,6 +24,7 @@ class QueueEntry:
         self.session = session
         self.identity = identity
         self.connected = False
+        self.pace = Pace()
         #: None until the session has queued.
         self.request: QueueRequest | None = None
         #: Room that is kept for tables which have invited it.

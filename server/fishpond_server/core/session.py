@@ -43,9 +43,15 @@ class Session:
         #: Of its latest connection.
         self.address: str | None = None
         self.live = False
-        self.moved_at = 0.0
+        self.pace = self.queue.pace
+        #: When it last resigned with a cause that says that its bot has failed.
+        self.failed_at: float | None = None
         #: Turns that closed before it answered. So many stale moves are no fault of its own.
         self.late_moves_allowed = 0
+
+    @property
+    def has_failed(self) -> bool:
+        return self.failed_at is not None and self.failed_at >= self.pace.moved_at
 
     def attach(self, peer: Peer, live: bool) -> None:
         self.peer, self.send, self.address, self.live = peer, peer.send, peer.address, live

@@ -25,8 +25,8 @@ from .matchmaker import Fixture, FixtureMatchmaker
 #: How long a store may refuse to take matches before the run gives up.
 STORE_SECONDS = 20.0
 _TICK = 0.05
-# A bot that connects afresh has left its old seats for good.
-_LIMITS = Limits(resume_s=2)
+# A copy that stays without a connection is restarted well within this, and keeps its matches.
+_LIMITS = Limits(resume_s=5)
 # Seconds for bots to read their last `end` and exit by themselves.
 _EXIT_WAIT = 0.5
 
@@ -79,7 +79,9 @@ class Batch:
     def enter(self, programs: Sequence[Program]) -> list[Entrant]:
         config = self._config
         grace = (len(self._bots) + len(programs)) / cores() / 2
-        supervision = Supervision(config.start_seconds, grace, logs=config.logs, secrets=config.secrets)
+        supervision = Supervision(
+            config.start_seconds, grace, logs=config.logs, secrets=config.secrets, keeps_matches=True
+        )
         entrants = [Entrant(program, config.move_ms) for program in programs]
         for entrant in entrants:
             self.matchmaker.entrants[entrant.name.lower()] = entrant

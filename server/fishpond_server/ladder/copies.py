@@ -31,19 +31,19 @@ class Copies:
         self._nursery = nursery
         self._supervision = supervision
         self._say = say
-        self._copies: dict[Supervisor, trio.CancelScope] = {}
+        self._copies: list[Supervisor] = []
         self._may_copy = True
         self._last_stderr = ""
         self._add_copy()
 
     @property
     def running(self) -> bool:
-        return any(copy.token for copy in self._copies)
+        return any(copy.process for copy in self._copies)
 
     def check(self) -> None:
         entrant = self.entrant
         for copy in self._copies:
-            if self._is_hung(copy):
+            if copy.token == entrant.hung:
                 copy.stop(_HUNG)
         if entrant.wants_copy:
             entrant.wants_copy = False
@@ -54,29 +54,22 @@ class Copies:
             last = next(filter(None, tails), self._last_stderr)
             self.reason = f"{entrant.fault}\nIts last stderr:\n{last}" if last else entrant.fault
             self._say(f"{entrant.name} is benched: {entrant.fault.splitlines()[0]}")
-            for copy, scope in self._copies.items():
-                if copy.token:
-                    copy.stop("was stopped")
-                else:
-                    scope.cancel()
+            for copy in self._copies:
+                copy.give_up()
 
     def _add_copy(self) -> None:
         copy, spare = Supervisor(self._server, self.entrant.program, self._supervision), bool(self._copies)
-        self._copies[copy] = scope = trio.CancelScope()
+        self._copies.append(copy)
 
         async def run() -> None:
-            with scope:
-                await copy.run(partial(self._restart_after, spare))
-            del self._copies[copy]
+            await copy.run(partial(self._restart_after, copy, spare))
+            self._copies.remove(copy)
 
         self._nursery.start_soon(run)
 
-    def _is_hung(self, copy: Supervisor) -> bool:
-        token = self.entrant.hung.identity.launch_token if self.entrant.hung else None
-        return token is not None and token.secret == copy.token
-
-    def _restart_after(self, spare: bool, stopped: Exit) -> float | None:
+    def _restart_after(self, copy: Supervisor, spare: bool, stopped: Exit) -> float | None:
         entrant, what = self.entrant, stopped.what
+        entrant.exited(copy.token)
         self._last_stderr = stopped.stderr or self._last_stderr
         if stopped.error:
             entrant.bench(str(stopped.error))

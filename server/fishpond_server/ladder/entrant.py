@@ -38,10 +38,12 @@ class Entrant:
         self.slow = True
         #: How many times longer its moves could take and still be safely in time; 0 until it is known.
         self.slack = 0.0 if move_ms else inf
-        #: Asks for one more copy, and for the copy behind an entry to be restarted.
+        #: Asks for one more copy, and for the copy that has a launch token to be restarted.
         self.wants_copy = False
-        self.hung: QueueEntry | None = None
+        self.hung: str | None = None
         self._move_ms = move_ms
+        # By launch token: the entry that a copy has lost, while its process still runs.
+        self._dropped: dict[str, QueueEntry] = {}
         self._usual_ms = self._recent_ms = 0.0
         # One crash or stall can lose many matches. Only those begun since the last strike bring another.
         self._since_strike: set[str] = set()
@@ -54,11 +56,20 @@ class Entrant:
         if not entry.connected:
             if entry in self.entries:
                 self.entries.remove(entry)
+                self._dropped[_token_of(entry)] = entry
         elif entry not in self.entries:
             self.entries.append(entry)
             # It was this copy that it wanted.
             self.wants_copy = False
+            if self._dropped.pop(_token_of(entry), entry) is not entry:
+                self.strike("it keeps dropping its connection.")
         self._find_free()
+
+    def exited(self, token: str) -> None:
+        """The process of one copy is gone, which is a fault of its own."""
+        self._dropped.pop(token, None)
+        if self.hung == token:
+            self.hung = None
 
     def started(self, match: str) -> None:
         self._since_strike.add(match)
@@ -77,7 +88,7 @@ class Entrant:
             self.slow = self._usual_ms >= (_SLOW_MS if self.slow else _SLOW_AGAIN_MS)
             self._timed(ms)
         if why == "timeout" and counts and not moves and self.has_moved:
-            self.hung = entry
+            self.hung = _token_of(entry) if entry.connected else self.hung
         self.has_moved = self.has_moved or moves > 0
         if why is None and moves:
             self.strikes *= _FORGIVEN
@@ -87,8 +98,6 @@ class Entrant:
             self.strike(f"it keeps running out of time, with {self._move_ms} ms for a move.")
         elif why == "illegal" and counts:
             self.strike("it keeps making illegal moves. A move must be one of the turn's `legal`.")
-        elif why == "disconnect" and counts:
-            self.strike("it keeps dropping its connection.")
 
     def strike(self, fault: str, allowed: int = _STRIKES) -> None:
         self._since_strike.clear()
@@ -111,5 +120,10 @@ class Entrant:
         most = 1 if self.slow else max(1, min(_MOST_AT_ONCE, self.slack))
         self.free = None
         for entry in self.entries:
-            if entry.playing + 1 <= most and entry.room and not self.fault and entry is not self.hung:
+            if entry.playing + 1 <= most and entry.room and not self.fault and _token_of(entry) != self.hung:
                 self.free, most = entry, entry.playing
+
+
+def _token_of(entry: QueueEntry) -> str:
+    token = entry.identity.launch_token
+    return token.secret if token else entry.session

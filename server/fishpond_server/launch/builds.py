@@ -60,7 +60,9 @@ async def _build(program: Program, secrets: Collection[str]) -> None:
     failure = f"did not finish in {BUILD_SECONDS // 60} minutes"
     try:
         with trio.move_on_after(BUILD_SECONDS):
-            async with run_command(command, program.folder, environment(secrets), [output.write]) as process:
+            async with run_command(
+                command, program.folder, environment(program.env, secrets), [output.write]
+            ) as process:
                 status = await process.wait()
             failure = describe_exit(status) if status else ""
     finally:

@@ -9,8 +9,8 @@ _POSTGRES = ("PGPASSWORD", "PGPASSFILE", "PGSSLPASSWORD", "PGSERVICEFILE")
 _TELLING = re.compile(r"--seed\b|postgres(ql)?://|\bpassword\s*=", re.IGNORECASE)
 
 
-def environment(secrets: Collection[str] = ()) -> dict[str, str]:
-    """`secrets` are the seed and the database's password, in case the user keeps them in variables."""
+def environment(own: Collection[str], secrets: Collection[str]) -> dict[str, str]:
+    """`own` are the bot's NAME=VALUE. `secrets` are the seed and the database's password."""
 
     def tells(name: str, value: str) -> bool:
         if name.startswith("FISHPOND_"):
@@ -23,4 +23,5 @@ def environment(secrets: Collection[str] = ()) -> dict[str, str]:
         return len(value) >= 4 and value in secrets
 
     # Unbuffered, or what a Python bot printed is lost when it is stopped.
-    return {"PYTHONUNBUFFERED": "1"} | {k: v for k, v in os.environ.items() if not tells(k, v)}
+    ours = {"PYTHONUNBUFFERED": "1"} | {k: v for k, v in os.environ.items() if not tells(k, v)}
+    return ours | {name: value for name, _, value in (setting.partition("=") for setting in own)}

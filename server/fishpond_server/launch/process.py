@@ -68,7 +68,7 @@ async def launch(
     the program that runs it is missing.
     """
     variables = {"HOST": host, "PORT": str(port), "NAME": name, "TOKEN": token}
-    env = environment(secrets) | {f"FISHPOND_{key}": value for key, value in variables.items()}
+    env = environment(program.env, secrets) | {f"FISHPOND_{key}": value for key, value in variables.items()}
     command = command_for(program, program.run)
     if program.house or program.run[0].lower().endswith(".py"):
         command = (*_KIT, *program.run)

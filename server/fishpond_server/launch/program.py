@@ -28,6 +28,8 @@ class Program:
     build: tuple[str, ...] = ()
     sources: tuple[str, ...] = ()
     install: str = ""
+    # Variables for `run` and `build`, as NAME=VALUE.
+    env: tuple[str, ...] = ()
 
 
 def name_from(text: str) -> str:

@@ -2,10 +2,14 @@
 
 import os
 import re
+import shlex
 import shutil
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
+from itertools import takewhile
 from pathlib import Path
+from typing import NoReturn
 
 from fishpond_bots.house import HOUSE_NAMES, HOUSE_VERSIONS
 from fishpond_protocol.errors import UserError
@@ -30,7 +34,12 @@ def resolve(text: str, base: Path | None = None) -> Program:
     base = (base or Path()).absolute()
     name, equals, bot = text.partition("=")
     if equals and is_name(name) and not os.path.exists(base / text):
-        return named(resolve_bot(bot, base), name)
+        try:
+            return named(resolve_bot(bot, base), name)
+        except UserError as error:
+            if not (name.isupper() and " " in bot):
+                raise
+            raise UserError(f"{error} To set a variable, write: env {plain(text)}") from None
     return resolve_bot(text, base)
 
 
@@ -96,7 +105,12 @@ def _project(path: Path) -> Program:
     keys = read_keys(Path(_shown(path)), BOT_KEYS)
     run = keys.command("run")
     if not run or not run[0]:
-        keys.refuse('it needs `run`, the command that starts the bot, such as run = "node bot.js".')
+        misplaced = " Put [env] last: every line under it is a variable." * ("env" in keys.values)
+        keys.refuse(
+            f'it needs `run`, the command that starts the bot, such as run = "node bot.js".{misplaced}'
+        )
+    settings, run = _split_env(run, lambda word: False)
+    env = _variables([*keys.variables("env"), *settings], keys.refuse)
     name = keys.text("name")
     if name is not None and not is_name(name):
         keys.wrong("name", NAME_RULE, name)
@@ -116,6 +130,7 @@ def _project(path: Path) -> Program:
         build=_as_on_disk(keys.command("build"), path.parent),
         sources=keys.texts("sources"),
         install=keys.text("install") or "",
+        env=env,
     )
     script = program.run[0]
     if script.lower().endswith(".py") and not program.build and not os.path.exists(path.parent / script):
@@ -127,7 +142,12 @@ def _project(path: Path) -> Program:
 
 
 def _command_line(text: str, base: Path) -> Program:
-    first, *rest = _as_on_disk(split_command(text), base) or ("",)
+    settings, words = _split_env(
+        split_command(text), lambda word: not shutil.which(base / word if "/" in word else word)
+    )
+    if settings:
+        return _with_variables(resolve_bot(shlex.join(words) if words[1:] else words[0], base), settings)
+    first, *rest = _as_on_disk(words, base) or ("",)
     path = _path(first, base)
     if first and not rest and os.path.exists(path):
         return resolve_path(path)
@@ -147,6 +167,38 @@ def _command_line(text: str, base: Path) -> Program:
     if files[1:] and shutil.which(files[0].name):
         del files[0]
     return _versioned(replace(program, name=name_from((files[0] if files else path).stem)))
+
+
+def _split_env(
+    words: tuple[str, ...], is_bot: Callable[[str], bool]
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The NAME=VALUE after a leading `env`, and the rest. If that is a program, `env` itself will do."""
+    settings = tuple(takewhile(lambda word: re.match(r"\w+=", word), words[1:]))
+    rest = words[1 + len(settings) :]
+    if words[:1] == ("env",) and settings and rest and (rest[0].lower().endswith(".py") or is_bot(rest[0])):
+        return settings, rest
+    return (), words
+
+
+def _variables(settings: Sequence[str], refuse: Callable[[str], NoReturn]) -> tuple[str, ...]:
+    """Each name once, with its last value."""
+    by_name = {setting.partition("=")[0]: setting for setting in settings}
+    for name in by_name:
+        if name in ("FISHPOND_HOST", "FISHPOND_PORT", "FISHPOND_NAME", "FISHPOND_TOKEN"):
+            refuse(f"{name} is set by fishpond as it starts the bot, so it can't be in `env`.")
+    return tuple(by_name.values())
+
+
+def _with_variables(program: Program, settings: Sequence[str]) -> Program:
+    def refuse(why: str) -> NoReturn:
+        raise UserError(why)
+
+    changed = replace(program, env=_variables([*program.env, *settings], refuse))
+    if program.house:
+        return changed
+    # A fixed version is the author's word for the folder, and says nothing of these variables.
+    fixed = f"{program.version or ''}"[:53] + "+" if program.version != version_of(program) else ""
+    return replace(changed, version=fixed + version_of(changed))
 
 
 def _versioned(program: Program) -> Program:

@@ -23,8 +23,10 @@ class TokenIssuer(Protocol):
     def closing(self) -> bool: ...
 
     def issue_token(
-        self, name: str, version: str | None, house: bool, on_change: Callable[[bool], None]
+        self, name: str, version: str | None, house: bool, on_change: Callable[[bool], None], restarts: bool
     ) -> str: ...
+
+    def await_restart(self, token: str) -> None: ...
 
     def revoke_token(self, token: str, abort: bool) -> None: ...
 
@@ -44,6 +46,8 @@ class Supervision:
     invitable: bool = False
     #: Its matches are aborted when it stops, and not forfeited.
     blameless: bool = False
+    #: When it stops it loses one match, and the next process plays the others.
+    keeps_matches: bool = False
 
 
 class Exit(NamedTuple):
@@ -61,43 +65,54 @@ class Supervisor:
     def __init__(self, server: TokenIssuer, program: Program, supervision: Supervision) -> None:
         #: Whether the bot is connected and queued now.
         self.queued = False
-        #: Of the process that is running, if one is.
-        self.token: str | None = None
+        #: The launch token, and the process if one is running.
+        self.token = ""
         self.process: Process | None = None
         self._server = server
         self._program = program
         self._supervision = supervision
         self._scope = trio.CancelScope()
-        self._greeted = self._has_queued = False
+        self._greeted = self._has_queued = self._given_up = False
         self._stopped_for: str | None = None
 
     async def run(self, restart_after: Callable[[Exit], float | None]) -> None:
-        """`restart_after` hears of each exit, before any forfeit. It gives the seconds to wait, or None."""
+        """`restart_after` hears of each exit. It gives the seconds until a restart, or None for none."""
         server, program, supervision = self._server, self._program, self._supervision
+        house, keeps_matches = program.house or supervision.invitable, supervision.keeps_matches
         while not server.closing:
-            house = program.house or supervision.invitable
-            self.token = token = server.issue_token(program.name, program.version, house, self._changed)
-            try:
-                stopped = await self._run_once(token)
-            finally:
-                self.token = self.process = None
+            self.token = self.token or server.issue_token(
+                program.name, program.version, house, self._changed, keeps_matches
+            )
+            stopped = await self._run_once()
+            self.process = None
             if server.closing:
                 return
-            delay = restart_after(stopped)
-            server.revoke_token(token, supervision.blameless)
+            if keeps_matches:
+                server.await_restart(self.token)
+            delay = None if self._given_up else restart_after(stopped)
+            if delay is None or not keeps_matches:
+                server.revoke_token(self.token, supervision.blameless)
+                self.token = ""
             if delay is None:
                 return
             await trio.sleep(delay)
+
+    def give_up(self) -> None:
+        """End the running process, and start no other. The bot forfeits whatever it has open."""
+        self._given_up = True
+        self.stop("was stopped")
 
     def stop(self, what: str) -> None:
         """End the running process. `what` is for its Exit."""
         self._stopped_for = what
         self._scope.cancel()
 
-    async def _run_once(self, token: str) -> Exit:
+    async def _run_once(self) -> Exit:
         program, supervision = self._program, self._supervision
         self._greeted = self._has_queued = False
         self._stopped_for = None
+        if self._given_up:
+            return Exit("was stopped", "", False)
         try:
             with trio.move_on_after(supervision.start_seconds + supervision.start_grace) as self._scope:
                 async with launch(
@@ -105,7 +120,7 @@ class Supervisor:
                     host="127.0.0.1",
                     port=self._server.local_port,
                     name=program.name,
-                    token=token,
+                    token=self.token,
                     log=supervision.logs and log_path(supervision.logs, program.name),
                     secrets=supervision.secrets,
                 ) as self.process:

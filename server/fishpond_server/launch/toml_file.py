@@ -15,6 +15,16 @@ from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import nearest, plain, quote
 
 MAX_BYTES = 2**20
+# Strings and comments. An open string runs to the end of its line, or of the file.
+_TEXT = re.compile(
+    r'''"""(?:[^\\]|\\.?)*?(?:"{3,5}|\Z)|\'\'\'.*?(?:\'{3,5}|\Z)|"(?:[^"\\\n]|\\.)*"?|\'[^\'\n]*\'?|#[^\n]*''',
+    re.DOTALL,
+)
+# What would cost the parser far more than its length: a key of many parts, and a very long number.
+_COSTLY = {
+    "a key with more than 8 parts": re.compile(r"(?:\.[ \t]*+[\w-]++[ \t]*+){8}"),
+    "a key or a number of more than 200 characters": re.compile(r"(?<![\w-])[\w-]{201}"),
+}
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -75,6 +85,21 @@ class Keys:
                 self.wrong(key, "text in quotes, or an array of such", value)
         return tuple(self.several(key))
 
+    def variables(self, key: str) -> list[str]:
+        """A table of environment variables, as NAME=VALUE."""
+        table = self.values.get(key, {})
+        if type(table) is not dict:
+            self.wrong(key, f'a table: a line [{key}], and under it lines such as DEPTH = "3"', table)
+        for name, value in table.items():
+            if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+                self.refuse(
+                    f"in `{key}`, {quote(name)} is not a variable's name: use letters, digits and '_'."
+                )
+            # 1.10 is refused, since it would be read as 1.1.
+            if type(value) not in (str, int) or "\0" in str(value):
+                self.wrong(f"{key}.{name}", "text in quotes, or a whole number", value)
+        return [f"{name}={value}" for name, value in table.items()]
+
     def command(self, key: str) -> tuple[str, ...]:
         """A command line, or an array of its words."""
         words = self.texts(key)
@@ -113,6 +138,11 @@ def read_keys(path: Path, known: Sequence[str]) -> Keys:
     if sys.getfilesystemencoding() == "ascii":
         # In the C locale, Python holds the accents of a path as escaped bytes.
         text = os.fsdecode(text.encode())
+    bare = _TEXT.sub(lambda found: " s " + "\n" * found[0].count("\n"), text)
+    for what, pattern in _COSTLY.items():
+        if found := pattern.search(bare):
+            line = bare.count("\n", 0, found.start()) + 1
+            raise UserError(f"{where} has {what}, in line {line}. No setting is like that.")
     try:
         return Keys(tomllib.loads(text), known, where)
     except RecursionError:

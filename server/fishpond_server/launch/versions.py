@@ -29,7 +29,7 @@ _OUTPUT_FOLDERS = frozenset(("target", "build", "_build", "dist", "out", "obj", 
 
 
 def version_of(program: Program) -> str:
-    """Ten hex digits that change with the commands and the sources, wherever the bot is kept."""
+    """Ten hex digits that change with the commands, variables and sources, wherever the bot is kept."""
     try:
         files = {os.path.relpath(path, program.folder): digest(path) for path in source_files(program)}
     except OSError as error:
@@ -40,7 +40,9 @@ def version_of(program: Program) -> str:
         os.path.basename(word) if word.startswith(("/", "./")) else word
         for word in (*program.build, "", *program.run)
     ]
-    return sha256(ascii([words, counted]).encode()).hexdigest()[:10]
+    # Left out when there are none, so that such a bot keeps the version that it has always had.
+    variables = [sorted(program.env)] if program.env else []
+    return sha256(ascii([words, counted, *variables]).encode()).hexdigest()[:10]
 
 
 def source_files(program: Program) -> set[Path]:

@@ -241,8 +241,11 @@ class Loop:
         except BlockingIOError:
             client.unsent = client.unsent or bytearray(data)
         except OSError:
-            self._drop(client)
-            return
+            # Reading finds the break too, and first brings what the client sent before it.
+            client.unsent = None
+            if closed or not client.reading:
+                self._drop(client)
+                return
         if closed:
             self._wind_down(client)
         elif client.unsent and connection.session:

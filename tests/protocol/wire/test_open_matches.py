@@ -77,3 +77,8 @@ def test_a_forfeit_missed_while_thinking_reaches_a_live_client_without_the_turn(
     stream = [*MESSAGES[:2], START, {**whole(1), "events": [*whole(1)["events"], forfeit]}]
     *_, last = passed(OpenMatches(live=True), stream)
     assert (last["type"], last["events"], "legal" in last) == ("events", [forfeit], False)
+
+
+def test_a_match_first_heard_of_on_resuming_brings_no_events_to_a_bot_that_is_not_live():
+    stream = [START, as_events(MESSAGES[1]), {**MESSAGES[1], "events": []}]
+    assert passed(OpenMatches(live=False), stream) == MESSAGES[:2]

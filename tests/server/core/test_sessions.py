@@ -128,12 +128,15 @@ def test_resuming_at_every_point_of_a_match_gives_the_whole_history(request_):
 
 
 def test_ends_lost_to_a_dead_connection_are_kept_however_many_follow():
-    sim = Simulation(100)
+    sim = Simulation(message_rate=1000)
     ann, bob = sim.connect("ann"), sim.connect("bob")
     for peer in (ann, bob):
         peer.send("queue", concurrency=20)
-    believed = [start["match"] for start in ann.all("start")]
-    while len(sim.store.records) < 400:
+    sim.play(lambda: len(sim.lobby.matches.running) == 20)
+    believed, stored = list(sim.lobby.matches.running), len(sim.store.records)
+    while len(sim.store.records) < stored + 400:
+        for match in list(sim.lobby.matches.running):
+            bob.send("resign", match=match)
         sim.wait(0.2)
     assert [end["match"] for end in ann.resume(open=believed).all("end")] == believed
 
@@ -252,7 +255,7 @@ def test_honest_answers_to_an_opponent_that_keeps_quitting_are_not_limited():
     sim = Simulation(message_rate=1)
     ann = sim.connect("ann")
     ann.send("queue", concurrency=20)
-    for _ in range(10):
+    for _ in range(40):
         quitter = sim.connect("quitter")
         quitter.send("queue", concurrency=20)
         sim.wait(0.06)

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 import unicodedata
@@ -239,3 +240,51 @@ def test_what_is_nearly_a_bot_gets_advice_that_fits_it(write, files, text, advic
     with pytest.raises(UserError) as error:
         resolve(text)
     assert advice in str(error.value)
+
+
+def test_variables_count_toward_the_version(write):
+    write("b.py")
+    write("pike/bot.py")
+    write("pike/bot.toml", 'run = "bot.py"')
+    write("fixed/bot.toml", 'run = "sh go.sh"\nversion = "3"')
+    for bot in ("b.py", "b.py --deep", "pike", "fixed", "sh b.py"):
+        plain, one, two = (resolve(start + bot) for start in ("", "env W=1 ", "env W=2 "))
+        assert len({plain.version, one.version, two.version}) == 3 and plain.name == one.name, bot
+    assert resolve("env A=1 B=2 b.py").version == resolve("env B=2 A=0 A=1 b.py").version
+    versions = {resolve("pike").version}
+    for text in ('run = "bot.py"\n[env]\nW = 1', 'run = "bot.py"\n[Env]\nW = "2"', 'run = "env W=3 bot.py"'):
+        write("pike/bot.toml", text)
+        versions.add(resolve("pike").version)
+    assert len(versions) == 4 and resolve("pike").env == ("W=3",)
+    with pytest.raises(UserError, match=r"write: env W=1 b\.py"):
+        resolve("W=1 b.py")
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ('run = "sh x"\nenv = "W=1"', "must be a table"),
+        ('run = "sh x"\n[env]\nW = 1.10', "`env.W` must be text in quotes"),
+        ('run = "sh x"\n[env]\n"A=B" = "1"', "not a variable's name"),
+        ('run = "sh x"\n[env]\nFISHPOND_PORT = 1', "set by fishpond"),
+        ('[env]\nW = 1\nrun = "sh x"', "Put [env] last"),
+        ("\n" + "a." * 12_000 + "a=1", "more than 8 parts, in line 2"),
+        ("[" + "'=' . \"#\"." * 5000 + "a]", "more than 8 parts"),
+        ('run = "sh x"\nversion=0x' + "f" * 4000, "more than 200 characters, in line 2"),
+        ('run = "' + '\\"' * 200_000, "not valid TOML"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_bad_variables_and_costly_files_are_refused(write, text, words):
+    write("pike/bot.toml", text)
+    with pytest.raises(UserError, match=re.escape(words)):
+        resolve("pike")
+
+
+def test_dots_and_long_words_in_text_and_comments_are_not_refused(write):
+    dotted, long = "a." * 20, "f" * 300
+    write(
+        "pike/bot.toml",
+        f"# {dotted}'\nrun = ['sh', \"\\\"{dotted}\"]\ninstall = '''\n{long}\n\"{dotted}''' # {long}",
+    )
+    assert resolve("pike").run == ("sh", f'"{dotted}')
