@@ -12,8 +12,11 @@ from contextlib import closing, suppress
 
 import pytest
 
+from fishpond_server.store import open_store
 from tests.rig.client import Client, move_for
 from tests.rig.command import fishpond, serve
+from tests.rig.pages import get
+from tests.rig.postgres import postgres, postgres_url  # noqa: F401
 from tests.rig.processes import until
 
 
@@ -24,7 +27,8 @@ def exported(folder):
 class Busy:
     """Two clients that play each other, 32 matches at once, until the server closes."""
 
-    def __init__(self, port):
+    def __init__(self, port, matches=None):
+        self._matches = matches
         self.clients = [Client(port, name) for name in ("ann", "bob")]
         self.threads = [threading.Thread(target=self._play, args=[client]) for client in self.clients]
         for thread in self.threads:
@@ -33,7 +37,7 @@ class Busy:
     def _play(self, client):
         # A killed server may stop in the middle of a frame.
         with client, suppress(OSError, ValueError):
-            client.send("queue", concurrency=32)
+            client.send("queue", concurrency=32, matches=self._matches)
             while message := client.receive():
                 if message["type"] == "turn":
                     with suppress(OSError):
@@ -132,3 +136,57 @@ def test_a_failing_store_pauses_the_server_which_recovers_by_itself(tmp_path, tr
         assert "works again" in served.log()
     busy.join()
     assert {start["match"] for start in busy.all("start")} == {record["match"] for record in exported(home)}
+
+
+@pytest.mark.parametrize("suffixes", [[""], ["", "-wal", "-shm"]])
+def test_a_store_deleted_under_an_idle_server_is_merged_with_a_new_one(tmp_path, suffixes):
+    with serve(tmp_path, "--no-house", "--move-ms", 60_000) as served:
+        busy = Busy(served.port, matches=20)
+        until(lambda: len(busy.all("end")) == 40)
+        # Or it would put the store back before the new one is made.
+        served.process.send_signal(signal.SIGSTOP)
+        for suffix in suffixes:
+            os.unlink(tmp_path / f"fishpond.db{suffix}")
+        token = fishpond("names", "issue", "cy", cwd=tmp_path).stdout.split()[1]
+        served.process.send_signal(signal.SIGCONT)
+        until(lambda: "was replaced" in served.log())
+        served.process.kill()
+    busy.join()
+    assert {record["match"] for record in exported(tmp_path)} == {end["match"] for end in busy.all("end")}
+    with open_store(tmp_path / "fishpond.db") as store:
+        assert store.admit("cy", token, True) == "known"
+
+
+def test_a_store_deleted_under_a_server_with_no_clients_comes_back(tmp_path):
+    token = fishpond("names", "issue", "cy", cwd=tmp_path).stdout.split()[1]
+    with serve(tmp_path, "--no-house") as served:
+        os.unlink(tmp_path / "fishpond.db")
+        until(lambda: "was deleted" in served.log() and "works again" in served.log())
+        with Client(served.port, "cy", token=token), open_store(tmp_path / "fishpond.db") as store:
+            assert [registration.name for registration in store.registrations()] == ["cy"]
+
+
+def test_a_log_cut_short_under_load_pauses_the_server_and_loses_no_result(tmp_path):
+    with serve(tmp_path, "--no-house", "--move-ms", 60_000) as served:
+        busy = Busy(served.port)
+        busy.wait_for_ends(100)
+        os.truncate(tmp_path / "fishpond.db-wal", 0)
+        until(lambda: "-wal file cut short" in served.log() and "works again" in served.log())
+        busy.wait_for_ends(100)
+        assert {error["code"] for error in busy.all("error")} == {"paused"}
+        served.process.kill()
+    busy.join()
+    assert {end["match"] for end in busy.all("end")} <= {record["match"] for record in exported(tmp_path)}
+
+
+def test_a_frozen_database_fails_the_health_check_and_cannot_hold_up_a_stop(postgres, postgres_url, tmp_path):  # noqa: F811
+    with serve(tmp_path, "--no-house", "--http", 0, "--db", postgres_url) as served:
+        assert get(served.web, "/healthz").status == 200
+        with postgres.frozen():
+            assert get(served.web, "/healthz").status == 503
+        until(lambda: get(served.web, "/healthz").status == 200)
+        with postgres.frozen():
+            until(lambda: "did not answer" in served.log().partition("can't store matches")[2])
+            assert get(served.web, "/healthz").status == 503
+            served.process.terminate()
+            assert served.process.wait(60) == 0

@@ -8,6 +8,7 @@ import os
 import pwd
 import secrets
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
@@ -38,24 +39,21 @@ class Cluster:
             [programs / "initdb", *options, "--no-locale", "--no-sync"], capture_output=True, **self._user
         )
         assert done.returncode == 0, done.stderr
-        with socket.create_server(("127.0.0.1", 0)) as spare:
-            self.port = spare.getsockname()[1]
+        self.port = _free_port()
 
     def url(self, database="postgres"):
         return f"postgresql://pond:{PASSWORD}@127.0.0.1:{self.port}/{database}"
 
     @contextmanager
-    def database(self):
+    def database(self, options=""):
         """The address of an empty database."""
         name = f"test_{secrets.token_hex(6)}"
-        run_sql(self.url(), f"CREATE DATABASE {name}")
+        run_sql(self.url(), f"CREATE DATABASE {name} {options}")
         yield self.url(name)
         self.start()
         run_sql(self.url(), f"DROP DATABASE {name} WITH (FORCE)")
 
     def start(self):
-        import psycopg
-
         if self._process:
             return
         settings = [
@@ -69,14 +67,46 @@ class Cluster:
             self._process = subprocess.Popen(
                 [*command, *(f"--{setting}" for setting in settings)], stdout=log, stderr=log, **self._user
             )
-        give_up = time.monotonic() + 60
-        while True:
+        _wait_for(self.url(), self._process, self._folder / "log")
+
+    @contextmanager
+    def frozen(self):
+        """Every process of the cluster is suspended, while the kernel keeps its connections up."""
+        pids = [self._process.pid]
+        self._process.send_signal(signal.SIGSTOP)
+        try:
+            pids += map(int, subprocess.check_output(["pgrep", "-P", str(pids[0])]).split())
+            for pid in pids:
+                os.kill(pid, signal.SIGSTOP)
+            yield
+        finally:
+            for pid in reversed(pids):
+                os.kill(pid, signal.SIGCONT)
+
+    @contextmanager
+    def pooled(self, url):
+        """The address of that database through pgbouncer, which gives each transaction another session."""
+        program = shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
+        if not program:
+            lacking("pgbouncer is not installed")
+        port, log = _free_port(), self._folder / "pgbouncer.log"
+        (self._folder / "users").write_text(f'"pond" "{PASSWORD}"\n')
+        (self._folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={self.port}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            "auth_type = scram-sha-256\nauth_file = users\n"
+            "pool_mode = transaction\ndefault_pool_size = 2\nserver_round_robin = 1\n"
+        )
+        pooled = url.replace(f":{self.port}/", f":{port}/")
+        with (
+            log.open("w") as file,
+            subprocess.Popen([program, "pgbouncer.ini"], stderr=file, **self._user) as process,
+        ):
             try:
-                return run_sql(self.url(), "SELECT 1")
-            except psycopg.OperationalError:
-                alive = self._process.poll() is None
-                assert alive and time.monotonic() < give_up, (self._folder / "log").read_text()
-                time.sleep(0.05)
+                _wait_for(pooled, process, log)
+                yield pooled
+            finally:
+                process.kill()
 
     def stop(self, mode="fast"):
         """The mode "immediate" is a crash."""
@@ -85,6 +115,23 @@ class Cluster:
             subprocess.run(command, capture_output=True, **self._user)
             self._process.wait(60)
             self._process = None
+
+
+def _free_port():
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        return spare.getsockname()[1]
+
+
+def _wait_for(url, process, log):
+    import psycopg
+
+    give_up = time.monotonic() + 60
+    while True:
+        try:
+            return run_sql(url, "SELECT 1")
+        except psycopg.OperationalError:
+            assert process.poll() is None and time.monotonic() < give_up, log.read_text()
+            time.sleep(0.05)
 
 
 def run_sql(url, sql):

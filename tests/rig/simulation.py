@@ -36,6 +36,9 @@ class FakeStore:
         self.records |= {record.match: record for record in records}
         return len(records)
 
+    def check(self):
+        """It fails like any other job."""
+
     def admit(self, name, token, may_claim):
         if name.lower() in self.tokens:
             return "known" if self.tokens[name.lower()] == token else "wrong_token"

@@ -56,6 +56,7 @@ class Engine:
             transport.sweep(now)
             lobby.expire_sessions(now)
             self.login.follow_operator(now)
+            lobby.recorder.check_store(now)
         if now >= lobby.step_at:
             lobby.step(now)
         # Writing can close a connection, and so add to the list.

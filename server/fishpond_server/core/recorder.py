@@ -1,4 +1,4 @@
-"""Finished matches on their way into the store, a batch at a time."""
+"""Finished matches on their way into the store, a batch at a time, and whether the store works."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -14,6 +14,8 @@ from .settings import OpenCounts, StoreJobs
 _GATHER = 0.02
 _RETRY = 1.0
 _ANSWER_WITHIN = 10.0
+# A store that has not been written for this long is checked.
+_CHECK_EVERY = 0.5
 
 log = logging.getLogger("fishpond")
 
@@ -35,6 +37,8 @@ class Recorder:
         self._writing: Batch = []
         self._stored: Batch = []
         self._due = inf
+        self._used_at = -inf
+        self._checking = False
         #: Why the store can't be written, while that lasts.
         self.trouble: str | None = None
         self._wake = wake
@@ -50,12 +54,13 @@ class Recorder:
         if self._writing:
             if now >= self._due:
                 self._due = inf
-                self._report(UserError(f"the store has not answered for {_ANSWER_WITHIN:g} seconds."))
+                self._report_silence()
         elif self._waiting and self._store:
             if self._due == inf:
                 self._due = now + (_RETRY if self.trouble else _GATHER)
             if now >= self._due or (len(self._waiting) >= running and not self.trouble):
                 self._writing, self._waiting, self._due = self._waiting, [], now + _ANSWER_WITHIN
+                self._used_at = now
                 records = [record for _, record in self._writing]
                 made = [match.made for match, _ in self._writing]
                 still_open = self._count_open(records)
@@ -63,21 +68,48 @@ class Recorder:
         stored, self._stored = self._stored, []
         return stored, self._due
 
+    def check_store(self, now: float) -> None:
+        """Call it often. With nothing to write, a lost file or a frozen database would go unnoticed."""
+        if not self._store or self._writing or self._waiting:
+            return
+        if self._checking:
+            if now >= self._used_at + _ANSWER_WITHIN:
+                self._report_silence()
+        elif now >= self._used_at + _CHECK_EVERY:
+            self._checking, self._used_at = True, now
+            self._store.submit(lambda store: store.check(), self._checked)
+
+    def _checked(self, error: Exception | None) -> None:
+        self._checking = False
+        if error:
+            self._report(error)
+        elif self.trouble and not (self._writing or self._waiting):
+            self._recover()
+            self._wake()
+
     def _written(self, result: int | Exception) -> None:
         if isinstance(result, Exception):
             self._report(result)
             self._waiting[:0] = self._writing
         else:
-            if self.trouble:
-                log.warning("the store works again, and matches go on")
-            self.trouble = None
+            self._recover()
             self._stored += self._writing
         self._writing, self._due = [], inf
         self._wake()
 
+    def _recover(self) -> None:
+        if self.trouble:
+            log.warning("the store works again, and matches go on")
+        self.trouble = None
+
+    def _report_silence(self) -> None:
+        self._report(UserError(f"the store has not answered for {_ANSWER_WITHIN:g} seconds."))
+
     def _report(self, error: Exception) -> None:
-        news, self.trouble = not self.trouble, str(error) or repr(error)
-        if news:
+        before, self.trouble = self.trouble, str(error) or repr(error)
+        if not before:
             bug = None if isinstance(error, UserError) else error
             log.error("can't store matches, so none is started until that passes: %s", error, exc_info=bug)
             self._on_trouble()
+        elif before != self.trouble:
+            log.error("still can't store matches: %s", error)

@@ -1,7 +1,7 @@
 """What the store needs of a database. All other SQL is written once, for SQLite and PostgreSQL alike."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import chain
@@ -29,11 +29,14 @@ class Database(ABC):
     failure: type[Exception]
     # The dialect's words for the blanks in the schema, and for an insertion.
     dialect: dict[str, str]
+    # Whether a transaction is under way.
+    busy = False
 
     @contextmanager
     def transaction(self, *, write: bool = False) -> Iterator[None]:
         """A read sees one moment throughout. Writes take turns, and are on disk when the block ends."""
         with self.explained():
+            self.busy = True
             try:
                 self._begin(write)
                 yield
@@ -42,6 +45,8 @@ class Database(ABC):
                 with suppress(self.failure):
                     self._rollback()
                 raise
+            finally:
+                self.busy = False
 
     @contextmanager
     def explained(self) -> Iterator[None]:
@@ -61,6 +66,15 @@ class Database(ABC):
     def among(self, sql: str, values: Sequence[object]) -> list[Row]:
         """The rows of a query that ends in `IN`, for any number of values."""
         return [row for some in in_chunks(values) for row in self.run(f"{sql} {_blanks(len(some))}", some)]
+
+    def remember(self, records: Iterable[bytes]) -> None:  # noqa: B027
+        """Inside a write: these packed records are being added, in case they have to be added again."""
+
+    def idle(self) -> None:  # noqa: B027
+        """Between writes: do what was put off, and raise StoreError for any trouble not yet reported."""
+
+    def interrupt(self) -> None:  # noqa: B027
+        """From any thread: fail a call that is waiting for a database server."""
 
     def damaged(self, cause: object) -> StoreError:
         return StoreError(

@@ -1,10 +1,15 @@
 """Telling what became of a file, and making one that is there whole or not at all."""
 
+import errno
 import fcntl
 import os
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+
+_MOST_DESCRIPTORS = 1 << 20
+_FOLDER_LOCK_SECONDS = 3
 
 
 def identity(file: str | int) -> tuple[int, int] | None:
@@ -16,19 +21,42 @@ def identity(file: str | int) -> tuple[int, int] | None:
     return status.st_dev, status.st_ino
 
 
-def is_deleted(held: object) -> bool:
-    """Whether the file of this identity, which the process has open, is left with no name."""
-    for descriptor in map(int, os.listdir("/dev/fd")):
-        if identity(descriptor) == held:
-            return os.fstat(descriptor).st_nlink == 0
-    return False
+def descriptor_of(path: str) -> int:
+    """A descriptor by which this process has that file open."""
+    if wanted := identity(path):
+        for descriptor in range(min(os.sysconf("SC_OPEN_MAX"), _MOST_DESCRIPTORS)):
+            if identity(descriptor) == wanted:
+                return descriptor
+    raise OSError(errno.ESTALE, "its files were changed while it was being opened")
+
+
+def copy_open_file(descriptor: int, path: str) -> None:
+    with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as copy:
+        while data := os.pread(descriptor, 1 << 20, copy.tell()):
+            copy.write(data)
+
+
+def remove_log(path: str) -> None:
+    for suffix in ("-wal", "-shm"):
+        with suppress(FileNotFoundError):
+            os.unlink(path + suffix)
+
+
+def remove_database(path: str) -> None:
+    with suppress(FileNotFoundError):
+        os.unlink(path)
+    remove_log(path)
 
 
 @contextmanager
 def locked_folder(folder: str) -> Iterator[None]:
-    descriptor = os.open(folder, os.O_RDONLY)
+    """Whoever puts a file at a store's path holds this, and only for a moment."""
+    descriptor, give_up = os.open(folder, os.O_RDONLY), time.monotonic() + _FOLDER_LOCK_SECONDS
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        # A folder that can't be locked, or that another program keeps locked, is no reason to do nothing.
+        with suppress(OSError):
+            while not _try_lock(descriptor) and time.monotonic() < give_up:
+                time.sleep(0.01)
         yield
     finally:
         os.close(descriptor)
@@ -42,13 +70,23 @@ def whole_file(path: str) -> Iterator[str]:
     os.close(descriptor)
     try:
         yield draft
-        _flush(draft)
-        os.replace(draft, path)
-        _flush(folder)
+        move_into_place(draft, path)
     finally:
-        for suffix in ("", "-wal", "-shm"):
-            with suppress(FileNotFoundError):
-                os.unlink(draft + suffix)
+        remove_database(draft)
+
+
+def move_into_place(draft: str, path: str) -> None:
+    _flush(draft)
+    os.replace(draft, path)
+    _flush(os.path.dirname(os.path.abspath(path)))
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
 
 def _flush(path: str) -> None:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
-from urllib.parse import unquote
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
@@ -12,25 +11,33 @@ from fishpond_protocol.wording import plain
 
 from . import schema
 from .database import LOCK_SECONDS, Database, Row, StoreError
+from .deadline import Deadline
 from .migration import bring_up_to_date
 
 # A dead server is noticed in seconds, not in the hours that TCP takes. The address may override these.
 _DEFAULTS: dict[str, Any] = {
     "application_name": "fishpond",
-    "client_encoding": "UTF8",
     "connect_timeout": 5,
     "keepalives_idle": 5,
     "keepalives_interval": 2,
     "keepalives_count": 3,
     "tcp_user_timeout": 10_000,
 }
-# Writers take turns under this advisory lock, as they do in SQLite: so no two can deadlock, and serials
+# Seconds for the answer to one statement. A write's are all small, but a read may fetch a whole ladder.
+ANSWER_SECONDS = 5
+_READ_SECONDS = 20
+_MIGRATION_SECONDS = 600
+# Both take any text. SQL_ASCII stores the bytes that it is given.
+_ENCODINGS = ("UTF8", "SQL_ASCII")
+# Behind a pooler each transaction may get another session, so every setting is local to one.
+# Writers take turns under the advisory lock, as they do in SQLite: so no two can deadlock, and serials
 # appear in order. One that is suspended in its turn is cut off, to let the others go on.
 _BEGIN_WRITE = f"""
     BEGIN ISOLATION LEVEL READ COMMITTED;
     SET LOCAL idle_in_transaction_session_timeout = '30s';
     SET LOCAL fishpond.format = {schema.FORMAT};
-    SELECT pg_advisory_xact_lock({int.from_bytes(b"fishpond")})"""
+    SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'"""
+_TAKE_TURN = f"SELECT pg_advisory_xact_lock({int.from_bytes(b'fishpond')})"
 _BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 _GUARD = f"""
     CREATE OR REPLACE FUNCTION fishpond_guard() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
@@ -56,11 +63,14 @@ class Postgres(Database):
         }
         self._write = write
         self._connection: psycopg.Connection[Row] | None = None
+        self._deadline: Deadline | None = None
+        self._seconds: float = ANSWER_SECONDS
         self._open(create)
 
     def run(self, sql: str, values: Sequence[object] = ()) -> list[Row]:
-        assert self._connection
-        cursor = self._connection.execute(sql.replace("?", "%s"), values or None)
+        assert self._connection and self._deadline
+        with self._deadline.within(self._seconds):
+            cursor = self._connection.execute(sql.replace("?", "%s"), values or None)
         return cursor.fetchall() if cursor.description else []
 
     def scan(self, table: str) -> Iterator[list[Row]]:
@@ -76,35 +86,53 @@ class Postgres(Database):
         self.run(_GUARD)
         self.run(f"CREATE TRIGGER guard BEFORE {event} ON {table} EXECUTE FUNCTION fishpond_guard()")
 
+    def interrupt(self) -> None:
+        if deadline := self._deadline:
+            deadline.expire()
+
     def close(self) -> None:
-        if self._connection:
-            self._connection.close()
-        self._connection = None
+        for part in (self._deadline, self._connection):
+            if part:
+                part.close()
+        self._deadline = self._connection = None
 
     def _begin(self, write: bool) -> None:
         if write and not self._write:
             raise StoreError(f"{self.label} was opened only for reading.")
-        begin = _BEGIN_WRITE if write else _BEGIN_READ
-        if self._connection:
+        seconds = ANSWER_SECONDS if write else _READ_SECONDS
+        if self._connection and not (self._connection.closed or self._is_late()):
             try:
-                self.run(begin)
+                self._start(write, seconds)
                 return
             except psycopg.Error:
                 # A restart since the last call is no failure: nothing was under way.
-                if not self._connection.closed:
+                if not self._connection.closed or self._is_late():
                     raise
         self._open(create=False)
-        self.run(begin)
+        self._start(write, seconds)
+
+    def _start(self, write: bool, seconds: float) -> None:
+        # The server's own limit ends a statement that this side has given up on.
+        limits = f"SET LOCAL lock_timeout = '{LOCK_SECONDS}s'; SET LOCAL statement_timeout = '{seconds + 1}s'"
+        self._seconds = ANSWER_SECONDS
+        self.run(f"{_BEGIN_WRITE}; {limits}; {_TAKE_TURN}" if write else f"{_BEGIN_READ}; {limits}")
+        self._seconds = seconds
 
     def _commit(self) -> None:
         self.run("COMMIT")
 
     def _rollback(self) -> None:
+        self._seconds = ANSWER_SECONDS
         if self._connection:
-            self._connection.rollback()
+            self.run("ROLLBACK")
+
+    def _is_late(self) -> bool:
+        return bool(self._deadline and self._deadline.missed)
 
     def _explain(self, error: Exception) -> StoreError:
         text = plain(" ".join(str(error).partition("\n")[0].split())).rstrip(".")
+        if self._is_late() or isinstance(error, psycopg.errors.ConnectionTimeout):
+            return StoreError(f"{self.label} did not answer in time.")
         if isinstance(error, psycopg.errors.LockNotAvailable):
             return self.locked()
         if isinstance(error, psycopg.errors.DiskFull):
@@ -116,26 +144,40 @@ class Postgres(Database):
     def _open(self, create: bool) -> None:
         self.close()
         try:
-            self._connection = psycopg.connect(self._settings, autocommit=True)
-            self.run(f"SET lock_timeout = '{LOCK_SECONDS}s'")
-            if self.run("SHOW synchronous_commit") == [("off",)]:
-                self.run("SET synchronous_commit = on")
-            tables = self.tables()
-            if not (tables or create):
-                raise StoreError(
-                    f"there is no store at {self.label}: the database is empty. Make one with fishpond "
-                    "ladder, serve, import or restore."
-                )
-            found = schema.check(self, tables) if tables else None
+            # No statement is prepared, because a pooler's next session would not have it.
+            self._connection = psycopg.connect(self._settings, autocommit=True, prepare_threshold=None)
+            self._deadline = Deadline(self._connection.fileno())
+            self._start(False, ANSWER_SECONDS)
+            found = self._inspect(create)
+            self._commit()
             if self._write and found != schema.FORMAT:
-                self.run(_BEGIN_WRITE)
+                self._start(True, _MIGRATION_SECONDS if found else ANSWER_SECONDS)
                 bring_up_to_date(self)
-                self.run("COMMIT")
+                self._commit()
         except BaseException as error:
+            explained = self._explain(error) if isinstance(error, psycopg.Error) else None
             self.close()
-            if isinstance(error, psycopg.Error):
-                raise self._explain(error) from None
+            if explained:
+                raise explained from None
             raise
+
+    def _inspect(self, create: bool) -> int | None:
+        """The store's format, or None if the database is empty."""
+        tables = self.tables()
+        [(encoding,)] = self.run("SHOW server_encoding")
+        # A store that an older version made there can still be read, and so be moved.
+        if encoding not in _ENCODINGS and (self._write or not tables):
+            move = " Move the store there with fishpond backup and restore." if tables else ""
+            raise StoreError(
+                f"{self.label} has the encoding {encoding}, which can't hold every version's name. Make a "
+                f"database in UTF-8: createdb --encoding UTF8 --locale C --template template0 NAME.{move}"
+            )
+        if not (tables or create):
+            raise StoreError(
+                f"there is no store at {self.label}: the database is empty. Make one with fishpond "
+                "ladder, serve, import or restore."
+            )
+        return schema.check(self, tables) if tables else None
 
 
 def _read_address(url: str) -> tuple[str, str]:
@@ -150,11 +192,13 @@ def _read_address(url: str) -> tuple[str, str]:
         given: dict[str, Any] = conninfo_to_dict(f"{scheme.lower()}://{rest}")
     except (psycopg.Error, UnicodeError):
         raise unreadable from None
-    # A password that libpq cut short has spilt into the host or the database, which messages show.
-    typed = re.match(r"[^:/]*:(?!\d+/[^@]*\?)(.+)@", rest)
-    if typed and unquote(typed[1]) != given.get("password"):
+    # libpq ends the password at the first @ or /. The rest of one has then spilt into the host or the
+    # database, which messages show. Any other @ after the ? is harmless.
+    before_settings = re.sub(r"^[^@/]*@", "", rest).partition("?")[0]
+    has_password = re.match(r"[^/]*:", rest)
+    if (has_password and "@" in before_settings) or re.match(r"[^@/]*[?&]password=[^@/]*@", rest):
         raise unreadable
     user = f"{given['user']}@" if "user" in given else ""
     port = f":{given['port']}" if "port" in given else ""
     label = f"postgresql://{user}{given.get('host', '')}{port}/{given.get('dbname', '')}"
-    return plain(label), make_conninfo(**(_DEFAULTS | given))
+    return plain(label), make_conninfo(**(_DEFAULTS | given | {"client_encoding": "UTF8"}))

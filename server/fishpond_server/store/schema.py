@@ -78,6 +78,10 @@ def format_of(db: Database) -> int:
     return int(db.run("SELECT format FROM fishpond")[0][0])
 
 
+def new_epoch() -> int:
+    return secrets.randbits(62)
+
+
 def create_tables(db: Database, tables: Iterable[str]) -> None:
     for table in sorted(tables):
         db.run(f"CREATE TABLE {table} {TABLES[table].format_map(db.dialect)}")
@@ -94,7 +98,7 @@ def create(db: Database) -> None:
     refuse_older_writers(db)
     for index, columns in INDEXES.items():
         db.run(f"CREATE INDEX {index} ON {columns}")
-    db.insert("fishpond", [(FORMAT, secrets.randbits(62), 0, 0, 0)])
+    db.insert("fishpond", [(FORMAT, new_epoch(), 0, 0, 0)])
 
 
 def check(db: Database, tables: set[str]) -> int:

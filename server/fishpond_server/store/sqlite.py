@@ -1,9 +1,12 @@
 """A store in an SQLite file: opened without harm to what is not one, and watched in case it is lost."""
 
+import logging
 import os
 import sqlite3
+import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,8 +14,10 @@ from fishpond_protocol.wording import plain
 
 from . import schema
 from .database import LOCK_SECONDS, Database, Row, StoreError
-from .files import identity, is_deleted, locked_folder, whole_file
+from .file_watch import FileWatch
+from .files import identity, locked_folder, remove_log
 from .migration import bring_up_to_date
+from .rescue import Rescue
 
 # A store up to this size is read through for damage when it is opened. In a bigger one that would take
 # too long, so damage is reported when it is met.
@@ -20,6 +25,13 @@ _CHECKED_BYTES = 32 << 20
 # The triggers name this function, and SQLite compiles no statement that needs one which the connection lacks.
 # The name is all that an older version shows of the cause.
 _GUARD = f"upgrade_fishpond_to_write_format_{schema.FORMAT}"
+# Each match dirties a page of the index of ids: small pages and rare checkpoints make that cheap.
+_PAGE_BYTES = 2048
+_CHECKPOINT_PAGES = 4000
+# More than a log of that size holds. Only a reader that holds checkpoints up for long makes it matter.
+_MOST_RECENT = 50_000
+
+log = logging.getLogger("fishpond")
 
 
 class Sqlite(Database):
@@ -27,7 +39,8 @@ class Sqlite(Database):
     # locks that the process holds on it.
     failure = sqlite3.Error
 
-    def __init__(self, path: str, *, create: bool, write: bool) -> None:
+    def __init__(self, path: str, *, create: bool, write: bool, alone: bool = False) -> None:
+        """`alone` is for a draft, which nothing else uses and a crash may spoil."""
         self.label = plain(path)
         self.dialect = {
             "int": "INTEGER NOT NULL",
@@ -40,13 +53,21 @@ class Sqlite(Database):
         }
         self._path = os.path.realpath(os.path.expanduser(path))
         self._wal, self._shm = self._path + "-wal", self._path + "-shm"
-        self._write = write
+        self._write, self._alone = write, alone
         self._connection: sqlite3.Connection | None = None
-        # The files that the connection has open, by path.
+        # The files that a reader has open, by path.
         self._files: dict[str, object] = {}
         # For a connection that takes no locks: how the file looked when it was opened.
         self._opened_as: object = None
-        self._mode = 0o600
+        # A writer's watch on its files, and the connection that holds the write lock during its checkpoints.
+        self._watch: FileWatch | None = None
+        self._locker: sqlite3.Connection | None = None
+        self._writing = False
+        # The packed records of the write under way, and those that as yet only the log holds.
+        self._adding: Iterable[bytes] = ()
+        self._recent: deque[bytes] = deque(maxlen=_MOST_RECENT)
+        # What happened to the files, until a write or `idle` has raised it.
+        self._news: str | None = None
         self._open(create)
 
     def run(self, sql: str, values: Sequence[object] = ()) -> list[Row]:
@@ -72,28 +93,74 @@ class Sqlite(Database):
         with self.explained():
             self.run("PRAGMA wal_checkpoint(TRUNCATE)")
 
+    def remember(self, records: Iterable[bytes]) -> None:
+        self._adding = records
+
+    def idle(self) -> None:
+        self._raise_news()
+        if self._watch and self._watch.index.copied < self._watch.index.frames:
+            self._checkpoint(self._watch)
+
     def close(self) -> None:
-        if self._connection and self._write and self._files and self._is_lost():
-            with suppress(StoreError):
-                self._abandon_file()
-        self._disconnect()
+        try:
+            if self._watch and self._watch.is_sound():
+                self._checkpoint(self._watch)
+            elif self._watch:
+                self._let_go(self._watch, last_chance=True)
+            self._raise_news()
+        except StoreError as error:
+            log.error("%s", error)
+        finally:
+            self._disconnect()
 
     def _begin(self, write: bool) -> None:
-        if self._connection and (
-            self._opened_as != self._file_state() if self._opened_as else self._is_lost()
-        ):
-            if self._write:
-                self._abandon_file()
+        if self._watch and not self._watch.is_sound():
+            self._let_go(self._watch)
+        elif self._opened_as != self._file_state() if self._opened_as else self._is_lost():
             self._disconnect()
+        if write:
+            self._raise_news()
         if not self._connection:
-            self._open(create=False)
+            try:
+                self._open(create=False)
+            except StoreError:
+                self._raise_news()
+                raise
+        self._adding = ()
         self.run("BEGIN IMMEDIATE" if write else "BEGIN")
+        self._writing = write
 
     def _commit(self) -> None:
         self.run("COMMIT")
-        # SQLite writes happily to a file that no longer has a name.
-        if self._write and self._is_lost():
-            self._abandon_file()
+        if self._writing and (watch := self._watch):
+            self._recent.extend(self._adding)
+            # SQLite writes happily to a file that has no name, or to a log that has lost its start.
+            if not watch.is_sound():
+                self._let_go(watch)
+                self._raise_news()
+            if watch.index.frames >= _CHECKPOINT_PAGES:
+                self._checkpoint(watch)
+
+    def _checkpoint(self, watch: FileWatch) -> bool:
+        """Copy the log into the main file, unless another writer is at work. Returns whether all is there.
+
+        Before SQLite 3.51.3, a checkpoint that starts while another connection commits can lose that commit
+        (the WAL-reset bug). So ours hold the write lock, which SQLite's automatic ones do not.
+        """
+        assert self._locker
+        with suppress(sqlite3.Error):
+            self._locker.execute("BEGIN IMMEDIATE")
+            try:
+                watch.is_sound()
+                if not watch.damage:
+                    [(busy, frames, copied)] = self.run("PRAGMA wal_checkpoint(PASSIVE)")
+                    watch.is_sound()
+                    if not (busy or watch.damage) and copied == frames:
+                        self._recent.clear()
+                        return True
+            finally:
+                self._locker.rollback()
+        return False
 
     def _rollback(self) -> None:
         if self._connection:
@@ -115,14 +182,21 @@ class Sqlite(Database):
     def _open(self, create: bool) -> None:
         try:
             writable = self._check_path(create)
-            found = self._inspect(writable) if os.path.exists(self._path) else None
+            if create and not os.path.exists(self._path):
+                self._make_file()
+            found = self._inspect(writable)
             if not (found or create):
                 raise StoreError(f"there is no store at {self.label} yet: the file is empty.")
             if writable:
-                self._connect("mode=rwc" if create else "mode=rw")
+                self._connect("mode=rw")
                 self._prepare(found)
-            self._files = {path: identity(path) for path in (self._path, self._wal, self._shm)}
-            self._mode = os.stat(self._path).st_mode & 0o777
+            if not self._write:
+                self._files = {path: identity(path) for path in (self._path, self._wal, self._shm)}
+            elif not self._alone:
+                self._watch = FileWatch(self._path)
+                self._locker = self._new_connection("mode=rw")
+                # It opens the log now, while that is at its path, and from then on never waits.
+                self._locker.executescript("SELECT format FROM fishpond; PRAGMA busy_timeout = 0")
         except BaseException as error:
             self._disconnect()
             if isinstance(error, sqlite3.Error):
@@ -130,6 +204,13 @@ class Sqlite(Database):
             if isinstance(error, OSError):
                 raise StoreError(f"cannot open {self.label}: {error.strerror}.") from None
             raise
+
+    def _make_file(self) -> None:
+        with locked_folder(os.path.dirname(self._path)):
+            if not os.path.exists(self._path):
+                # A deleted store may have left these, and still be using them.
+                remove_log(self._path)
+                self._connect("mode=rwc")
 
     def _check_path(self, create: bool) -> bool:
         """Returns whether SQLite may write there."""
@@ -189,9 +270,8 @@ class Sqlite(Database):
     def _prepare(self, found: int | None) -> None:
         self.run("PRAGMA synchronous = FULL")
         if self._write:
-            # Each match dirties a page of the index of ids: small pages and rare checkpoints make that cheap.
-            self.run("PRAGMA page_size = 2048")
-            self.run("PRAGMA wal_autocheckpoint = 4000")
+            self.run(f"PRAGMA page_size = {_PAGE_BYTES}")
+            self.run("PRAGMA wal_autocheckpoint = 0")
             self._use_wal(blank=not found)
             # On macOS a plain fsync leaves the data in the drive's cache.
             self.run("PRAGMA fullfsync = ON")
@@ -212,8 +292,13 @@ class Sqlite(Database):
                 if blank and self.run("PRAGMA journal_mode") != [("wal",)]:
                     # There is nothing to roll back to, and a crash must not leave a journal behind.
                     self.run("PRAGMA journal_mode = MEMORY")
-                self.run("PRAGMA journal_mode = WAL")
-                return
+                # A refusal is no error: SQLite answers with the mode that it keeps.
+                if self.run("PRAGMA journal_mode = WAL") == [("wal",)] or self._alone:
+                    return
+                raise StoreError(
+                    f"cannot write to {self.label}: its file system does not support SQLite's write-ahead "
+                    "log. Keep the store on a local disk, or in PostgreSQL."
+                )
             except sqlite3.OperationalError as error:
                 # SQLite does not wait for this lock itself, and two processes may make a store at once.
                 if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > give_up:
@@ -222,19 +307,24 @@ class Sqlite(Database):
 
     def _connect(self, options: str) -> None:
         self._disconnect()
-        self._connection = sqlite3.connect(
+        self._connection = self._new_connection(options)
+        self._connection.create_function(_GUARD, 0, int)
+
+    def _new_connection(self, options: str) -> sqlite3.Connection:
+        return sqlite3.connect(
             f"{Path(self._path).as_uri()}?{options}",
             uri=True,
             timeout=LOCK_SECONDS,
             isolation_level=None,
             check_same_thread=False,
         )
-        self._connection.create_function(_GUARD, 0, int)
 
     def _disconnect(self) -> None:
-        if self._connection:
-            self._connection.close()
-        self._connection, self._opened_as, self._files = None, None, {}
+        for part in (self._watch, self._locker, self._connection):
+            if part:
+                part.close()
+        self._watch = self._locker = self._connection = None
+        self._opened_as, self._files = None, {}
 
     def _file_state(self) -> object:
         with suppress(OSError):
@@ -244,37 +334,59 @@ class Sqlite(Database):
     def _is_lost(self) -> bool:
         return any(identity(path) != was for path, was in self._files.items())
 
-    def _abandon_file(self) -> None:
-        """Raise the error for a file that left its place, having saved what the connection still holds."""
+    def _raise_news(self) -> None:
+        news, self._news = self._news, None
+        if news:
+            raise StoreError(f"{self.label} {news}.")
+
+    def _let_go(self, watch: FileWatch, last_chance: bool = False) -> None:
+        """Save what files that are out of place or damaged still hold, and only then disconnect from them."""
         try:
-            # Other writers are noticing too, and only one may put the file back.
-            with locked_folder(os.path.dirname(self._path)):
-                news = self._rescue()
+            moved = not watch.is_in_place(self._path) and os.fstat(watch.file).st_nlink and not watch.damage
+            self._news = self._complete_moved(watch) if moved else self._rescue(watch, last_chance)
         except (OSError, sqlite3.Error) as error:
             # The connection stays: it may be the last hold on the data.
             cause = error.strerror if isinstance(error, OSError) else error
-            raise StoreError(f"{self.label} is gone, and cannot be put back yet: {cause}.") from None
+            raise StoreError(
+                f"{self.label} is gone or damaged, and cannot be put back yet: {cause}."
+            ) from None
+        self._recent.clear()
         self._disconnect()
-        raise StoreError(f"{self.label} {news}.")
 
-    def _rescue(self) -> str:
-        was, now = self._files[self._path], identity(self._path)
-        if now == was or (not now and is_deleted(was)):
-            # A new file even if only the log went: other connections to the old one then let go of it too.
-            with whole_file(self._path) as draft:
-                self.run("VACUUM INTO ?", [draft])
-                os.chmod(draft, self._mode)
-                for path in filter(identity, (self._wal, self._shm)):
-                    os.unlink(path)
-            what = "lost its -wal or -shm file" if now else "was deleted"
-            return f"{what} while in use, and has been written again with all that it held"
+    def _complete_moved(self, watch: FileWatch) -> str:
         # The log goes into the old file, wherever that is now: left here, it would spoil a new one.
-        [(busy, *_)] = self.run("PRAGMA wal_checkpoint(TRUNCATE)")
-        if busy:
-            raise self.locked()
-        for path in (self._wal, self._shm):
-            if self._files[path] and identity(path) == self._files[path]:
+        if not self._checkpoint(watch):
+            raise StoreError(
+                f"{self.label} was moved away, and its newest matches are still in its -wal file."
+            )
+        with locked_folder(os.path.dirname(self._path)):
+            for path in filter(watch.is_in_place, (self._wal, self._shm)):
                 os.unlink(path)
-        if now:
-            return "was replaced by another file, which will be used from now on"
+        if identity(self._path):
+            return "was moved away with all its matches, and the file now in its place will be used"
         return "was moved away. Put it back, or restore a backup there"
+
+    def _rescue(self, watch: FileWatch, last_chance: bool) -> str:
+        folder = os.path.dirname(self._path)
+        if last_chance and not os.access(folder, os.W_OK):
+            folder = tempfile.gettempdir()
+        rescue = Rescue(self._path, watch, lambda path: Sqlite(path, create=True, write=True), folder)
+        keep_draft = False
+        try:
+            # No other writer changes the files while this holds, if they are sound enough to be locked.
+            with suppress(sqlite3.Error):
+                self.run("BEGIN IMMEDIATE")
+            try:
+                rescue.copy(self._recent)
+            finally:
+                self._rollback()
+            try:
+                return rescue.put_back()
+            except (OSError, StoreError):
+                keep_draft = last_chance
+                if not last_chance:
+                    raise
+                return f"could not be put back. All that could be saved of it is in {plain(rescue.draft)}"
+        finally:
+            if not keep_draft:
+                rescue.discard()

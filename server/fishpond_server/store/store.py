@@ -33,6 +33,7 @@ class Store(MatchQueries, TallyQueries, MomentQueries, Names):
         self.address = address
         self._db = db
         self._writer = Writer(db)
+        self._second: Store | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -41,7 +42,26 @@ class Store(MatchQueries, TallyQueries, MomentQueries, Names):
         self.close()
 
     def close(self) -> None:
-        self._db.close()
+        """A connection that another thread is still using is left to that thread."""
+        if self._second:
+            self._second.close()
+        if not self._db.busy:
+            self._db.close()
+
+    def interrupt(self) -> None:
+        """From any thread: fail the call that is waiting for a database server, if there is one."""
+        self._db.interrupt()
+
+    def second_reader(self) -> "Store":
+        """The same store on a connection of its own, for another thread. It is closed with this one."""
+        if not self._second:
+            self._second = open_store(self.address)
+        return self._second
+
+    def check(self) -> None:
+        """What a writer with nothing to write calls, to notice trouble and to put back a deleted file."""
+        self._writer.note_count(self.count())
+        self._db.idle()
 
     @property
     def label(self) -> str:
@@ -84,7 +104,10 @@ class Store(MatchQueries, TallyQueries, MomentQueries, Names):
             if identity(path) == identity(self.label) or os.path.exists(f"{os.path.realpath(path)}-wal"):
                 raise StoreError(f"{plain(path)} is a store in use. Choose another name for the backup.")
         try:
-            with whole_file(path) as draft, closing(Sqlite(draft, create=True, write=True)) as target:
+            with (
+                whole_file(path) as draft,
+                closing(Sqlite(draft, create=True, write=True, alone=True)) as target,
+            ):
                 target.label = plain(path)
                 count = _copy(self._db, target)
                 target.flush()

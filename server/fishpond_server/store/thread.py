@@ -7,13 +7,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from queue import Empty, SimpleQueue
+from time import monotonic
 from typing import TypeVar
 
 from . import Store
 
 T = TypeVar("T")
 
-# Seconds. A database that hangs must not keep the server from stopping.
+# Seconds. A disk that hangs must not keep the server from stopping.
 _LAST_JOB = 10.0
 
 
@@ -44,7 +45,10 @@ class StoreThread:
                 self._jobs.get_nowait()
         self._jobs.put(None)
         self.ready.close()
-        self._thread.join(_LAST_JOB)
+        give_up = monotonic() + _LAST_JOB
+        while self._thread.is_alive() and monotonic() < give_up:
+            self._thread.join(0.1)
+            self._store.interrupt()
         self._signal.close()
 
     def _work(self) -> None:

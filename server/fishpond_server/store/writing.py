@@ -1,5 +1,6 @@
 """Adding matches, and with them the counts that spare every reader from going through them all."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
@@ -9,6 +10,7 @@ from typing import Any
 import msgpack
 
 from fishpond_protocol.game.record import Record
+from fishpond_protocol.wording import counted
 
 from .database import Database, Row
 from .moments import keep_moment
@@ -31,6 +33,8 @@ _ADD_PAIRS = """ON CONFLICT (ladder, a, b) DO UPDATE SET
 _MOMENT_GAP = (20, 5000)
 _REMEMBERED_IDS = 10_000
 
+log = logging.getLogger("fishpond")
+
 
 class Writer:
     def __init__(self, db: Database) -> None:
@@ -39,6 +43,8 @@ class Writer:
         # The ids of ladders and bots, good only for the store of that epoch.
         self._ids: dict[tuple[object, ...], int] = {}
         self._epoch = None
+        # How many matches the store had when this writer last looked.
+        self._stored = 0
         self._open_counts = OpenCountWriter(db)
 
     def add(
@@ -51,6 +57,7 @@ class Writer:
         try:
             with db.transaction(write=True):
                 [(epoch, serial)] = db.run("SELECT epoch, matches FROM fishpond")
+                self.note_count(serial)
                 if epoch != self._epoch:
                     self._open_counts.start_again()
                 if epoch != self._epoch or len(self._ids) > _REMEMBERED_IDS:
@@ -66,13 +73,21 @@ class Writer:
                     self._write(new, serial)
                 if self._open_counts.write(still_open, self._ids) or new:
                     db.run("UPDATE fishpond SET matches = ?, changes = changes + 1", [serial + len(new)])
-            self._epoch = epoch
+            self._epoch, self._stored = epoch, serial + len(new)
             return len(new)
         except BaseException:
             # Ids given out in a transaction that failed may go to other bots.
             self._ids = {}
             self._open_counts.doubt(still_open)
             raise
+
+    def note_count(self, stored: int) -> None:
+        """No match is ever deleted, so a store that has fewer has been put back to an earlier state."""
+        if stored < self._stored:
+            lost = counted(self._stored - stored, "match")
+            log.error("%s has %s fewer than it had: it was replaced, or lost data", self._db.label, lost)
+            self._ids = {}
+        self._stored = stored
 
     def _write(self, new: Iterable[tuple[Record, Sequence[int]]], serial: int) -> None:
         ids, packer = self._ids, self._packer
@@ -106,6 +121,7 @@ class Writer:
                 tables.append((ladder, tuple(bots), record.places))
                 rated_ends.setdefault(ladder, []).append(ended)
         self._db.insert("matches", matches)
+        self._db.remember(row[-1] for row in matches)
         self._db.insert("seats", seats)
         self._db.insert("tallies", [(*key, *tally) for key, tally in tallies.items()], _ADD_TALLIES)
         self._db.insert("pairs", _pair_rows(tables), _ADD_PAIRS)

@@ -2,6 +2,7 @@
 
 import gzip
 import logging
+import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
@@ -26,6 +27,8 @@ _BURST = 1.0
 # Seconds to wait for other jobs, with an old copy to fall back on and without.
 _WAIT_WITH_COPY = 1.0
 _WAIT = 20.0
+# A store that takes longer than this to count its matches is not working.
+_COUNT_WITHIN = 2.0
 
 log = logging.getLogger("fishpond")
 
@@ -69,7 +72,8 @@ class PageCache:
         self._pages: OrderedDict[Hashable, _Entry] = OrderedDict()
         self._figures: OrderedDict[Hashable, _Entry] = OrderedDict()
         self._rested_at = 0.0
-        self._stored = 0
+        self._counter = trio.Lock()
+        self._counting = threading.Lock()
         self._trouble = False
         # Of the job in hand: the store's `changes`, and whether it has used a figure older than that.
         self._changes: int | None = None
@@ -110,10 +114,24 @@ class PageCache:
 
     async def stored(self) -> int | None:
         """How many matches are stored; None if the store can't be read. It never queues behind pages."""
-        if not self._lock.locked():
-            async with self._lock:
-                await self._run(lambda: None)
-        return None if self._trouble else self._stored
+        with trio.move_on_after(_COUNT_WITHIN):
+            async with self._counter:
+                return await trio.to_thread.run_sync(self._count, abandon_on_cancel=True)
+        return None
+
+    def _count(self) -> int | None:
+        # An earlier count that was given up on may still be waiting for the database.
+        if not self._counting.acquire(timeout=_COUNT_WITHIN):
+            return None
+        try:
+            count = self.store.second_reader().count()
+            self._trouble = False
+            return count
+        except StoreError as error:
+            self._report(error)
+            return None
+        finally:
+            self._counting.release()
 
     async def _rest(self) -> None:
         if self._busy():
@@ -136,14 +154,15 @@ class PageCache:
         """A job goes on if this fails: a running match can be shown without the store."""
         self._behind = False
         try:
-            changes = self.store.changes()
-            if changes != self._changes:
-                self._changes, self._stored = changes, self.store.count()
-            self._trouble = False
+            self._changes, self._trouble = self.store.changes(), False
         except StoreError as error:
-            if not self._trouble:
-                log.error("the web pages can't read the store: %s", error)
-            self._changes, self._trouble = None, True
+            self._changes = None
+            self._report(error)
+
+    def _report(self, error: StoreError) -> None:
+        if not self._trouble:
+            log.error("the web pages can't read the store: %s", error)
+        self._trouble = True
 
     def _renew(self, entry: _Entry | None, make: Callable[[], object], live: bool) -> _Entry:
         if entry and entry.changes is not None and entry.changes == self._changes:

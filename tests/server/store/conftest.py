@@ -2,6 +2,7 @@ import pytest
 
 from fishpond_server.store import open_store
 from tests.rig.postgres import postgres, postgres_url  # noqa: F401
+from tests.rig.release import release  # noqa: F401
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
