@@ -288,3 +288,18 @@ def test_unbuffered_output_is_written_in_whole_lines(tmp_path):
             assert re.fullmatch(rb"listening on 127.0.0.1:\d+\n", ours.recv(1000))
         finally:
             process.terminate()
+
+
+def test_a_bot_that_stops_answering_is_dealt_nothing_more_until_it_answers(tmp_path):
+    with serve(tmp_path, "--move-ms", 500) as served, Client(served.port, "frozen") as frozen:
+        frozen.send("queue", concurrency=8)
+        while len(frozen.all("end")) < 8:
+            frozen.receive()
+        with Client(served.port, "other") as other:
+            other.send("queue", matches=5)
+            other.until("done", play=True)
+        frozen.send("ping")
+        frozen.until("pong")
+        assert len(frozen.all("start")) == 8
+        frozen.send(**move_for(frozen.all("turn")[0]))
+        assert frozen.until("start")

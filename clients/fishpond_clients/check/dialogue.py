@@ -93,7 +93,10 @@ class Dialogue:
                 self._trace(TO_BOT, line_for(message))
 
     async def _write(self, data: bytes) -> None:
-        with trio.move_on_after(_WRITE_WAIT) as wait, suppress(trio.BrokenResourceError):
+        with (
+            trio.move_on_after(_WRITE_WAIT) as wait,
+            suppress(trio.BrokenResourceError, trio.ClosedResourceError),
+        ):
             async with self._writing:
                 await self.stream.send_all(data)
         if wait.cancelled_caught:

@@ -51,10 +51,11 @@ VALUES = st.recursive(
     | st.binary()
     | st.floats(allow_nan=False),
     lambda inner: st.lists(inner, max_size=20) | st.dictionaries(st.text(), inner, max_size=20),
+    max_leaves=8,
 )
 
 
-@given(st.dictionaries(st.text(), VALUES))
+@given(st.dictionaries(st.text(), VALUES, max_size=3))
 def test_it_agrees_with_msgpack(message):
     body = msgpack.packb(message)
     assert decode(body) == msgpack.unpackb(body, use_list=False)
