@@ -7,17 +7,21 @@ import textwrap
 from collections.abc import Sequence
 
 from fishpond_protocol.game.events import FORFEIT_CAUSES
-from fishpond_protocol.wording import counted, plain
+from fishpond_protocol.wording import counted, listed, percent, plain
 from fishpond_server.ratings import standings
-from fishpond_server.ratings.standings import Ladder, Standing
+from fishpond_server.ratings.rows import Standing, only
+from fishpond_server.ratings.standings import Ladder
 
 from .output import print_columns
 
 # The head-to-head grid of a longer ladder would not fit a terminal.
 GRID_BOTS = 12
+# Under the leaderboard: this many versions each, of this many of the names that played last.
+_RECENT_VERSIONS, _RECENT_NAMES = 5, 8
 
 _CSV_KEYS = ("rank", "name", "version", "latest", "rating", "low", "high", "matches", "wins", "shared_wins")
 _CSV_KEYS_AFTER = ("win_rate", "ms_per_move", "group", "close_to", "forfeits")
+_CSV_KEYS_LAST = ("first_played", "provisional", "unfinished", "leaderboard_rank", "leaderboard_rating")
 
 
 def as_json(ladders: Sequence[Ladder], benched: Sequence[tuple[str, str | None, str]] | None = None) -> str:
@@ -31,14 +35,20 @@ def as_csv(ladders: Sequence[Ladder], benched: Sequence[tuple[str, str | None, s
     """A row for each standing, then one for each benched entrant that has none."""
     text = io.StringIO()
     causes = [f"forfeits_{cause}" for cause in FORFEIT_CAUSES]
-    keys = ["game", "players", *_CSV_KEYS, *_CSV_KEYS_AFTER, *causes, "benched"]
+    keys = ["game", "players", *_CSV_KEYS, *_CSV_KEYS_AFTER, *causes, "benched", *_CSV_KEYS_LAST]
     writer = csv.DictWriter(text, keys, extrasaction="ignore", lineterminator="\n")
     writer.writeheader()
     reasons = _reasons(benched)
+    places = {
+        row.bot.id: {"leaderboard_rank": row.rank, "leaderboard_rating": row.rating}
+        for ladder in ladders
+        for row in ladder.leaderboard
+    }
     rows = [
         row.as_json()
+        | places.get(row.bot.id, {})
         | {f"forfeits_{cause}": count for cause, count in row.forfeits_by_cause.items()}
-        | {"game": ladder.game, "players": ladder.players, "latest": str(row.latest).lower()}
+        | {"game": ladder.game, "players": ladder.players}
         | {"close_to": " ".join(map(str, row.close_to)), "benched": reasons.get(_who(row))}
         for ladder in ladders
         for row in ladder.standings
@@ -54,19 +64,26 @@ def as_csv(ladders: Sequence[Ladder], benched: Sequence[tuple[str, str | None, s
 
 
 def print_tables(
-    ladders: Sequence[Ladder], benched: Sequence[tuple[str, str | None, str]] = (), *, grid: int = GRID_BOTS
+    ladders: Sequence[Ladder],
+    benched: Sequence[tuple[str, str | None, str]] = (),
+    *,
+    grid: int = GRID_BOTS,
+    versions: bool = False,
 ) -> None:
-    """Print each ladder to stdout, with the head-to-head of its best `grid` bots, and then the benched."""
+    """Print each ladder's leaderboard, or all its `versions`, with a grid of the best; then the benched."""
     for number, ladder in enumerate(ladders):
         if number:
             print()
         print(f"{ladder.game}, {ladder.players} players: {counted(ladder.matches, 'rated match')}\n")
-        _print_ranking(ladder)
+        rows = ladder.standings if versions else ladder.leaderboard
+        _print_ranking(ladder, rows)
         print()
-        for note in _notes(ladder):
+        for note in _notes(ladder, rows):
             print(textwrap.fill(note, 79))
-        if grid and ladder.head_to_head:
-            _print_grid(ladder, grid)
+        if not versions:
+            _print_recent_versions(ladder)
+        if grid:
+            _print_grid(ladder, rows, grid)
     if benched:
         print("\nBenched:" if ladders else "Benched:")
     for name, version, reason in benched:
@@ -76,8 +93,7 @@ def print_tables(
             print(f"    {line}")
 
 
-def _print_ranking(ladder: Ladder) -> None:
-    rows = ladder.standings
+def _print_ranking(ladder: Ladder, rows: Sequence[Standing]) -> None:
     split = any(row.group > 1 for row in rows)
     print_columns(
         {
@@ -85,27 +101,44 @@ def _print_ranking(ladder: Ladder) -> None:
             "bot": [row.name for row in rows],
             "version": [_version(row) for row in rows],
             "group": [str(row.group) * split for row in rows],
-            ">rating": [str(round(row.rating)) for row in rows],
-            ">95% interval": [_interval(row, ladder.anchor) for row in rows],
-            ">matches": [f"{row.matches:,}" for row in rows],
-            ">won": [f"{row.win_rate:.1%}" for row in rows],
-            ">ms/move": [_milliseconds(row.ms_per_move) for row in rows],
-            "close to": [_ranges(row.close_to) for row in rows],
-            "forfeits": [
-                ", ".join(f"{count:,} {cause}" for cause, count in row.forfeits_by_cause.items() if count)
-                for row in rows
-            ],
+            **_results(ladder, rows),
+            ">ms/move": [_milliseconds(row.bot.total.ms_per_move) for row in rows],
+            "close to": ["" if row.provisional else _ranges(row.close_to) for row in rows],
+            "note": [_remark(row) for row in rows],
+            "forfeits": [_forfeits(row) for row in rows],
         },
-        dim=[not row.latest for row in rows],
+        dim=[row.provisional for row in rows],
     )
 
 
-def _notes(ladder: Ladder) -> list[str]:
-    rows = ladder.standings
+def _results(ladder: Ladder, rows: Sequence[Standing]) -> dict[str, list[str]]:
+    return {
+        ">rating": [str(round(row.rating)) for row in rows],
+        ">95% interval": [_interval(row, ladder.anchor) for row in rows],
+        ">matches": [f"{row.matches:,}" for row in rows],
+        ">won": [percent(row.bot.total.win_rate or 0) for row in rows],
+    }
+
+
+def _remark(row: Standing) -> str:
+    remarks = {
+        "provisional": row.provisional,
+        f"{row.unfinished:,} unfinished": row.rated.shortfall == "many unfinished",
+        f"lowered by {row.rated.lowered:.0f}": round(row.rated.lowered),
+    }
+    return ", ".join(remark for remark, applies in remarks.items() if applies)
+
+
+def _forfeits(row: Standing) -> str:
+    return ", ".join(f"{count:,} {cause}" for cause, count in row.forfeits_by_cause.items() if count)
+
+
+def _notes(ladder: Ladder, rows: Sequence[Standing]) -> list[str]:
     notes = [f"Ratings are in Elo, with {ladder.anchor or 'the mean'} at 0."]
-    close = [(row, rows[rank - 1]) for row in rows for rank in row.close_to if rank > row.rank]
-    if len(close) == 1:
-        notes.append(f"{' and '.join(map(_label, close[0]))} cannot yet be told apart: play more matches.")
+    placed = [row for row in rows if not row.provisional]
+    close = [row for row in placed if row.close_to]
+    if len(close) == 2 and [row.close_to for row in close] == [[close[1].rank], [close[0].rank]]:
+        notes.append(f"{listed(list(map(_label, close)))} cannot yet be told apart: play more matches.")
     elif close:
         notes.append(
             'A bot cannot yet be told apart from the ranks that it is "close to": play more matches.'
@@ -115,18 +148,62 @@ def _notes(ladder: Ladder) -> list[str]:
             "Bots of different groups were never linked by a match, so their ratings cannot be compared. "
             "Each group has its own zero."
         )
-    elif len(rows) > 1 and not close:
+    elif len(placed) == len(rows) > 1 and not close:
         notes.append("Every gap is bigger than luck explains, at 95% confidence.")
+    if len(placed) < len(rows):
+        notes.append(
+            f"A provisional bot has no place yet: that takes {ladder.matches_needed} finished matches, "
+            f"with few left unfinished.{'' if placed else ' This order is only a first guess.'}"
+        )
+    if any(row.rated.fall for row in rows):
+        notes.append("The intervals allow for matches that are open or were aborted going either way.")
+    if any(round(row.rated.lowered) for row in rows):
+        notes.append(
+            "A rating is lowered by the luck that trying many versions brings, until it has more matches."
+        )
     return notes
 
 
-def _print_grid(ladder: Ladder, most: int) -> None:
-    rows = ladder.standings[:most]
+def _print_recent_versions(ladder: Ladder) -> None:
+    edited = [versions for versions in ladder.versions.values() if len(versions) > 1]
+    edited.sort(key=lambda versions: max(row.bot.last_rated for row in versions), reverse=True)
+    rows = only([row for versions in edited[:_RECENT_NAMES] for row in versions[:_RECENT_VERSIONS]])
+    if not rows:
+        return
+    print("\nVersions side by side, newest first\n")
+    print_columns(
+        {
+            "bot": [row.name for row in rows],
+            "version": [_version(row) for row in rows],
+            **_results(ladder, rows),
+            "against the one before": list(map(_verdict, rows, [*rows[1:], None])),
+            "forfeits": [_forfeits(row) for row in rows],
+        },
+        dim=[row.bot.old for row in rows],
+    )
+    if hidden := sum(map(len, edited)) - len(rows):
+        print(f"... and {hidden:,} more: fishpond standings --versions")
+
+
+def _verdict(row: Standing, before: Standing | None) -> str:
+    if row.provisional:
+        return "provisional"
+    if before is None or before.name.lower() != row.name.lower():
+        return ""
+    if before.provisional or before.group != row.group or before.rank in row.close_to:
+        return "can't yet tell"
+    return "better" if row.rating > before.rating else "worse"
+
+
+def _print_grid(ladder: Ladder, ranking: Sequence[Standing], most: int) -> None:
+    rows = ranking[:most]
     cells = {}
-    for a, b, wins, ties, losses in ladder.head_to_head:
-        share = round(100 * (wins + ties / 2) / (wins + ties + losses))
-        cells[a, b], cells[b, a] = str(share), str(100 - share)
-    part = f", the top {most}" if len(ladder.standings) > most else ""
+    for a, b, wins, ties, losses in ladder.head_to_head(rows):
+        for cell, above in (((a, b), wins), ((b, a), losses)):
+            cells[cell] = str(round(100 * (above + ties / 2) / (wins + ties + losses)))
+    if not cells:
+        return
+    part = f", the top {most}" if len(ranking) > most else ""
     print(f"\nHead to head{part}: how often the row finished above the column, in %\n")
     print_columns(
         {">#": [str(row.rank) for row in rows], "bot": [_label(row) for row in rows]}
@@ -145,11 +222,11 @@ def _interval(row: Standing, anchor: str | None) -> str:
 
 
 def _version(row: Standing) -> str:
-    return f"{row.version or ''}{'' if row.latest else ' (old)'}".strip()
+    return f"{row.version or ''}{' (old)' * row.bot.old}".strip()
 
 
 def _label(row: Standing) -> str:
-    return row.name if row.latest else f"{row.name} ({plain(row.version or 'old')})"
+    return f"{row.name} ({plain(row.version or 'old')})" if row.bot.old else row.name
 
 
 def _milliseconds(ms: float | None) -> str:
@@ -178,6 +255,6 @@ def _reasons(benched: Sequence[tuple[str, str | None, str]]) -> dict[tuple[str, 
 def _inert(value: object) -> object:
     """Text that a spreadsheet will not run as a formula."""
     if not isinstance(value, str):
-        return value
+        return str(value).lower() if isinstance(value, bool) else value
     text = plain(" ".join(value.splitlines()))
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

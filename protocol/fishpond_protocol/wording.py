@@ -36,6 +36,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('ch') else 's'}"
 
 
+def percent(share: float) -> str:
+    """Give it the share unrounded: 14 in 27 is 51.9%, but 0.5185 is 51.8%."""
+    return f"{share:.1%}"
+
+
 def listed(words: Sequence[str], last: str = "and") -> str:
     """Such as "a, b and c"."""
     return f" {last} ".join(filter(None, (", ".join(words[:-1]), words[-1])))

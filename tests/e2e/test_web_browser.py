@@ -80,15 +80,15 @@ def test_the_standings_draw_each_interval_and_the_grid(page, site, folder):
     page.goto(site)
     expect(page.locator(".ladder h2")).to_have_text(["Go Fish for 2", "Jambo for 6"])
     page.get_by_role("link", name="Go Fish · 2 seats").click()
-    expect(page.locator(".standings .who a")).to_have_text([row.name for row in ladder.standings])
+    expect(page.locator(".standings .who a")).to_have_text([row.name for row in ladder.leaderboard])
     expect(page.locator("td.rating b")).to_have_text(
-        [str(round(row.rating)).replace("-", "−") for row in ladder.standings]
+        [str(round(row.rating)).replace("-", "−") for row in ladder.leaderboard]
     )
     bars = page.eval_on_selector_all(".interval", "bars => bars.map((bar) => bar.getBBox().width)")
-    spans = [row.high - row.low for row in ladder.standings]
+    spans = [row.high - row.low for row in ladder.leaderboard]
     assert max(bars) > 50
     assert [bar / max(bars) for bar in bars] == pytest.approx([span / max(spans) for span in spans], abs=0.01)
-    _, _, won, tied, lost = ladder.head_to_head[0]
+    _, _, won, tied, lost = ladder.head_to_head(ladder.leaderboard)[0]
     share = round(100 * (won + tied / 2) / (won + tied + lost))
     expect(page.locator(".grid tbody td").nth(1)).to_have_text(str(share))
     expect(page.locator(".grid tbody td").nth(3)).to_have_text(str(100 - share))

@@ -44,6 +44,13 @@ def rate(bots, tables, places, **options):
     return fit(bots, pairs, players, anchor=0, **options)
 
 
+def all_errors(fitted):
+    """The standard error of each rating, and of the difference of each two."""
+    bots = range(len(fitted.ratings))
+    errors = fitted.errors(bots)
+    return errors.own, np.array([errors.gaps(bot) for bot in bots])
+
+
 def coverage(truth, draw, matches, ladders):
     """The shares of 95% intervals that hold the truth: of the ratings, and of their differences."""
     dice = np.random.default_rng(matches)
@@ -52,6 +59,7 @@ def coverage(truth, draw, matches, ladders):
     for _ in range(ladders):
         fitted = rate(len(truth), *draw(dice, matches))
         off = fitted.ratings - truth
-        own.append((np.abs(off) <= Z95 * fitted.errors)[1:])
-        gaps.append((np.abs(off[:, None] - off) <= Z95 * fitted.gap_errors)[pairs])
+        errors, gap_errors = all_errors(fitted)
+        own.append((np.abs(off) <= Z95 * errors)[1:])
+        gaps.append((np.abs(off[:, None] - off) <= Z95 * gap_errors)[pairs])
     return np.mean(own), np.mean(gaps)

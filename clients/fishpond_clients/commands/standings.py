@@ -28,6 +28,9 @@ def add_arguments(parser: Parser) -> None:
         metavar="N",
         help="how many of the best bots the head-to-head table has (default: 12)",
     )
+    parser.add_argument(
+        "--versions", action="store_true", help="rank every version, instead of one for each name"
+    )
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print JSON")
     form.add_argument("--csv", action="store_true", help="print CSV")
@@ -51,7 +54,7 @@ def run(args: Namespace) -> None:
         elif args.csv:
             sys.stdout.write(standings_report.as_csv(ranked))
         elif ranked:
-            standings_report.print_tables(ranked, grid=args.head_to_head)
+            standings_report.print_tables(ranked, grid=args.head_to_head, versions=args.versions)
         elif others := [f"{ladder.game} for {ladder.players}" for ladder in store.counts()]:
             print(f"No rated matches of that kind in {store.label}. It has {', '.join(others)}.")
         else:

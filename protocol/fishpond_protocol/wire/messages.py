@@ -43,7 +43,7 @@ SERVER_MESSAGES = {
     "done": ("table",),
     "listing": ("tables", "bots", "running"),
     "watching": ("match", "game", "names", "commitment", "move_ms"),
-    "ladder": ("game", "players", "matches", "rows"),
+    "ladder": ("game", "players", "matches", "rows", "leaderboard"),
     "pong": (),
     "error": ("code", "message", "fatal", "match?", "table?"),
 }

@@ -1,145 +1,184 @@
 """Ratings from pair counts: a Bradley-Terry fit of all results at once, on the Elo scale."""
 
 import math
-import os
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
-# numpy's threads spin while they wait for each other, which made a fit twenty times slower beside running
-# bots. It reads this setting as it loads; the bots that we start must not inherit it.
-_THREADS = "OPENBLAS_NUM_THREADS"
-_was_set = _THREADS in os.environ
-os.environ.setdefault(_THREADS, "1")
-import numpy as np  # noqa: E402
-from numpy.typing import NDArray  # noqa: E402
+from .arrays import Floats, Ints, np
+from .graph import Graph
 
-if not _was_set:
-    del os.environ[_THREADS]
-
-Floats = NDArray[np.float64]
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
 
 ELO = 400 / math.log(10)
 # Standard errors to each side of a 95% interval.
 Z95 = 1.959964
 # Made-up matches for each bot, half won and half lost, spread over the opponents it has met.
 PRIOR = 1.0
+# Up to this many bots, dense matrices take less time than loading scipy does.
+DENSE_BOTS = 800
+# Bots whose errors are solved for together: about as many as stay in the processor's cache.
+_BLOCK = 32
+
+
+class _Results(NamedTuple):
+    """Of `a` against `b`, for each pair of a graph, with the prior's."""
+
+    wins: Floats
+    ties: Floats
+    losses: Floats
 
 
 @dataclass(frozen=True)
-class Fit:
-    """Each array goes by the bots' numbers."""
+class Errors:
+    """How sure the ratings of some bots are. Each array goes by their order."""
 
-    ratings: Floats
+    # The standard error of each rating: 0 for the anchor, infinite for a bot with no results.
+    own: Floats
     covariance: Floats
-    # Bots that no chain of matches links are in different groups, and their ratings cannot be compared.
-    # Group 0 is the anchor's, or with no anchor the largest.
-    groups: NDArray[np.int64]
+    groups: Ints
 
-    @property
-    def errors(self) -> Floats:
-        """The standard error of each rating: 0 for the anchor, infinite for a bot with no results."""
-        alone = np.bincount(self.groups)[self.groups] == 1
-        return np.where(alone, np.inf, np.sqrt(np.maximum(self.covariance.diagonal(), 0)))
-
-    @property
-    def gap_errors(self) -> Floats:
-        """The standard error of the difference of each two ratings; infinite between groups."""
+    def gaps(self, row: int) -> Floats:
+        """The standard error of one rating's difference from each; infinite between groups."""
         own = self.covariance.diagonal()
-        variances = np.maximum(own[:, None] + own - 2 * self.covariance, 0)
-        return np.where(self.groups[:, None] == self.groups, np.sqrt(variances), np.inf)
+        variances = np.maximum(own[row] + own - 2 * self.covariance[row], 0)
+        return np.where(self.groups == self.groups[row], np.sqrt(variances), np.inf)
 
-    @property
-    def apart(self) -> NDArray[np.bool_]:
-        """For each two bots, whether the 95% interval of their difference leaves out 0."""
-        return np.abs(self.ratings[:, None] - self.ratings) > Z95 * self.gap_errors
+
+class Fit:
+    """Each array goes by the bots' numbers. They cost a few passes over the pairs; `errors` costs more."""
+
+    def __init__(self, graph: Graph, results: _Results, players: int, anchor: int | None) -> None:
+        wins, ties, losses = results
+        strengths = _strengths(graph, wins + ties / 2, losses + ties / 2)
+        chances, against = _chances(graph, strengths)
+        information = (wins + ties + losses) * chances * against
+        # The scatter that was seen, not the model's: ties, above all, make it smaller.
+        scatter = wins * against**2 + losses * chances**2 + ties * (chances - 0.5) ** 2
+        # The results of one match share each seat's luck. For even players that widens the variance by
+        # exactly this, which is 1 at a table of two.
+        scatter *= ELO**2 * (players + 1) / 3
+        self._graph = graph
+        self._information, self._scatter = graph.laplacian(information), graph.laplacian(scatter)
+        self._sizes = graph.group_sums(np.ones(graph.bots))
+        # Each bot's share in its group's zero.
+        self._zero = 1 / self._sizes
+        anchored = np.zeros(graph.bots, dtype=bool)
+        if anchor is not None:
+            anchored = graph.roots == graph.roots[anchor]
+            self._zero[anchored] = 0
+            self._zero[anchor] = 1
+        self.ratings: Floats = ELO * (strengths - graph.group_sums(strengths * self._zero))
+        #: Bots that no chain of matches links are in different groups, and their ratings cannot be compared.
+        #: Group 0 is the anchor's, or with no anchor the largest.
+        self.groups: Ints = _numbered(graph.roots, np.where(anchored, np.inf, self._sizes))
+
+        weight = graph.totals(information, information).clip(min=1e-100)
+        #: The standard error that each rating would have if all the others were known exactly.
+        self.luck: Floats = np.sqrt(graph.totals(scatter, scatter)) / weight
+        self._points = graph.totals(wins + ties / 2, losses + ties / 2).clip(min=1e-100)
+        self._missed = graph.totals(losses + ties / 2, wins + ties / 2).clip(min=1e-100)
+        # Elo for each unit of the log odds of a bot's score. Uneven opponents make it more than ELO.
+        self._slope = ELO * self._points * self._missed / (self._points + self._missed) / weight
+
+    def swings(self, more: Floats) -> tuple[Floats, Floats]:
+        """How far each bot alone would fall if it lost `more` times its matches again, and rise if it won."""
+        extra = more * (self._points + self._missed)
+        return self._slope * np.log1p(extra / self._missed), self._slope * np.log1p(extra / self._points)
+
+    def errors(self, bots: Sequence[int]) -> Errors:
+        """The sandwich estimate for these bots. Each of them costs a few passes over the pairs."""
+        chosen, roots = np.array(bots, dtype=np.int32), self._graph.roots
+        size = _BLOCK if len(roots) > DENSE_BOTS else DENSE_BOTS
+        # How far each bot's rating moves when each other scores a point more.
+        influence = np.empty((len(chosen), len(roots)))
+        covariance = np.empty((len(chosen), len(chosen)))
+        for start in range(0, len(chosen), size):
+            block, end = chosen[start : start + size], start + size
+            contrasts = -self._zero[:, None] * (roots[:, None] == roots[block])
+            contrasts[block, np.arange(len(block))] += 1
+            solved = self._information.solve(contrasts)
+            influence[start:end] = solved.T
+            covariance[:end, start:end] = influence[:end] @ self._scatter.times(solved)
+            covariance[start:end, :start] = covariance[:start, start:end].T
+        own = np.where(self._sizes[chosen] == 1, np.inf, np.sqrt(np.maximum(covariance.diagonal(), 0)))
+        return Errors(own, covariance, self.groups[chosen])
 
 
 def fit(
-    bots: int,
-    pairs: Iterable[tuple[int, int, int, int, int]],
-    players: int = 2,
-    anchor: int | None = None,
-    prior: float = PRIOR,
+    bots: int, pairs: "ArrayLike", players: int = 2, anchor: int | None = None, prior: float = PRIOR
 ) -> Fit:
     """Rate bots 0 to `bots` - 1 from rows of (a, b, a's wins, ties, a's losses); a pair may have several.
 
     At a table of `players`, each two seats are one result. `anchor` is rated 0; a group without it has a
-    mean of 0.
+    mean of 0. Counts need not be whole, or positive: a score of x enters with its own scatter as
+    4x(1 - x) ties, and wins and losses that make up the rest.
     """
-    rows = np.array(list(pairs), dtype=np.int64).reshape(-1, 5)
-    a, b = rows[:, 0], rows[:, 1]
-    wins, ties = np.zeros((2, bots, bots))
-    np.add.at(wins, (a, b), rows[:, 2])
-    np.add.at(wins, (b, a), rows[:, 4])
-    np.add.at(ties, (a, b), rows[:, 3])
-    ties += ties.T
-    met = wins + wins.T + ties > 0
-    np.fill_diagonal(met, False)
-    share = 1 / np.maximum(met.sum(axis=1), 1)
-    wins = (wins + prior / 4 * (share[:, None] + share)) * met
+    a, b, (wins, ties, losses) = _each_pair_once(bots, np.asarray(pairs).reshape(-1, 5))
+    if bots > DENSE_BOTS:
+        from .sparse import SparseGraph
 
-    ratings, covariance = np.zeros(bots), np.zeros((bots, bots))
-    groups = np.zeros(bots, dtype=np.int64)
-    linked = sorted(_linked(met), key=lambda members: (anchor not in members, -len(members)))
-    for group, members in enumerate(linked):
-        groups[members] = group
-        block = np.ix_(members, members)
-        strengths, spread = _fit_group(wins[block], ties[block] * met[block])
-        if anchor in members:
-            zero = members.index(anchor)
-            strengths -= strengths[zero]
-            spread = spread - spread[zero] - spread[:, [zero]] + spread[zero, zero]
-            spread[zero] = spread[:, zero] = 0
-        ratings[members] = ELO * strengths
-        # The results of one match share each seat's luck. For even players that widens the variance by
-        # exactly this, which is 1 at a table of two.
-        covariance[block] = ELO**2 * spread * (players + 1) / 3
-    return Fit(ratings, covariance, groups)
+        graph: Graph = SparseGraph(bots, a, b)
+    else:
+        graph = Graph(bots, a, b)
+    share = prior / 4 / np.maximum(np.bincount(a, minlength=bots) + np.bincount(b, minlength=bots), 1)
+    for counts in (wins, losses):
+        counts += share[a] + share[b]
+    return Fit(graph, _Results(wins, ties, losses), players, anchor)
 
 
-def _linked(met: NDArray[np.bool_]) -> list[list[int]]:
-    groups, unseen = [], np.ones(len(met), dtype=bool)
-    while unseen.any():
-        members = [int(unseen.argmax())]
-        unseen[members] = False
-        for member in members:
-            found = np.flatnonzero(met[member] & unseen)
-            unseen[found] = False
-            members += found.tolist()
-        groups.append(sorted(members))
-    return groups
+def _each_pair_once(bots: int, rows: Floats) -> tuple[Ints, Ints, _Results]:
+    """The pairs that have met, in order, with the lower number as `a`."""
+    a, b = rows[:, 0].astype(np.int32), rows[:, 1].astype(np.int32)
+    wins, ties, losses = rows[:, 2:].T.astype(np.float64, order="C")
+    # The store's rows are already so, and sorting a million of them is not free.
+    if not ((a < b).all() and (np.diff(a * np.int64(bots) + b) > 0).all()):
+        keys, slots = np.unique(np.minimum(a, b) * np.int64(bots) + np.maximum(a, b), return_inverse=True)
+        turned = np.where(a < b, wins, losses), ties, np.where(a < b, losses, wins)
+        wins, ties, losses = (np.bincount(slots, counts) for counts in turned)
+        a, b = (keys // bots).astype(np.int32), (keys % bots).astype(np.int32)
+    if not (met := (a != b) & (wins + ties + losses > 0)).all():
+        a, b, wins, ties, losses = a[met], b[met], wins[met], ties[met], losses[met]
+    return a, b, _Results(wins, ties, losses)
 
 
-def _fit_group(wins: Floats, ties: Floats) -> tuple[Floats, Floats]:
-    """Log strengths with a mean of 0, by Newton's method, and their sandwich covariance."""
-    size = len(wins)
-    points, games = wins + ties / 2, wins + wins.T + ties
-    strengths = np.zeros(size)
-    log_chances = _log_chances(strengths)
+def _strengths(graph: Graph, points: Floats, missed: Floats) -> Floats:
+    """The log strengths under which `a` is likeliest to take `points` and `b` `missed`: Newton's method."""
+
+    def likelihood(strengths: Floats) -> float:
+        lead = strengths[graph.a] - strengths[graph.b]
+        shared = np.log1p(np.exp(-np.abs(lead)))
+        return -float(points @ (shared - lead.clip(max=0)) + missed @ (shared + lead.clip(min=0)))
+
+    strengths = np.zeros(graph.bots)
+    best = likelihood(strengths)
     for _ in range(200):
-        chances = np.exp(log_chances)
-        # Moving all strengths alike changes nothing; the added constant rules that move out.
-        information = _laplacian(games * chances * chances.T) + 1 / size
-        step = np.linalg.solve(information, (points * chances.T - points.T * chances).sum(axis=1))
-        if np.abs(step).max() < 1e-9:
-            break
+        chances, against = _chances(graph, strengths)
+        weights, surplus = (points + missed) * chances * against, points * against - missed * chances
+        gradient = graph.totals(surplus, -surplus)
+        # Only rounding keeps this from summing to 0 in each group, which an iterative solver needs.
+        sums = graph.totals(weights, weights)
+        gradient -= graph.group_sums(gradient) * sums / graph.group_sums(sums).clip(min=1e-100)
+        step = graph.laplacian(weights).solve(gradient[:, None])[:, 0]
+        if np.abs(step).max(initial=0) < 1e-6:
+            return strengths + step
         # A full step can overshoot where results are lopsided.
-        floor = (points * log_chances).sum() * (1 + 1e-12)
-        while (points * (log_chances := _log_chances(strengths + step))).sum() < floor:
+        floor = best - abs(best) * 1e-12
+        while (best := likelihood(strengths + step)) < floor:
             step /= 2
         strengths += step
-    # The scatter that was seen, not the model's: ties, above all, make it smaller.
-    scatter = wins * chances.T**2 + wins.T * chances**2 + ties * (chances - 0.5) ** 2
-    inverse = np.linalg.inv(information)
-    return strengths, inverse @ _laplacian(scatter) @ inverse
+    return strengths
 
 
-def _log_chances(strengths: Floats) -> Floats:
-    """The log of the chance that the bot of each row finishes above that of each column."""
-    chances: Floats = -np.logaddexp(0, strengths - strengths[:, None])
-    return chances
+def _chances(graph: Graph, strengths: Floats) -> tuple[Floats, Floats]:
+    """That `a` finishes above `b`, and below. Taking one from 1 would lose the digits of a small other."""
+    odds = np.exp((strengths[graph.a] - strengths[graph.b]).clip(-500, 500))
+    against = 1 / (1 + odds)
+    return odds * against, against
 
 
-def _laplacian(weights: Floats) -> Floats:
-    laplacian: Floats = np.diag(weights.sum(axis=1)) - weights
-    return laplacian
+def _numbered(roots: Ints, sizes: Floats) -> Ints:
+    """Each bot's group, counting from the largest."""
+    _, firsts, groups = np.unique(roots, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(-sizes[firsts], kind="stable"))[groups]

@@ -1,7 +1,7 @@
 """Each ladder's ranking, as the command, a ladder and the web pages show it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from fishpond_protocol.game.variants import GAMES
@@ -9,59 +9,51 @@ from fishpond_protocol.wire.codecs import Message
 from fishpond_protocol.wire.messages import LISTED
 
 from ..store import Bot, LadderCounts, Pair, Store
-from .fit import Z95, Fit, fit
+from . import fairness
+from .arrays import Ints, np
+from .fit import Fit, fit
+from .rows import Rated, Standing, only, table
 
 # The bot that is rated 0 wherever it has played.
 ANCHOR = "random"
 
-
-@dataclass(frozen=True)
-class Standing:
-    """The fields but for `bot` are the keys of a row of `standings --json`."""
-
-    # From 1, and never shared, so that it can stand for the row.
-    rank: int
-    name: str
-    version: str | None
-    latest: bool
-    rating: float
-    low: float
-    high: float
-    matches: int
-    wins: int
-    shared_wins: int
-    win_rate: float
-    forfeits: int
-    forfeits_by_cause: dict[str, int]
-    ms_per_move: float | None
-    # From 1. No chain of matches links two groups, so their ratings say nothing of each other.
-    group: int
-    # The ranks, within its group, that it cannot yet be told apart from.
-    close_to: tuple[int, ...]
-    bot: Bot
-
-    def as_json(self) -> dict[str, Any]:
-        row = {key: value for key, value in vars(self).items() if key != "bot"}
-        return row | {"close_to": list(self.close_to)}
+_WIRE_KEYS = ("name", "version", "latest", "first_played", "provisional", "matches", "unfinished", "forfeits")
 
 
-@dataclass(frozen=True)
 class Ladder:
-    game: str
-    players: int
-    # Rated matches.
-    matches: int
-    # Best first.
-    standings: list[Standing]
-    # Each two bots that have met, once: `a` and `b` are ranks, and `a` is the better.
-    head_to_head: list[Pair]
-    # The name that is rated 0; None if the mean is.
-    anchor: str | None
+    def __init__(self, counts: LadderCounts) -> None:
+        bots = counts.bots
+        self.game, self.players = counts.game, counts.players
+        #: Rated matches, and how many of them a version needs for a place.
+        self.matches, self.matches_needed = counts.matches, fairness.matches_needed(bots)
+        #: The name that is rated 0; None if the mean is.
+        self.anchor = None if _anchor(bots) is None else ANCHOR
+        self.pairs_met = len(counts.pairs)
+        self._pairs = _renumbered(np.asarray(counts.pairs.flat), bots)
+        self._size = len(bots)
+        fitted = fit(len(bots), self._pairs, counts.players, _anchor(bots))
+        # A removed bot's results still tell about its opponents, so it is fitted and only then left out.
+        versions = [rated for rated in _rated(bots, fitted) if not rated.bot.removed]
+        #: Every version, best first.
+        self.standings = table(sorted(versions, key=_by_rating))
+        #: By name in lower case, its rows of `standings`, newest first.
+        self.versions: dict[str, list[Standing]] = {}
+        for row in sorted(self.standings, key=lambda row: row.bot.arrival, reverse=True):
+            self.versions.setdefault(row.name.lower(), []).append(row)
+        anchor = _anchor(bots)
+        leaders = [_leader([row.rated for row in rows], anchor) for rows in self.versions.values()]
+        leaders.sort(key=lambda rated: (rated.shortfall is not None, _by_rating(rated)))
+        #: One row for each name, best first, and the provisional ones last.
+        self.leaderboard = table(leaders)
 
-    def opponents(self, rank: int) -> list[Pair]:
-        """One bot's results against each that it has met, best first, with itself as `a`."""
-        above = [Pair(b, a, lost, tied, won) for a, b, won, tied, lost in self.head_to_head if b == rank]
-        return above + [pair for pair in self.head_to_head if pair.a == rank]
+    def head_to_head(self, rows: Sequence[Standing]) -> list[Pair]:
+        """Each two of these rows that have met, once: `a` and `b` are ranks, and `a` is the better."""
+        pairs = self._between(rows, rows)
+        return list(map(Pair._make, pairs[pairs[:, 0] < pairs[:, 1]].tolist()))
+
+    def opponents(self, row: Standing) -> list[Pair]:
+        """The results of a row of `standings` against each that it has met, best first, as `a`."""
+        return list(map(Pair._make, self._between([row], self.standings).tolist()))
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -69,9 +61,23 @@ class Ladder:
             "players": self.players,
             "matches": self.matches,
             "anchor": self.anchor,
-            "standings": [standing.as_json() for standing in self.standings],
-            "head_to_head": [pair._asdict() for pair in self.head_to_head],
+            "leaderboard": [row.as_json() for row in self.leaderboard],
+            "standings": [row.as_json() for row in self.standings],
+            "head_to_head": [pair._asdict() for pair in self.head_to_head(self.standings)],
         }
+
+    def _between(self, ours: Sequence[Standing], theirs: Sequence[Standing]) -> Ints:
+        """Rows like Pair, in order, of a rank among `ours` and one among `theirs`."""
+        ranks = np.zeros((2, self._size), dtype=np.int32)
+        for side, rows in enumerate((ours, theirs)):
+            ranks[side, [row.rated.index for row in rows]] = [row.rank for row in rows]
+        found = []
+        for a, b, *results in ((0, 1, 2, 3, 4), (1, 0, 4, 3, 2)):
+            us, them = ranks[0][self._pairs[:, a]], ranks[1][self._pairs[:, b]]
+            kept = (us > 0) & (them > 0)
+            found.append(np.column_stack([us[kept], them[kept], self._pairs[kept][:, results]]))
+        pairs: Ints = np.concatenate(found)
+        return pairs[np.lexsort((pairs[:, 1], pairs[:, 0]))]
 
 
 class Point(NamedTuple):
@@ -91,7 +97,7 @@ def ladders(store: Store, game: str | None = None, players: int | None = None) -
     """
     counts = [ladder for ladder in store.counts(game, players) if ladder.game in GAMES]
     counts.sort(key=lambda ladder: (list(GAMES).index(ladder.game), ladder.players))
-    return [rank(ladder) for ladder in counts]
+    return list(map(Ladder, counts))
 
 
 def as_json(ranked: Sequence[Ladder]) -> dict[str, Any]:
@@ -100,95 +106,76 @@ def as_json(ranked: Sequence[Ladder]) -> dict[str, Any]:
 
 def ladder_message(store: Store, game: str, players: int) -> Message:
     """The answer to `standings`."""
-    message: Message = {"type": "ladder", "game": game, "players": players, "matches": 0, "rows": []}
+    message: Message = {"type": "ladder", "game": game, "players": players}
     for ladder in ladders(store, game, players):
-        message["matches"] = ladder.matches
-        message["rows"] = [
-            {key: getattr(row, key) for key in ("name", "version", "latest", "matches")}
+        leaders = ladder.leaderboard[:LISTED]
+        rows = [
+            {key: getattr(row, key) for key in _WIRE_KEYS}
             | {key: round(getattr(row, key)) for key in ("rating", "low", "high")}
-            for row in ladder.standings[:LISTED]
+            for row in only([*leaders, *ladder.standings[:LISTED]])
         ]
-    return message
-
-
-def rank(counts: LadderCounts) -> Ladder:
-    bots = counts.bots
-    fitted = _fit(bots, counts.pairs, counts.players)
-    bounds = _bounds(fitted)
-    # A removed bot's results still tell about its opponents, so it is fitted and only then left out.
-    order = [index for index, bot in enumerate(bots) if not bot.removed]
-    order.sort(key=lambda index: (-bounds[index][0], bots[index].name.lower(), bots[index].version or ""))
-    close = (~fitted.apart & (fitted.groups[:, None] == fitted.groups))[order][:, order].tolist()
-    groups = {group: number for number, group in enumerate(sorted(set(fitted.groups[order].tolist())), 1)}
-    standings = [
-        _standing(place + 1, bots[index], bounds[index], groups[fitted.groups[index]], close[place])
-        for place, index in enumerate(order)
-    ]
-    ranks = {standing.bot.id: standing.rank for standing in standings}
-    head_to_head = sorted(
-        Pair(ranks[a], ranks[b], won, tied, lost)
-        if ranks[a] < ranks[b]
-        else Pair(ranks[b], ranks[a], lost, tied, won)
-        for a, b, won, tied, lost in counts.pairs
-        if a in ranks and b in ranks
-    )
-    anchor = None if _anchor(bots) is None else ANCHOR
-    return Ladder(counts.game, counts.players, counts.matches, standings, head_to_head, anchor)
+        split = len(leaders)
+        return message | {"matches": ladder.matches, "rows": rows[split:], "leaderboard": rows[:split]}
+    return message | {"matches": 0, "rows": [], "leaderboard": []}
 
 
 def history(store: Store, bot: Bot, most: int = 16) -> list[Point]:
-    """A bot's rating over time, oldest first and ending now. It costs `most` fits."""
+    """A bot's rating over time, from finished matches alone, oldest first. It costs `most` fits."""
     moments = store.moments(bot, most)
-    everyone = [other for counts in store.counts(bot.game, bot.players) for other in counts.bots]
+    everyone = store.rated_bots(bot.game, bot.players)
     points = []
     for moment in moments:
         present = {pair.a for pair in moment.pairs} | {pair.b for pair in moment.pairs}
         if bot.id in present:
             bots = [other for other in everyone if other.id in present]
+            pairs = _renumbered(np.array(moment.pairs), bots)
+            fitted = fit(len(bots), pairs, bot.players, _anchor(bots))
             index = [other.id for other in bots].index(bot.id)
-            bounds = _bounds(_fit(bots, moment.pairs, bot.players))
-            points.append(Point(moment.ended, moment.matches, *bounds[index]))
+            [row] = table([Rated(bot, fitted, index, group=1, shortfall=None, fall=0, rise=0)])
+            points.append(Point(moment.ended, moment.matches, row.rating, row.low, row.high))
     return points
 
 
-def _fit(bots: Sequence[Bot], pairs: Sequence[Pair], players: int) -> Fit:
-    index = {bot.id: index for index, bot in enumerate(bots)}
-    rows = [(index[a], index[b], won, tied, lost) for a, b, won, tied, lost in pairs]
-    return fit(len(bots), rows, players, _anchor(bots))
+def _renumbered(pairs: Ints, bots: Sequence[Bot]) -> Ints:
+    """A copy of the store's pairs, with each id replaced by that bot's position in `bots`."""
+    pairs = pairs.reshape(-1, 5)
+    pairs = pairs.astype(np.int32 if pairs.max(initial=0) < 2**31 else np.int64)
+    ids = [bot.id for bot in bots]
+    position = np.zeros(max(ids, default=0) + 1, dtype=np.int32)
+    position[ids] = range(len(ids))
+    pairs[:, :2] = position[pairs[:, :2]]
+    return pairs
+
+
+def _rated(bots: Sequence[Bot], fitted: Fit) -> Iterator[Rated]:
+    groups = fitted.groups.tolist()
+    shown = sorted({group for group, bot in zip(groups, bots, strict=True) if not bot.removed})
+    numbers = {group: number for number, group in enumerate(shown, 1)}
+    falls, rises = fitted.swings(np.array([fairness.unfinished_share(bot) for bot in bots]))
+    for index, (bot, shortfall) in enumerate(zip(bots, fairness.shortfalls(bots), strict=True)):
+        yield Rated(bot, fitted, index, numbers.get(groups[index], 0), shortfall, falls[index], rises[index])
+
+
+def _leader(versions: Sequence[Rated], anchor: int | None) -> Rated:
+    """The version that stands for its name."""
+    chosen = max(versions, key=lambda rated: (rated.shortfall is None, rated.bot.last_rated))
+    tries = [rated for rated in versions if rated.group == chosen.group]
+    if len(tries) == 1 or chosen.index == anchor:
+        return chosen
+    indices = [rated.index for rated in tries]
+    luck = fairness.selection_luck(
+        indices.index(chosen.index),
+        chosen.fit.ratings[indices],
+        np.array([rated.bot.total.matches for rated in tries], dtype=float),
+        chosen.fit.luck[chosen.index],
+    )
+    return replace(chosen, lowered=luck)
+
+
+def _by_rating(rated: Rated) -> tuple[float, str, str]:
+    return -rated.rating, rated.bot.name.lower(), rated.bot.version or ""
 
 
 def _anchor(bots: Sequence[Bot]) -> int | None:
     """Of several versions, the first to have played, so that the scale stays where it was."""
     return next((index for index, bot in enumerate(bots) if bot.name.lower() == ANCHOR), None)
-
-
-def _bounds(fitted: Fit) -> list[list[float]]:
-    """Each bot's rating, low and high. Rounding makes equal results give equal numbers."""
-    # JSON has no infinity, and nothing is known of a bot that has met only itself.
-    margins = (Z95 * fitted.errors).clip(max=9999)
-    bounds = fitted.ratings[:, None] + margins[:, None] * (0, -1, 1)
-    rounded: list[list[float]] = (bounds.round(2) + 0.0).tolist()
-    return rounded
-
-
-def _standing(rank: int, bot: Bot, bounds: list[float], group: int, close: list[bool]) -> Standing:
-    total = bot.total
-    return Standing(
-        rank=rank,
-        name=bot.name,
-        version=bot.version,
-        latest=bot.latest,
-        rating=bounds[0],
-        low=bounds[1],
-        high=bounds[2],
-        matches=total.matches,
-        wins=total.wins,
-        shared_wins=total.shared,
-        win_rate=round(total.win_rate or 0.0, 4),
-        forfeits=sum(total.forfeits.values()),
-        forfeits_by_cause=total.forfeits,
-        ms_per_move=None if total.ms_per_move is None else round(total.ms_per_move, 3),
-        group=group,
-        close_to=tuple(other for other, near in enumerate(close, 1) if near and other != rank),
-        bot=bot,
-    )

@@ -1,17 +1,23 @@
 """Reading the counts that are kept as matches are added. None of it costs more as the matches pile up."""
 
+from array import array
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from itertools import chain
 from typing import NamedTuple
 
 from fishpond_protocol.game.record import ended_text
 from fishpond_protocol.wire.names import is_name
 
 from .database import Database
-from .outcomes import FORFEITS, LOST, OUTCOMES, SHARED, WON
+from .open_counts import open_counts
+from .outcomes import ABORTED, FORFEITS, LOST, OUTCOMES, SHARED, WON
 
 # A removed name returns to the standings by finishing a match, but not one this soon after its removal.
 _REMOVAL_MS = 60_000
+# Bots whose pairs one query reads.
+_BOTS_A_QUERY = 64
 
 
 class Pair(NamedTuple):
@@ -22,6 +28,24 @@ class Pair(NamedTuple):
     wins: int
     ties: int
     losses: int
+
+
+@dataclass
+class Pairs:
+    """Many of Pair, in a fraction of the memory that a list of them takes."""
+
+    # Five numbers for each.
+    flat: "array[int]" = field(default_factory=lambda: array("q"))
+
+    def __len__(self) -> int:
+        return len(self.flat) // 5
+
+    def __getitem__(self, index: int) -> Pair:
+        start = range(0, len(self.flat), 5)[index]
+        return Pair(*self.flat[start : start + 5])
+
+    def __iter__(self) -> Iterator[Pair]:
+        return map(self.__getitem__, range(len(self)))
 
 
 @dataclass
@@ -58,12 +82,25 @@ class Bot:
     version: str | None
     # When it last played, rated or not, written like a record's `ended`.
     last_played: str = ""
+    # When this version of the name first played, on any ladder.
+    first_played: str = ""
+    # The end and the serial number of its last rated match.
+    last_rated: tuple[int, int] = (0, 0)
     # Of its name's versions on this ladder, it played a rated match last.
     latest: bool = False
+    # A version that first played later has a rated match on this ladder too.
+    old: bool = False
+    # Its matches that were aborted, and its rated ones that are open.
+    unfinished: int = 0
     # The operator took its name off the standings.
     removed: bool = False
     total: Results = field(default_factory=Results)
     by_seat: list[Results] = field(default_factory=list)
+
+    @property
+    def arrival(self) -> tuple[str, int]:
+        """The order of a name's versions, oldest first. Playing one again does not change it."""
+        return self.first_played, self.id
 
 
 class LadderCounts(NamedTuple):
@@ -72,7 +109,7 @@ class LadderCounts(NamedTuple):
     matches: int
     # Those with a rated match. `pairs` names them by their ids.
     bots: list[Bot]
-    pairs: list[Pair]
+    pairs: Pairs
 
 
 class TallyQueries:
@@ -88,17 +125,20 @@ class TallyQueries:
         db = self._db
         with db.transaction():
             ladders = db.run("SELECT id, game, players, matches FROM ladders WHERE matches > 0")
-            return [
-                LadderCounts(
-                    its_game,
-                    its_players,
-                    matches,
-                    [bot for bot in self._bots("ladder", ladder) if bot.total.matches],
-                    pairs_of(db, ladder),
-                )
-                for ladder, its_game, its_players, matches in ladders
-                if game in (None, its_game) and players in (None, its_players)
-            ]
+            found = []
+            for ladder, its_game, its_players, matches in ladders:
+                if game in (None, its_game) and players in (None, its_players):
+                    bots = self._rated_bots(ladder)
+                    found.append(
+                        LadderCounts(its_game, its_players, matches, bots, self._pairs(ladder, bots))
+                    )
+            return found
+
+    def rated_bots(self, game: str, players: int) -> list[Bot]:
+        """The `bots` of a ladder's counts, without the cost of its pairs."""
+        with self._db.transaction():
+            found = self._db.run("SELECT id FROM ladders WHERE game = ? AND players = ?", [game, players])
+            return self._rated_bots(found[0][0]) if found else []
 
     def versions(self, name: str) -> list[Bot]:
         """Each version of a name on each ladder, the last to have played first."""
@@ -118,8 +158,36 @@ class TallyQueries:
         with self._db.transaction():
             return [name for (name,) in self._db.run("SELECT DISTINCT name FROM bots ORDER BY name")]
 
+    def _rated_bots(self, ladder: int) -> list[Bot]:
+        return [bot for bot in self._bots("ladder", ladder) if bot.total.matches]
+
+    def _pairs(self, ladder: int, bots: list[Bot]) -> Pairs:
+        pairs = Pairs()
+        sql = (
+            "SELECT a, b, wins, ties, losses FROM pairs WHERE ladder = ? AND a BETWEEN ? AND ? ORDER BY a, b"
+        )
+        for start in range(0, len(bots), _BOTS_A_QUERY):
+            some = bots[start : start + _BOTS_A_QUERY]
+            pairs.flat.fromlist(
+                list(chain.from_iterable(self._db.run(sql, [ladder, some[0].id, some[-1].id])))
+            )
+        return pairs
+
+    def _first_played(self, column: str, value: object) -> dict[tuple[str, str | None], int]:
+        """By name and version, for the names that `_bots` reads. Each tally costs one look-up in an index."""
+        rows = self._db.run(
+            f"""SELECT name, version, MIN((
+                SELECT MIN(seats.ended) FROM seats
+                WHERE seats.bot = tallies.bot AND seats.outcome = tallies.outcome
+            )) FROM bots JOIN tallies ON bots.id = tallies.bot
+            WHERE name IN (SELECT name FROM bots WHERE {column} = ?) GROUP BY name, version""",
+            [value],
+        )
+        return {(name, version): ended for name, version, ended in rows}
+
     def _bots(self, column: str, value: object) -> list[Bot]:
         bots: dict[int, Bot] = {}
+        first_played, still_open = self._first_played(column, value), open_counts(self._db)
         removed: dict[int, int] = {}
         for number, game, players, name, version, when in self._db.run(
             f"""SELECT bots.id, game, players, bots.spelling, version, COALESCE(removed, 0) FROM bots
@@ -129,18 +197,19 @@ class TallyQueries:
         ):
             by_seat = [Results() for _ in range(players)]
             bots[number] = Bot(number, game, players, name, version, removed=when > 0, by_seat=by_seat)
+            bots[number].first_played = time_text(first_played.get((name.lower(), version), 0))
+            bots[number].unfinished = still_open.get(number, 0)
             removed[number] = when
         last_played: dict[int, int] = {}
-        newest: dict[tuple[str, int, str], tuple[int, int, int]] = {}
         for number, rated, outcome, seat, matches, moves, think_ms, ended, serial in self._db.run(
             f"SELECT tallies.* FROM tallies JOIN bots ON bots.id = bot WHERE bots.{column} = ?", [value]
         ):
             bot = bots[number]
             last_played[number] = max(ended, last_played.get(number, 0))
+            bot.unfinished += matches * (outcome == ABORTED)
             if not rated:
                 continue
-            key, stamp = (bot.game, bot.players, bot.name.lower()), (ended, serial, number)
-            newest[key] = max(stamp, newest.get(key, stamp))
+            bot.last_rated = max(bot.last_rated, (ended, serial))
             if outcome in (WON, SHARED, LOST) and ended > removed[number] + _REMOVAL_MS:
                 bot.removed = False
             for results in (bot.total, bot.by_seat[seat]):
@@ -151,11 +220,20 @@ class TallyQueries:
                 results.think_ms += think_ms
                 if outcome in FORFEITS:
                     results.forfeits[OUTCOMES[outcome]] += matches
-        for *_, number in newest.values():
-            bots[number].latest = True
+        _compare_versions([bot for bot in bots.values() if bot.total.matches])
         for number, ended in last_played.items():
             bots[number].last_played = time_text(ended)
         return list(bots.values())
+
+
+def _compare_versions(bots: list[Bot]) -> None:
+    names: dict[tuple[str, int, str], list[Bot]] = {}
+    for bot in bots:
+        names.setdefault((bot.game, bot.players, bot.name.lower()), []).append(bot)
+    for versions in names.values():
+        max(versions, key=lambda bot: (bot.last_rated, bot.id)).latest = True
+        for bot in sorted(versions, key=lambda bot: bot.arrival)[:-1]:
+            bot.old = True
 
 
 def pairs_of(db: Database, ladder: int) -> list[Pair]:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from statistics import median
 from typing import NamedTuple
 
-from ..ratings.standings import Point, Standing
+from ..ratings.rows import Standing
+from ..ratings.standings import Point
 from ..store import Pair
 
 
@@ -59,16 +60,20 @@ class Meeting(NamedTuple):
         return (self.wins + self.ties / 2) / self.matches
 
     @property
+    def whole_percent(self) -> int:
+        """Divided last, so that an exact half stays one and rounds as it does in the terminal."""
+        return round(100 * (self.wins + self.ties / 2) / self.matches)
+
+    @property
     def shade(self) -> str:
         """A class of the style sheet."""
         depth = sum(abs(self.share - 0.5) >= edge for edge in (0.02, 0.06, 0.12, 0.22))
         return f"{'up' if self.share > 0.5 else 'down'}{depth}" if depth else "even"
 
 
-def grid(pairs: Sequence[Pair], most: int) -> dict[tuple[int, int], Meeting]:
-    """By the ranks of row and column, among the best `most`."""
+def grid(pairs: Sequence[Pair]) -> dict[tuple[int, int], Meeting]:
+    """By the ranks of row and column."""
     cells = {}
     for a, b, wins, ties, losses in pairs:
-        if b <= most:
-            cells[a, b], cells[b, a] = Meeting(wins, ties, losses), Meeting(losses, ties, wins)
+        cells[a, b], cells[b, a] = Meeting(wins, ties, losses), Meeting(losses, ties, wins)
     return cells

@@ -8,6 +8,8 @@ from starlette.exceptions import HTTPException
 from fishpond_protocol.wording import nearest, quote
 
 from ..ratings import standings
+from ..ratings.fit import DENSE_BOTS
+from ..ratings.rows import Standing, only
 from ..ratings.standings import Ladder
 from ..server import RunningMatch
 from ..store import Bot
@@ -19,10 +21,14 @@ from .render import render
 # Rows and head-to-head columns: of each ladder among the others, and of one on its own.
 _ROWS, _GRID = 20, 12
 _GRID_ALONE = 24
+# The most intervals that a page works out. Further rows show their ratings alone.
+_INTERVALS = 200
 _MATCHES = 20
 _LATEST = 8
 # Each point of a rating over time is a fit of the whole ladder, so a big ladder gets fewer.
 _HISTORY_PAIRS = 50_000
+# Beyond this many pairs it gets none.
+_HISTORY_LIMIT = 250_000
 
 
 class Now(NamedTuple):
@@ -67,40 +73,62 @@ def bot_page(cache: PageCache, query: BotQuery) -> str:
     store = cache.store
     versions = store.versions(query.name)
     bot = _choose(cache, versions, query)
-    mine = {
-        row.bot.id: (ladder, row)
-        for ladder in ladders(cache)
-        for row in ladder.standings
-        if row.name.lower() == query.name
-    }
-    ladder, standing = mine.get(bot.id, (None, None))
-    points, opponents = [], []
+    versions.sort(key=lambda version: version.arrival, reverse=True)
+    rows: dict[int, Standing] = {}
+    measured: set[int] = set()
+    ladder = leader = None
+    for each in ladders(cache):
+        mine = each.versions.get(query.name, [])
+        few = only([row for at, row in enumerate(mine) if at < _ROWS or row.bot.id == bot.id])
+        rows |= {row.bot.id: row for row in (*mine, *few)}
+        measured |= {row.bot.id for row in few}
+        if any(row.bot.id == bot.id for row in mine):
+            ladder = each
+            [leader] = only([row for row in each.leaderboard if row.name.lower() == query.name])
+    standing = rows.get(bot.id)
+    points, opponents = None, []
     if ladder and standing:
-        work = max(len(ladder.head_to_head), len(ladder.standings) ** 2 // 8, 1)
-        most = min(16, max(3, _HISTORY_PAIRS // work))
-        points = cache.figure(("history", bot.id), lambda: standings.history(store, bot, most))
+        if ladder.pairs_met <= _HISTORY_LIMIT:
+            most = min(16, max(3, _HISTORY_PAIRS // _cost_of_fit(ladder)))
+            points = cache.figure(("history", bot.id), lambda: standings.history(store, bot, most))
         opponents = [
-            (ladder.standings[b - 1], Meeting(*results)) for _, b, *results in ladder.opponents(standing.rank)
+            (ladder.standings[b - 1], Meeting(*results)) for _, b, *results in ladder.opponents(standing)
         ]
     return render(
         "bot.html",
         bot=bot,
-        versions=[(version, mine.get(version.id, (None, None))[1]) for version in versions],
+        versions=[(version, rows.get(version.id)) for version in versions],
+        measured=measured,
         ladder=ladder,
         standing=standing,
-        curve=Curve(points) if len(points) > 1 else None,
+        leader=leader,
+        too_large=points is None,
+        curve=Curve(points) if points and len(points) > 1 else None,
         opponents=opponents,
         page=store.matches(bot=bot.id, only=query.only, before=query.before, limit=_MATCHES),
         query=query,
     )
 
 
+def _cost_of_fit(ladder: Ladder) -> int:
+    """In pairs. A small ladder's fit is dense, so it pays for pairs that have not met too."""
+    return max(ladder.pairs_met, min(len(ladder.standings), DENSE_BOTS) ** 2 // 8, 1)
+
+
 def _section(ladder: Ladder, whole: bool) -> Markup:
-    rows = ladder.standings if whole else ladder.standings[:_ROWS]
-    size = _GRID_ALONE if whole else _GRID
-    scale = Scale(rows) if rows else None
-    cells = grid(ladder.head_to_head, size)
-    return Markup(render("ladder.html", ladder=ladder, rows=rows, scale=scale, top=rows[:size], cells=cells))
+    rows = only(ladder.leaderboard[: _INTERVALS if whole else _ROWS])
+    top = rows[: _GRID_ALONE if whole else _GRID]
+    placed = [row for row in rows if not row.provisional]
+    page = render(
+        "ladder.html",
+        ladder=ladder,
+        rows=rows,
+        rest=ladder.leaderboard[_INTERVALS:] if whole else [],
+        scale=Scale(placed if len(placed) > 1 else rows) if rows else None,
+        top=top,
+        cells=grid(ladder.head_to_head(top)),
+    )
+    return Markup(page)
 
 
 def _choose(cache: PageCache, versions: list[Bot], query: BotQuery) -> Bot:

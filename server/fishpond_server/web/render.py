@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from fishpond_protocol.game.variants import GAMES
-from fishpond_protocol.wording import counted, ordinal, plain
+from fishpond_protocol.wording import counted, ordinal, percent, plain
 
 from . import links
 
@@ -80,7 +80,7 @@ _templates.filters.update(
     game_title=game_title,
     ms=_milliseconds,
     number="{:,}".format,
-    percent=lambda share: "–" if share is None else f"{share:.1%}",
+    percent=lambda share: "–" if share is None else percent(share),
     place=ordinal,
     plain=plain,
     when=_when,

@@ -6,11 +6,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fishpond_server.ratings.fit import ELO, Z95, fit
-from tests.rig.ladders import coverage, drawn_from, synthetic
+from tests.rig.ladders import all_errors, coverage, drawn_from, synthetic
 from tests.rig.records import played
 
 counts = st.one_of(st.integers(0, 5), st.integers(0, 10**7))
 results = st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5), counts, counts, counts), max_size=12)
+
+
+def errors(fitted):
+    return all_errors(fitted)[0]
+
+
+def apart(fitted):
+    return abs(fitted.ratings[:, None] - fitted.ratings) > Z95 * all_errors(fitted)[1]
 
 
 def test_the_published_bradley_terry_case():
@@ -26,42 +34,42 @@ def test_two_bots_get_the_published_elo_and_margin():
     """From fastchess's tests, whose margin is taken on the score rather than on the rating."""
     fitted = fit(2, [(1, 0, 136, 111, 96)], anchor=0, prior=0)
     assert fitted.ratings[1] == pytest.approx(40.70, abs=0.005)
-    assert Z95 * fitted.errors[1] == pytest.approx(30.43, abs=0.1)
+    assert Z95 * errors(fitted)[1] == pytest.approx(30.43, abs=0.1)
 
 
-@pytest.mark.parametrize(("wins", "apart"), [(1, False), (3, False), (10, True), (10**9, True)])
-def test_an_unbeaten_bot_has_a_finite_rating(wins, apart):
+@pytest.mark.parametrize(("wins", "sure"), [(1, False), (3, False), (10, True), (10**9, True)])
+def test_an_unbeaten_bot_has_a_finite_rating(wins, sure):
     fitted = fit(2, [(0, 1, wins, 0, 0)])
     assert fitted.ratings[0] - fitted.ratings[1] == pytest.approx(400 * math.log10(2 * wins + 1))
-    assert 100 < fitted.gap_errors[0, 1] < 300
-    assert fitted.apart[0, 1] == apart
+    assert 100 < all_errors(fitted)[1][0, 1] < 300
+    assert apart(fitted)[0, 1] == sure
 
 
 def test_all_ties_give_equal_ratings_ever_more_surely():
     few, many = (fit(2, [(0, 1, 0, ties, 0)]) for ties in (2, 2000))
     assert few.ratings.tolist() == many.ratings.tolist() == [0, 0]
-    assert few.errors[0] > 50 > 1 > many.errors[0] > 0
-    assert not many.apart.any()
+    assert errors(few)[0] > 50 > 1 > errors(many)[0] > 0
+    assert not apart(many).any()
 
 
 def test_with_no_games_nothing_is_known():
-    assert fit(0, []).errors.size == 0
+    assert errors(fit(0, [])).size == 0
     fitted = fit(2, [(0, 1, 0, 0, 0)], anchor=0)
-    assert (fitted.ratings.tolist(), fitted.errors.tolist()) == ([0, 0], [math.inf] * 2)
-    assert not fitted.apart.any()
+    assert (fitted.ratings.tolist(), errors(fitted).tolist()) == ([0, 0], [math.inf] * 2)
+    assert not apart(fitted).any()
 
 
 def test_bots_never_linked_are_not_compared():
     fitted = fit(5, [(0, 1, 900, 0, 100), (1, 2, 5, 0, 5), (3, 4, 100, 0, 900)], anchor=3)
     assert fitted.groups.tolist() == [1, 1, 1, 0, 0]
     assert (fitted.ratings[3], sum(fitted.ratings[:3])) == pytest.approx((0, 0), abs=1e-6)
-    assert fitted.apart[0].tolist() == [False, True, True, False, False]
+    assert apart(fitted)[0].tolist() == [False, True, True, False, False]
 
 
 def test_a_gap_can_be_sure_though_both_ratings_are_not():
     fitted = fit(3, [(1, 0, 3, 0, 2), (1, 2, 5500, 0, 4500)], anchor=0)
-    assert min(fitted.errors[1:]) > 100 > fitted.ratings[1] - fitted.ratings[2]
-    assert fitted.apart[1, 2] and not fitted.apart[0, 1]
+    assert min(errors(fitted)[1:]) > 100 > fitted.ratings[1] - fitted.ratings[2]
+    assert apart(fitted)[1, 2] and not apart(fitted)[0, 1]
 
 
 def test_tied_winners_are_equal_and_above_the_bot_they_beat():
@@ -74,9 +82,9 @@ def test_tied_winners_are_equal_and_above_the_bot_they_beat():
 def test_any_results_give_finite_ratings_that_do_not_depend_on_order(pairs, number):
     fitted = fit(6, pairs)
     turned = fit(6, [(number[b], number[a], lost, tied, won) for a, b, won, tied, lost in reversed(pairs)])
-    assert all(map(math.isfinite, [*fitted.ratings, *fitted.covariance.flat]))
+    assert all(map(math.isfinite, [*fitted.ratings, *fitted.errors(range(6)).covariance.flat]))
     assert turned.ratings[number] == pytest.approx(fitted.ratings, abs=0.01)
-    assert turned.errors[number] == pytest.approx(fitted.errors, rel=1e-3, abs=0.01)
+    assert errors(turned)[number] == pytest.approx(errors(fitted), rel=1e-3, abs=0.01)
 
 
 @pytest.mark.parametrize("players", [2, 4, 6])

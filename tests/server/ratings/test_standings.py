@@ -20,14 +20,15 @@ def test_a_ladder_has_the_figures_of_its_matches(store):
     store.add([played(1, ("ann", "Random"), forfeit=(1, "illegal", 0), think_ms=(0, 0))])
     [ladder] = ladders(store)
     ann, random = ladder.standings
-    assert (ladder.matches, ladder.anchor, ladder.head_to_head) == (201, "random", [(1, 2, 151, 20, 30)])
-    assert ladder.opponents(2) == [(2, 1, 30, 20, 151)]
+    assert (ladder.matches, ladder.anchor) == (201, "random")
+    assert ladder.head_to_head(ladder.standings) == [(1, 2, 151, 20, 30)]
+    assert ladder.opponents(random) == [(2, 1, 30, 20, 151)]
     assert (random.rating, random.low, random.high) == (0, 0, 0)
     assert ann.rating == round(400 * math.log10(161.5 / 40.5), 2)
     assert ann.low < ann.rating < ann.high
     assert (ann.matches, ann.wins, ann.shared_wins, ann.win_rate) == (201, 151, 20, round(161 / 201, 4))
     assert ann.ms_per_move == round(1.5 / sum(target == 1 for target, _ in played(0).moves), 3)
-    assert (ann.forfeits, random.forfeits, ann.close_to) == (0, 1, ())
+    assert (ann.forfeits, random.forfeits, ann.close_to) == (0, 1, [])
     assert random.forfeits_by_cause == {"timeout": 0, "illegal": 1, "disconnect": 0, "resign": 0}
 
 
@@ -35,7 +36,7 @@ def test_without_random_the_mean_is_zero_and_groups_are_marked(store):
     store.add(results("a", "b", 6, 0, 4) + results("b", "c", 5, 0, 5) + results("x", "y", 90, 0, 10))
     [ladder] = ladders(store)
     rows = [(row.name, row.group, row.close_to) for row in ladder.standings]
-    assert rows == [("x", 2, ()), ("a", 1, (3, 4)), ("b", 1, (2, 4)), ("c", 1, (2, 3)), ("y", 2, ())]
+    assert rows == [("x", 2, []), ("a", 1, [3, 4]), ("b", 1, [2, 4]), ("c", 1, [2, 3]), ("y", 2, [])]
     assert ladder.anchor is None
     assert sum(row.rating for row in ladder.standings) == pytest.approx(0, abs=0.02)
 
