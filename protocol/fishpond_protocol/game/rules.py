@@ -15,6 +15,10 @@ STALL = 500
 _ALL_CARDS = frozenset(CARDS)
 # One shared tuple for each possible move, so that a history costs a pointer a move.
 _MOVES = [{what: (target, what) for what in (*RANK_BITS, *CARDS)} for target in range(MAX_PLAYERS)]
+# By the number of players and a seat: the other seats.
+_OTHERS = [
+    [[*range(seat), *range(seat + 1, size)] for seat in range(size)] for size in range(MAX_PLAYERS + 1)
+]
 
 
 @cache
@@ -93,8 +97,9 @@ class Position:
             return moves
         game, masks, seat = self.game, self.masks, self.seat
         ranks = ranks_in(masks[seat])
-        for target, theirs in enumerate(masks):
-            if target == seat or not (theirs or self.pond):
+        for target in _OTHERS[self.players][seat]:
+            theirs = masks[target]
+            if not (theirs or self.pond):
                 continue
             if game.by_card:
                 moves += tuple(map(_MOVES[target].__getitem__, cards_of(ranks * 15 & ~masks[seat])))
@@ -110,11 +115,12 @@ class Position:
         self.moves.append(_MOVES[target][what])
         self._idle += 1
         taken = masks[target] & wanted
-        if game.blind and not masks[seat] & wanted:
+        blind = game.blind
+        if blind and not masks[seat] & wanted:
             taken = 0
         cards = OF_ONE_RANK[taken]
         self.events.append({"type": "ask", "seat": seat, "target": target, "what": what, "cards": cards})
-        if game.blind:
+        if blind:
             again = False
             if taken:
                 self._hand_over(taken, target, what[0])
@@ -130,7 +136,7 @@ class Position:
         if self._idle >= STALL:
             self.reason = "stalled"
         self.seat = seat if again else (seat + 1) % self.players
-        if game.blind or not masks[self.seat]:
+        if blind or not masks[self.seat]:
             self._give_turn(self.seat)
 
     def forfeited(self, seat: int) -> bool:

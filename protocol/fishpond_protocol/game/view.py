@@ -76,8 +76,8 @@ def _seen_by(
     sight = _SIGHT[position.game.name][viewer]
     hands: tuple[tuple[str, ...] | None, ...] = ()
     counts: tuple[int, ...] = ()
-    for seat, mask in enumerate(position.masks):
-        hands += (cards_of(mask) if sight[seat] else None,)
+    for mask in position.masks:
+        hands += (cards_of(mask) if sight[len(hands)] else None,)
         counts += (mask.bit_count(),)
     return {
         "type": "turn",
