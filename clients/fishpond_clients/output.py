@@ -12,7 +12,15 @@ def say(text: str) -> None:
 
 
 def print_columns(columns: Mapping[str, Sequence[str]], dim: Sequence[bool] = ()) -> None:
-    """Print titled columns. A title starting with ">" aligns right. An empty column is left out.
+    """Print `column_lines`, on a terminal with bold titles and some rows `dim`."""
+    styled = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    for number, line in enumerate(column_lines(columns)):
+        style = 1 if number == 0 else 2 if dim and dim[number - 1] else 0
+        print(f"\x1b[{style}m{line}\x1b[0m" if styled and style else line)
+
+
+def column_lines(columns: Mapping[str, Sequence[str]]) -> list[str]:
+    """Titled columns. A title starting with ">" aligns right. An empty column is left out.
 
     No cell is cut or wrapped, so an id can be copied or grepped.
     """
@@ -28,8 +36,4 @@ def print_columns(columns: Mapping[str, Sequence[str]], dim: Sequence[bool] = ()
             padded.append(
                 [gap + text if right else text + gap for text, gap in zip(texts, gaps, strict=True)]
             )
-    styled = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    for number, row in enumerate(zip(*padded, strict=True)):
-        line = "  ".join(row).rstrip()
-        style = 1 if number == 0 else 2 if dim and dim[number - 1] else 0
-        print(f"\x1b[{style}m{line}\x1b[0m" if styled and style else line)
+    return ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]

@@ -76,9 +76,10 @@ def print_tables(
             print()
         print(f"{ladder.game}, {ladder.players} players: {counted(ladder.matches, 'rated match')}\n")
         rows = ladder.standings if versions else ladder.leaderboard
-        _print_ranking(ladder, rows)
+        close = _close_places(rows)
+        _print_ranking(ladder, rows, close)
         print()
-        for note in _notes(ladder, rows):
+        for note in _notes(ladder, rows, close):
             print(textwrap.fill(note, 79))
         if not versions:
             _print_recent_versions(ladder)
@@ -93,7 +94,14 @@ def print_tables(
             print(f"    {line}")
 
 
-def _print_ranking(ladder: Ladder, rows: Sequence[Standing]) -> None:
+def _close_places(rows: Sequence[Standing]) -> dict[int, str]:
+    """By rank, the places that a row is close to. A provisional bot has none, and is close to nearly all."""
+    placed = {row.rank for row in rows if not row.provisional}
+    close = {rank: _ranges(list(filter(placed.__contains__, rows[rank - 1].close_to))) for rank in placed}
+    return {rank: ranges for rank, ranges in sorted(close.items()) if ranges}
+
+
+def _print_ranking(ladder: Ladder, rows: Sequence[Standing], close: dict[int, str]) -> None:
     split = any(row.group > 1 for row in rows)
     print_columns(
         {
@@ -103,7 +111,7 @@ def _print_ranking(ladder: Ladder, rows: Sequence[Standing]) -> None:
             "group": [str(row.group) * split for row in rows],
             **_results(ladder, rows),
             ">ms/move": [_milliseconds(row.bot.total.ms_per_move) for row in rows],
-            "close to": ["" if row.provisional else _ranges(row.close_to) for row in rows],
+            "close to": [close.get(row.rank, "") for row in rows],
             "note": [_remark(row) for row in rows],
             "forfeits": [_forfeits(row) for row in rows],
         },
@@ -133,12 +141,12 @@ def _forfeits(row: Standing) -> str:
     return ", ".join(f"{count:,} {cause}" for cause, count in row.forfeits_by_cause.items() if count)
 
 
-def _notes(ladder: Ladder, rows: Sequence[Standing]) -> list[str]:
+def _notes(ladder: Ladder, rows: Sequence[Standing], close: dict[int, str]) -> list[str]:
     notes = [f"Ratings are in Elo, with {ladder.anchor or 'the mean'} at 0."]
     placed = [row for row in rows if not row.provisional]
-    close = [row for row in placed if row.close_to]
-    if len(close) == 2 and [row.close_to for row in close] == [[close[1].rank], [close[0].rank]]:
-        notes.append(f"{listed(list(map(_label, close)))} cannot yet be told apart: play more matches.")
+    if len(close) == 2:
+        both = listed([_label(rows[rank - 1]) for rank in close])
+        notes.append(f"{both} cannot yet be told apart: play more matches.")
     elif close:
         notes.append(
             'A bot cannot yet be told apart from the ranks that it is "close to": play more matches.'

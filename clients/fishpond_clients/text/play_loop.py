@@ -13,6 +13,7 @@ from fishpond_protocol.wire.codecs import Message
 
 from . import help, move_parser
 from .console.interface import Console, Line, Prompt
+from .leaderboard import Leaderboard
 from .narration import Narration
 from .player import Player
 from .typed_commands import COMMANDS, command_in, run_shared_command
@@ -38,6 +39,7 @@ class PlayLoop:
         self._narration = narration
         self._player = player
         self._prepare = prepare
+        self._leaderboard = Leaderboard(client)
         self._heard_at = monotonic()
 
     def run(self, replay_hint: Callable[[str], str]) -> None:
@@ -76,10 +78,15 @@ class PlayLoop:
             min(wait or 1, 0.25) if line is None else 0, console.descriptors()
         ):
             self._heard_at = monotonic()
-            player.receive(message)
+            if lines := self._leaderboard.answer_in(message):
+                console.page(lines)
+            else:
+                player.receive(message)
 
     def _wanted(self, line: str | None) -> bool:
         narration, player = self._narration, self._player
+        if self._leaderboard.awaited:
+            return False
         if player.turn or player.done:
             return True
         if monotonic() < self._heard_at + _QUIET:
@@ -87,8 +94,8 @@ class PlayLoop:
         # In a match, a script's moves and its end belong to a later turn.
         command = line and command_in(line)
         if player.match:
-            return command in ("quit", "help", "rules", "history", "look")
-        return narration.needs_people and (line is None or command in ("quit", "help", "rules"))
+            return command in ("quit", "help", "rules", "history", "look", "standings")
+        return narration.needs_people and (line is None or command in ("quit", "help", "rules", "standings"))
 
     def _prompt(self) -> Prompt:
         narration, player, board = self._narration, self._player, self._narration.board
@@ -130,7 +137,7 @@ class PlayLoop:
     def _answer(self, line: str) -> None:
         console, narration, player = self._console, self._narration, self._player
         command, behind = command_in(line), not narration.caught_up
-        if command not in ("faster", "slower", "help", "rules"):
+        if command not in ("faster", "slower", "help", "rules", "standings"):
             narration.catch_up()
         if command:
             self._run_command(command)
@@ -173,6 +180,8 @@ class PlayLoop:
             console.page(help.playing_help(game, console.full))
         elif command == "hint":
             console.reply(self._hint(player.turn) if player.turn else "A hint needs it to be your turn.")
+        elif command == "standings":
+            self._leaderboard.ask(narration.table or narration.start)
         elif command == "resign" and player.match:
             player.resign()
         else:

@@ -6,8 +6,16 @@ from . import help, move_parser
 from .console.interface import Console
 from .narration import Narration
 
-COMMANDS = ("help", "hint", "rules", "history", "look", "faster", "slower", "resign", "quit")
-_SYNONYMS = {"?": "help", "h": "help", "exit": "quit", "bye": "quit", "hand": "look", "log": "history"}
+COMMANDS = ("help", "hint", "rules", "history", "look", "standings", "faster", "slower", "resign", "quit")
+_SYNONYMS = {
+    "?": "help",
+    "h": "help",
+    "exit": "quit",
+    "bye": "quit",
+    "hand": "look",
+    "log": "history",
+    "leaderboard": "standings",
+}
 
 
 def command_in(line: str) -> str | None:

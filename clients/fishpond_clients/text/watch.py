@@ -13,17 +13,20 @@ from fishpond_protocol.wire.codecs import Message
 from . import help
 from .console import open_console
 from .console.interface import Console, Line, Prompt
+from .leaderboard import Leaderboard, print_best
 from .listing import pick, print_listing, subject_for
 from .login import connect
 from .narration import Narration
 from .spectator import Spectator, ask_for_listing
 from .typed_commands import command_in, run_shared_command
 
-_WORDS = ("faster", "slower", "rules", "history", "help", "quit")
+_WORDS = ("faster", "slower", "rules", "history", "standings", "help", "quit")
 # A match that hardly moves in this many seconds is joined where it is. Others are told from the deal.
 _GLANCE = 0.5
 # Paces for which a result stays on the screen before the next match.
 _LINGER = 5
+# Rows of the leaderboard above the list of what is going on.
+_BEST = 10
 
 
 def watch(
@@ -38,6 +41,8 @@ def watch(
 ) -> None:
     notices: list[str] = []
     with _connect(address, name, patience, notices) as client:
+        if what is None:
+            print_best(client, _BEST)
         listing = ask_for_listing(client)
         subject = (
             pick(listing, print_listing(listing, address)) if what is None else subject_for(what, listing)
@@ -78,6 +83,7 @@ class _WatchLoop:
         self._narration = narration
         self._name: str | None = subject.get("name")
         self._spectator = Spectator(client, narration, subject)
+        self._leaderboard = Leaderboard(client)
         self._notices = notices
 
     def run(self, matches: float) -> None:
@@ -90,7 +96,7 @@ class _WatchLoop:
                 self._step(f"Waiting for the next match of {self._name}." if self._name else "")
             until, known = monotonic() + _GLANCE * bool(narration.pace), len(narration.history)
             while not spectator.done and monotonic() < until:
-                spectator.listen(self._client.receive(until - monotonic()))
+                self._hear(self._client.receive(until - monotonic()))
             if not spectator.done and len(narration.history) < known + 4:
                 narration.catch_up()
             while not (spectator.done and narration.caught_up):
@@ -111,24 +117,33 @@ class _WatchLoop:
         while monotonic() < until and not self._step(text):
             pass
 
+    def _hear(self, messages: list[Message]) -> None:
+        for message in messages:
+            if lines := self._leaderboard.answer_in(message):
+                self._console.page(lines)
+            else:
+                self._spectator.listen([message])
+
     def _step(self, text: str) -> bool:
         """Whether Enter was pressed with all told."""
         console, narration = self._console, self._narration
         while self._notices:
             console.warn(self._notices.pop(0))
         wait = narration.advance()
-        tip = "Enter skips ahead. Or: faster, slower, rules, history, quit"
+        tip = "Enter skips ahead. Or: faster, slower, rules, history, standings, quit"
         console.prompt(Prompt(text, tip=tip, words=_WORDS, deadline=None if wait else narration.deadline))
         # Through a pipe nothing is read, so that an empty input does not end the watch.
         line = console.read(lambda line: True) if console.full else None
         if line is None:
             idle = 0 if self._spectator.done and not (wait or text) else min(wait or 1, 0.25)
-            self._spectator.listen(self._client.receive(idle, console.descriptors() if console.full else ()))
+            self._hear(self._client.receive(idle, console.descriptors() if console.full else ()))
         elif not line.strip():
             narration.catch_up()
             return not wait
         elif (command := "quit" if line.strip().lower() == "q" else command_in(line) or "help") == "help":
             console.page(help.watching_help())
+        elif command == "standings":
+            self._leaderboard.ask(narration.start)
         else:
             run_shared_command(
                 command, console, narration, narration.board.game if narration.board else GAMES["go-fish"]

@@ -41,13 +41,17 @@ def test_the_table_says_what_is_sure_and_what_is_not(store, run):
     store.add([played(1, ("ann", "bob"), forfeit=(0, "timeout", 0), versions=("[bold]v2", None))])
     lines = [" ".join(line.split()) for line in run("standings", "--versions").splitlines()]
     assert lines[0] == "go-fish, 2 players: 411 rated matches"
-    assert lines[2] == "# bot version rating 95% interval matches won ms/move close to note forfeits"
+    assert lines[2] == "# bot version rating 95% interval matches won ms/move note forfeits"
     assert lines[3].startswith("1 ann v1 (old) 190 151 to 230 400 75.0% ")
     assert lines[5].startswith("3 random 1 0 fixed 410 25.5% ")
     assert lines[6].startswith("4 ann [bold]v2 ") and lines[6].endswith("- provisional 1 timeout")
-    assert "cannot yet be told apart" in " ".join(lines)
+    assert "A provisional bot has no place yet" in " ".join(lines)
     assert lines[-4:] == ["1 ann (v1) - 75 -", "2 bob - 55 100", "3 random 25 45 -", "4 ann - 0 -"]
     assert "never linked" not in " ".join(lines)
+    store.add(results("bob", "random", 50, 0, 50, 100, versions=(None, "1")))
+    text = " ".join(run("standings").split())
+    assert "won ms/move close to 1 ann v1 (old) 190 " in text and " #3 3 random 1 0 fixed " in text
+    assert "bob and random cannot yet be told apart" in text
     store.add(results("x", "y", 1, 0, 0))
     assert "never linked" in run("standings")
 
