@@ -1,7 +1,7 @@
 """Serving the pages over HTTP, to a bounded number of visitors.
 
-Hypercorn accepts connections without limit, and can't change its certificate. So it listens on loopback,
-and visitors' connections are accepted here and passed through to it.
+Hypercorn accepts connections without limit, can't change its certificate, and drops all its connections
+when one of them fails. So visitors are accepted here, and each is passed through to a Hypercorn of its own.
 """
 
 import logging
@@ -9,10 +9,11 @@ import os
 import resource
 import signal
 import socket
-from collections.abc import AsyncIterator, Iterator
+from collections import deque
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
-from typing import Any, cast
+from typing import Any
 
 import trio
 from hypercorn.config import Config
@@ -42,8 +43,6 @@ class _Visitor:
     since: float
     answers: int = 0
     scope: trio.CancelScope = field(default_factory=trio.CancelScope)
-    # Of its connection to Hypercorn.
-    port: int | None = None
 
     @property
     def expendable_at(self) -> float:
@@ -58,46 +57,61 @@ class _Visitor:
             self.since, self.answers = trio.current_time(), self.answers - 1
 
 
-class _HttpServer:
-    def __init__(self, site: Site, live: Live | None, inner: socket.socket) -> None:
-        self._site = site
-        self._live = live
-        self._inner = inner
-        self._visitors: set[_Visitor] = set()
-        soft, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
-        self._most = MOST_CONNECTIONS if soft < 0 else max(1, min(MOST_CONNECTIONS, soft // 16))
-        self._next_at = 0.0
+class _Backend:
+    """A Hypercorn on loopback, for one visitor at a time."""
 
-    async def run_hypercorn(self) -> None:
+    def __init__(self) -> None:
+        self.socket = socket.create_server(("127.0.0.1", 0))
+        self.visitor = _Visitor(0)
+
+    async def run(self, answer: Callable[[_Visitor, Scope, Receive, Send], Awaitable[None]]) -> None:
+        async def app(scope: Any, receive: Any, send: Any) -> None:
+            await answer(self.visitor, scope, receive, send)
+
         config = Config()
         config.errorlog = log.getChild("hypercorn")
         config.errorlog.setLevel(logging.WARNING)
         config.include_server_header = False
         config.h2_max_concurrent_streams = 8
-        while True:
-            config.bind = [f"fd://{os.dup(self._inner.fileno())}"]
-            try:
-                await serve(cast(Any, self._answer), config, mode="asgi")
-            except* Exception as errors:
-                # One connection's failure ends them all.
-                log.warning("a web connection failed: %.200r", errors)
-            await trio.sleep(0.01)
+        with self.socket:
+            while True:
+                config.bind = [f"fd://{os.dup(self.socket.fileno())}"]
+                try:
+                    await serve(app, config, mode="asgi")
+                except* Exception as errors:
+                    log.info("a web connection failed: %.200r", errors)
+                await trio.sleep(0.01)
+
+
+class _HttpServer:
+    def __init__(self, site: Site, live: Live | None, nursery: trio.Nursery) -> None:
+        self._site = site
+        self._live = live
+        self._nursery = nursery
+        self._idle: deque[_Backend] = deque()
+        self._visitors: set[_Visitor] = set()
+        soft, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+        self._most = MOST_CONNECTIONS if soft < 0 else max(1, min(MOST_CONNECTIONS, soft // 16))
+        self._next_at = 0.0
 
     async def accept(self, listening: socket.socket) -> None:
         listener = trio.SocketListener(trio.socket.from_stdlib_socket(listening))
-        async with trio.open_nursery() as nursery:
-            while True:
-                try:
-                    stream = await listener.accept()
-                except OSError as error:
-                    log.warning("can't accept a web connection: %s", error.strerror)
-                    await trio.sleep(1)
-                    continue
-                visitor = _Visitor(trio.current_time())
-                self._visitors.add(visitor)
-                nursery.start_soon(self._pass_through, visitor, stream)
-                await self._make_room()
-                await self._pace(share=0.1)
+        while True:
+            try:
+                if not self._idle:
+                    self._idle.append(_Backend())
+                    self._nursery.start_soon(self._idle[0].run, self._answer)
+                stream = await listener.accept()
+            except OSError as error:
+                log.warning("can't accept a web connection: %s", error.strerror)
+                await trio.sleep(1)
+                continue
+            backend = self._idle.popleft()
+            backend.visitor = _Visitor(trio.current_time())
+            self._visitors.add(backend.visitor)
+            self._nursery.start_soon(self._pass_through, backend, stream)
+            await self._make_room()
+            await self._pace(share=0.1)
 
     async def _make_room(self) -> None:
         while len(self._visitors) >= self._most:
@@ -114,8 +128,8 @@ class _HttpServer:
             self._next_at = start + _SPACING * share
             await trio.sleep_until(start)
 
-    async def _pass_through(self, visitor: _Visitor, plain: trio.SocketStream) -> None:
-        tls = self._live and self._live.tls
+    async def _pass_through(self, backend: _Backend, plain: trio.SocketStream) -> None:
+        visitor, tls = backend.visitor, self._live and self._live.tls
         outer = trio.SSLStream(plain, tls, server_side=True, https_compatible=True) if tls else plain
 
         async def pass_requests(inner: trio.SocketStream) -> None:
@@ -125,8 +139,8 @@ class _HttpServer:
 
         try:
             with visitor.scope, plain.socket, trio.socket.socket() as sock:
-                await sock.connect(self._inner.getsockname())
-                inner, visitor.port = trio.SocketStream(sock), sock.getsockname()[1]
+                await sock.connect(backend.socket.getsockname())
+                inner = trio.SocketStream(sock)
                 async with trio.open_nursery() as nursery:
                     nursery.start_soon(pass_requests, inner)
                     async for data in inner:
@@ -137,8 +151,9 @@ class _HttpServer:
             pass
         finally:
             self._visitors.discard(visitor)
+            self._idle.append(backend)
 
-    async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
+    async def _answer(self, visitor: _Visitor, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_or_close(message: Message) -> None:
             if message["type"] == "http.response.start" and len(self._visitors) > self._most * 3 // 4:
                 message["headers"] = [*message["headers"], (b"connection", b"close")]
@@ -146,7 +161,7 @@ class _HttpServer:
 
         if scope["type"] == "lifespan":
             await self._site.app(scope, receive, send)
-        elif visitor := next((each for each in self._visitors if each.port == scope["client"][1]), None):
+        else:
             if self._live and self._live.tls:
                 scope["scheme"] = "https"
             with visitor.being_answered():
@@ -157,12 +172,11 @@ class _HttpServer:
 @asynccontextmanager
 async def open_web(db: str, listening: socket.socket, live: Live | None = None) -> AsyncIterator[None]:
     """Serve the pages of a store until the block is left. Raises UserError."""
-    with open_store(db) as store, listen("127.0.0.1", 0) as inner:
+    with open_store(db) as store:
         render.prepare()
-        server = _HttpServer(Site(PageCache(store, lambda: bool(live and live.busy)), live), live, inner)
+        site = Site(PageCache(store, lambda: bool(live and live.busy)), live)
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(server.run_hypercorn)
-            nursery.start_soon(server.accept, listening)
+            nursery.start_soon(_HttpServer(site, live, nursery).accept, listening)
             yield
             nursery.cancel_scope.cancel()
 
