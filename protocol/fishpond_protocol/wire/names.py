@@ -14,12 +14,15 @@ def is_name(text: object) -> bool:
     return isinstance(text, str) and 1 <= len(text) <= 32 and _NAME_CHARACTERS.issuperset(text)
 
 
-def name_like(text: str) -> str:
-    """As much of a text as is fit for a name, without its accents. It may be empty, or too long."""
+def without_accents(text: str) -> str:
     from unicodedata import combining, normalize
 
-    unaccented = "".join(c for c in normalize("NFKD", text) if not combining(c))
-    return re.sub(r"[^A-Za-z0-9_.-]+", "-", unaccented).strip("-.")
+    return "".join(c for c in normalize("NFKD", text) if not combining(c))
+
+
+def name_like(text: str) -> str:
+    """As much of a text as is fit for a name. It may be empty, or too long."""
+    return re.sub(r"[^A-Za-z0-9_.-]+", "-", without_accents(text)).strip("-.")
 
 
 def is_version(text: object) -> bool:

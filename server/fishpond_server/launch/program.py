@@ -1,7 +1,5 @@
 """A bot that is ready to be built and started, and the name that it plays under."""
 
-import re
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import count
@@ -10,6 +8,7 @@ from zlib import crc32
 
 from fishpond_bots.house import HOUSE_NAMES, copy_name
 from fishpond_protocol.errors import UserError
+from fishpond_protocol.wire.names import name_like, without_accents
 
 
 @dataclass(frozen=True)
@@ -34,8 +33,7 @@ class Program:
 
 def name_from(text: str) -> str:
     """A valid name that is not a house bot's, as like a file's or folder's as can be."""
-    unaccented = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-    name = re.sub(r"[^A-Za-z0-9_.-]+", "-", unaccented).strip("-.")[:32]
+    unaccented, name = without_accents(text), name_like(text)[:32]
     if any(letter.isalpha() and not letter.isascii() for letter in unaccented):
         # Names in other alphabets would all come out alike, and swap numbers from run to run.
         name = f"{name[:27] or 'bot'}-{crc32(unaccented.encode(errors='replace')) % 2**16:04x}"
