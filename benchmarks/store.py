@@ -14,12 +14,14 @@ import subprocess
 import sys
 import tempfile
 import time
+import tracemalloc
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 from fishpond_protocol.game.record import ended_text
 from fishpond_server.ratings import standings
-from fishpond_server.store import open_store
+from fishpond_server.store import StoreError, open_store
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.rig.records import played
@@ -96,6 +98,32 @@ def time_answers(store, db):
         print(f"  {title:36}{seconds(call) * 1000:9.2f}")
 
 
+def time_putting_back(store, folder):
+    """On a copy, with a new store made at its path as `names issue` would."""
+    store.back_up(copy := f"{folder}/copy.db")
+    with open_store(copy, write=True) as writer:
+        os.unlink(copy)
+        open_store(copy, create=True).close()
+        began = time.perf_counter()
+        with suppress(StoreError):
+            writer.check()
+        spent = time.perf_counter() - began
+        print(f"\nA deleted store of {writer.count():,} matches is back in {spent:.2f} s")
+
+
+def memory_with_new_names(folder):
+    print("\nWith two new names in every match: the most that Python has held since the last line")
+    with open_store(f"{folder}/names.db", create=True) as store:
+        tracemalloc.start()
+        for batch in range(1, 1001):
+            names = [(f"a{batch}-{number}", f"b{batch}-{number}") for number in range(100)]
+            store.add([record._replace(names=two) for record, two in zip(fresh(100, 2), names, strict=True)])
+            if batch % 250 == 0:
+                print(f"  {batch * 100:7,} matches: {tracemalloc.get_traced_memory()[1] / 2**20:5.1f} MiB")
+                tracemalloc.reset_peak()
+        tracemalloc.stop()
+
+
 def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -113,6 +141,8 @@ def main():
             print(f"{store.count():,} matches of {args.bots} bots{size}")
             time_answers(store, db)
             compare_costs(store, folder, args.bots)
+            time_putting_back(store, folder)
+        memory_with_new_names(folder)
 
 
 if __name__ == "__main__":

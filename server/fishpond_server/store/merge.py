@@ -12,19 +12,18 @@ _MORE_DECKS = """ON CONFLICT (seed, game, players) DO UPDATE SET used = excluded
 
 
 def merge(source: Database, target: Database) -> None:
-    """Both have today's format. Other writers of the target get their turns meanwhile."""
+    """Call it inside a transaction of the source. Both stores have today's format."""
     writer = Writer(target)
-    with source.transaction():
-        with target.transaction(write=True):
-            _merge_names(source, target)
-            target.insert("decks", source.run("SELECT * FROM decks"), _MORE_DECKS)
-        for rows in source.scan("matches"):
-            with target.transaction():
-                known = target.among("SELECT id FROM matches WHERE id IN", [row[1] for row in rows])
-            seen = {match for (match,) in known}
-            add_packed(writer, source, [row[-1] for row in rows if row[1] not in seen])
-        with target.transaction(write=True):
-            _merge_open_counts(source, target)
+    with target.transaction(write=True):
+        _merge_names(source, target)
+        target.insert("decks", source.run("SELECT * FROM decks"), _MORE_DECKS)
+    for rows in source.scan("matches"):
+        with target.transaction():
+            known = target.among("SELECT id FROM matches WHERE id IN", [row[1] for row in rows])
+        seen = {match for (match,) in known}
+        add_packed(writer, source, [row[-1] for row in rows if row[1] not in seen])
+    with target.transaction(write=True):
+        _merge_open_counts(source, target)
 
 
 def add_packed(writer: Writer, source: Database, records: Sequence[bytes]) -> None:

@@ -3,8 +3,9 @@
 import os
 import sqlite3
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
+from typing import Protocol
 
 from fishpond_protocol.wording import plain
 
@@ -16,12 +17,15 @@ from .merge import add_packed, merge
 from .writing import Writer
 
 
-class Rescue:
-    """`open_file` opens a store for writing, or makes it. The steps are `copy`, `put_back` and `discard`."""
+class OpenFile(Protocol):
+    def __call__(self, path: str, *, watched: bool) -> Database:
+        """Open a store for writing, or make it."""
 
-    def __init__(
-        self, path: str, watch: FileWatch, open_file: Callable[[str], Database], folder: str
-    ) -> None:
+
+class Rescue:
+    """The steps are `copy`, `put_back` and `discard`."""
+
+    def __init__(self, path: str, watch: FileWatch, open_file: OpenFile, folder: str) -> None:
         self._path = path
         self._watch = watch
         self._open_file = open_file
@@ -38,7 +42,7 @@ class Rescue:
         if not self._readable:
             os.truncate(self.draft, 0)
             remove_log(self.draft)
-        with closing(self._open_file(self.draft)) as draft:
+        with self._open(self.draft) as draft:
             add_packed(Writer(draft), draft, recent)
             with draft.transaction(write=True):
                 # What writers remember of the old store, such as the ids of bots, may not hold in this one.
@@ -54,12 +58,37 @@ class Rescue:
                 return self._replace()
             for beside in filter(watch.is_in_place, (path + "-wal", path + "-shm")):
                 os.unlink(beside)
-        with closing(self._open_file(self.draft)) as draft, closing(self._open_file(path)) as new:
-            merge(draft, new)
+        if not self._take_in_new_store():
+            with self._open(self.draft) as draft, self._open(path, watched=True) as new, draft.transaction():
+                merge(draft, new)
         return f"was replaced while in use. The new store now also has {self._saved()}"
 
     def discard(self) -> None:
         remove_database(self.draft)
+
+    def _open(self, path: str, watched: bool = False) -> closing[Database]:
+        return closing(self._open_file(path, watched=watched))
+
+    def _take_in_new_store(self) -> bool:
+        """A merge takes time for each match added, so a much smaller new store is added to the draft."""
+        found = identity(self._path)
+        with self._open(self._path) as new, new.transaction(write=True):
+            with self._open(self.draft) as draft:
+                count = "SELECT matches FROM fishpond"
+                if 2 * new.run(count)[0][0] >= draft.run(count)[0][0]:
+                    return False
+                merge(new, draft)
+                draft.run("PRAGMA wal_checkpoint(TRUNCATE)")
+            with locked_folder(os.path.dirname(self._path)):
+                if identity(self._path) != found:
+                    return False
+                self._move_draft()
+        return True
+
+    def _move_draft(self) -> None:
+        os.chmod(self.draft, os.fstat(self._watch.file).st_mode & 0o777)
+        remove_log(self._path)
+        move_into_place(self.draft, self._path)
 
     def _replace(self) -> str:
         path, watch = self._path, self._watch
@@ -71,10 +100,8 @@ class Rescue:
                 f"{plain(path)} {cause} while in use, and is damaged. Move it away, and restore a backup "
                 "there: see fishpond restore --help."
             )
-        os.chmod(self.draft, os.fstat(watch.file).st_mode & 0o777)
         # A new file even if only the log went: other connections to the old one then let go of it too.
-        remove_log(path)
-        move_into_place(self.draft, path)
+        self._move_draft()
         return f"{cause} while in use, and has been written again with {self._saved()}"
 
     def _saved(self) -> str:

@@ -8,6 +8,7 @@ import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from fishpond_protocol.wording import plain
@@ -39,8 +40,8 @@ class Sqlite(Database):
     # locks that the process holds on it.
     failure = sqlite3.Error
 
-    def __init__(self, path: str, *, create: bool, write: bool, alone: bool = False) -> None:
-        """`alone` is for a draft, which nothing else uses and a crash may spoil."""
+    def __init__(self, path: str, *, create: bool, write: bool, watched: bool = True) -> None:
+        """A writer that is not `watched` is for a draft: it needs no log, and never puts its file back."""
         self.label = plain(path)
         self.dialect = {
             "int": "INTEGER NOT NULL",
@@ -53,7 +54,7 @@ class Sqlite(Database):
         }
         self._path = os.path.realpath(os.path.expanduser(path))
         self._wal, self._shm = self._path + "-wal", self._path + "-shm"
-        self._write, self._alone = write, alone
+        self._write, self._watched = write, watched
         self._connection: sqlite3.Connection | None = None
         # The files that a reader has open, by path.
         self._files: dict[str, object] = {}
@@ -192,7 +193,7 @@ class Sqlite(Database):
                 self._prepare(found)
             if not self._write:
                 self._files = {path: identity(path) for path in (self._path, self._wal, self._shm)}
-            elif not self._alone:
+            elif self._watched:
                 self._watch = FileWatch(self._path)
                 self._locker = self._new_connection("mode=rw")
                 # It opens the log now, while that is at its path, and from then on never waits.
@@ -293,7 +294,7 @@ class Sqlite(Database):
                     # There is nothing to roll back to, and a crash must not leave a journal behind.
                     self.run("PRAGMA journal_mode = MEMORY")
                 # A refusal is no error: SQLite answers with the mode that it keeps.
-                if self.run("PRAGMA journal_mode = WAL") == [("wal",)] or self._alone:
+                if self.run("PRAGMA journal_mode = WAL") == [("wal",)] or not self._watched:
                     return
                 raise StoreError(
                     f"cannot write to {self.label}: its file system does not support SQLite's write-ahead "
@@ -370,7 +371,7 @@ class Sqlite(Database):
         folder = os.path.dirname(self._path)
         if last_chance and not os.access(folder, os.W_OK):
             folder = tempfile.gettempdir()
-        rescue = Rescue(self._path, watch, lambda path: Sqlite(path, create=True, write=True), folder)
+        rescue = Rescue(self._path, watch, partial(Sqlite, create=True, write=True), folder)
         keep_draft = False
         try:
             # No other writer changes the files while this holds, if they are sound enough to be locked.

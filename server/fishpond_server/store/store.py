@@ -106,7 +106,7 @@ class Store(MatchQueries, TallyQueries, MomentQueries, Names):
         try:
             with (
                 whole_file(path) as draft,
-                closing(Sqlite(draft, create=True, write=True, alone=True)) as target,
+                closing(Sqlite(draft, create=True, write=True, watched=False)) as target,
             ):
                 target.label = plain(path)
                 count = _copy(self._db, target)

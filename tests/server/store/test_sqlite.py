@@ -227,8 +227,10 @@ def ids(store):
     return {record.match for record in store.records()}
 
 
+@pytest.mark.parametrize("size", [1, 40])
 @pytest.mark.parametrize("moved_in", [False, True])
-def test_a_store_that_is_replaced_is_merged_with_the_new_one(path, moved_in):
+def test_a_store_that_is_replaced_is_merged_with_the_new_one(path, moved_in, size):
+    theirs = [played(200 + number, ("cy", "ann")) for number in range(size)]
     ann = ("go-fish", 2, "ann", None)
     with open_store(path, write=True) as store, open_store(path) as reader:
         store.add([played(101)], None, {ann: 3})
@@ -239,14 +241,14 @@ def test_a_store_that_is_replaced_is_merged_with_the_new_one(path, moved_in):
         other = path.with_name("other.db") if moved_in else path
         other.unlink(missing_ok=True)
         with open_store(other, create=True) as new:
-            new.add([played(100, ("cy", "ann"))])
+            new.add(theirs)
             new.reserve_decks(7, "jambo", 2, 5)
             [token] = new.issue(["ann"])
         other.replace(path)
         with pytest.raises(StoreError, match="replaced"):
             store.check()
         assert store.add([played(102)]) == 1
-        records = [*mixed_records(30), played(100, ("cy", "ann")), played(101), played(102)]
+        records = [*mixed_records(30), *theirs, played(101), played(102)]
         assert ids(reader) == {record.match for record in records}
         assert sum(counts.matches for counts in reader.counts()) == sum(record.rated for record in records)
         hellos = [("ann", token), ("di", di), ("rude", None), ("new", None)]
