@@ -31,6 +31,8 @@ from .login import usual_name
 
 # Seconds that an opponent may be without a connection, at its start or later.
 CONNECT_WITHIN = 20.0
+# Seconds that the result of a match waits for the last words of a bot that failed in it.
+_EXIT_WITHIN = 5.0
 _SIOCGIFADDR = 0x8915
 
 
@@ -125,6 +127,10 @@ class LocalServer:
         """Start those that are not running, and wait until all can be invited. Raises UserError."""
         trio.from_thread.run(self._start_opponents, trio_token=self._trio)
 
+    def await_exit(self, name: str) -> None:
+        """Give an opponent that has failed a moment to exit, so that `notices` tells why."""
+        trio.from_thread.run(self._await_exit, name, trio_token=self._trio)
+
     def finish(self) -> None:
         """Let those who are still at the table play the match out, if there are friends among them."""
         trio.from_thread.run(self._finish, trio_token=self._trio)
@@ -182,6 +188,10 @@ class LocalServer:
         if self._failures:
             raise UserError(self._failures[0])
         await self._house.wait_for(house)
+
+    async def _await_exit(self, name: str) -> None:
+        with trio.move_on_after(_EXIT_WITHIN):
+            await self._server.wait_until(lambda: name not in self._running)
 
     def _note_failure(self, name: str, stopped: Exit) -> None:
         failure = f"{name} {stopped.what}{' (try fishpond check)' * stopped.too_slow}."

@@ -21,7 +21,7 @@ from .console import open_console
 from .console.interface import Line
 from .login import connect
 from .narration import Narration
-from .play_loop import PlayLoop
+from .play_loop import OwnOpponents, PlayLoop
 from .player import Player
 
 # Different names, since they are quicker to type than memory-2 and memory-3.
@@ -102,7 +102,7 @@ def play_here(options: PlayOptions, db: str, name_db: bool, seed: int | None, pu
                 greeting,
                 replay_hint,
                 server.notices,
-                server.start_opponents,
+                server,
             )
         server.finish()
 
@@ -116,7 +116,7 @@ def _play(
     greeting: list[str],
     replay_hint: Callable[[str], str],
     notices: list[str],
-    prepare: Callable[[], None] | None = None,
+    opponents: OwnOpponents | None = None,
 ) -> None:
     given = {"table": table, "game": options.game, "players": options.players, "move_ms": options.move_ms}
     chosen: Message = {key: value for key, value in given.items() if value is not None} | {"invite": guests}
@@ -127,7 +127,7 @@ def _play(
         player.join()
         for text in greeting:
             console.say(Line(text, "you"))
-        PlayLoop(client, console, narration, player, notices, prepare).run(replay_hint)
+        PlayLoop(client, console, narration, player, notices, opponents).run(replay_hint)
 
 
 def _seats(options: PlayOptions, friends: int) -> int:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from time import monotonic
+from typing import Protocol
 
 from fishpond_bots.client import Client
 from fishpond_bots.turn import Seat, Turn
@@ -22,6 +23,14 @@ from .typed_commands import COMMANDS, command_in, run_shared_command
 _QUIET = 2.0
 
 
+class OwnOpponents(Protocol):
+    """The bots that this program runs for the player."""
+
+    def start_opponents(self) -> None: ...
+
+    def await_exit(self, name: str) -> None: ...
+
+
 class PlayLoop:
     def __init__(
         self,
@@ -30,15 +39,15 @@ class PlayLoop:
         narration: Narration,
         player: Player,
         notices: list[str],
-        prepare: Callable[[], None] | None,
+        opponents: OwnOpponents | None,
     ) -> None:
-        """`notices` gains any trouble to tell of. `prepare` gets the opponents ready for another match."""
+        """`notices` gains any trouble to tell of."""
         self._notices = notices
         self._client = client
         self._console = console
         self._narration = narration
         self._player = player
-        self._prepare = prepare
+        self._opponents = opponents
         self._leaderboard = Leaderboard(client)
         self._heard_at = monotonic()
 
@@ -63,9 +72,7 @@ class PlayLoop:
 
     def _step(self) -> None:
         console, narration, player = self._console, self._narration, self._player
-        while self._notices:
-            narration.catch_up()
-            console.warn(self._notices.pop(0))
+        self._tell_notices()
         if player.turn and player.turn.get("time_ms") is not None:
             # The clock is running, and the telling must not use any of it.
             narration.catch_up()
@@ -80,8 +87,22 @@ class PlayLoop:
             self._heard_at = monotonic()
             if lines := self._leaderboard.answer_in(message):
                 console.page(lines)
-            else:
-                player.receive(message)
+                continue
+            if message.get("type") == "end":
+                self._explain_crashes(message)
+            player.receive(message)
+
+    def _tell_notices(self) -> None:
+        while self._notices:
+            self._narration.catch_up()
+            self._console.warn(self._notices.pop(0))
+
+    def _explain_crashes(self, end: Message) -> None:
+        """A bot that fails gives up its match first, and only then prints why and exits."""
+        for forfeit in end["forfeits"]:
+            if self._opponents and forfeit["why"] == "disconnect":
+                self._opponents.await_exit(self._narration.start["names"][forfeit["seat"]])
+        self._tell_notices()
 
     def _wanted(self, line: str | None) -> bool:
         narration, player = self._narration, self._player
@@ -166,9 +187,9 @@ class PlayLoop:
         if answer not in ("y", "yes", "yeah", "ok", "sure", "again"):
             self._console.reply("This match is over. Type yes for another, or no to leave.")
             return
-        if self._prepare:
+        if self._opponents:
             self._console.prompt(Prompt("Getting the table ready."))
-            self._prepare()
+            self._opponents.start_opponents()
         self._console.say(Line(""))
         self._player.join()
 
