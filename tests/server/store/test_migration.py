@@ -13,6 +13,7 @@ from fishpond_server.store.open_counts import open_counts
 from tests.rig.client import Client
 from tests.rig.command import fishpond, serve
 from tests.rig.mixed_records import mixed_records
+from tests.rig.pages import get, web
 from tests.rig.processes import until
 from tests.rig.records import played
 
@@ -85,6 +86,8 @@ def test_an_old_store_opens_whole_after_a_killed_migration_and_under_a_reader(ol
 def test_commands_that_only_read_never_migrate(old, release, tmp_path):
     for command in (["standings"], ["matches"], ["replay", RECORDS[0].match], ["names", "list"]):
         assert fishpond(*command, "--db", old).stdout
+    with web(tmp_path, "--db", old) as site:
+        assert [get(site, path).status for path in ("/", "/bots/bob", "/healthz")] == [200] * 3
     fishpond("backup", tmp_path / "backup.db", "--db", old)
     fishpond("restore", old, "--db", tmp_path / "restored.db")
     exported = subprocess.check_output([*release.fishpond, "export", "--db", old], text=True)
