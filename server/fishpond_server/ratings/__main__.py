@@ -1,5 +1,6 @@
 """The process that answers a server's `standings`. Its standard input is a socket to that server."""
 
+import gc
 import os
 import socket
 import threading
@@ -28,6 +29,8 @@ def listen(server: socket.socket, questions: "SimpleQueue[Message]") -> None:
 
 def main() -> None:
     os.nice(_NICENESS)
+    # Reading a million rows would set it off thousands of times.
+    gc.disable()
     server = socket.socket(fileno=0)
     questions: SimpleQueue[Message] = SimpleQueue()
     threading.Thread(target=listen, args=(server, questions), daemon=True).start()
@@ -47,6 +50,7 @@ def main() -> None:
             answer = {"error": ascii(str(error))}
         with suppress(OSError):
             server.sendall(encode(answer))
+        gc.collect()
 
 
 if __name__ == "__main__":

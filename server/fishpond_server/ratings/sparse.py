@@ -6,6 +6,7 @@ of its own time, they need many, but then the matrix has a narrow band and is ch
 
 from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 from .arrays import Floats, Ints, np, one_thread
 from .graph import Graph, Laplacian
@@ -15,7 +16,7 @@ with one_thread():
     from scipy.sparse.csgraph import reverse_cuthill_mckee
     from scipy.sparse.linalg import LinearOperator, cg, splu
 
-# The residual that is left, as a share of the first. It moves an interval by less than 0.01 Elo.
+# The residual that is left, as a share of the first. It moves an interval by less than a thousandth.
 _TOLERANCE = 1e-4
 # Passes over the pairs before factorising is considered.
 _PASSES = 12
@@ -67,39 +68,46 @@ class _Sparse:
         self._direct: Callable[[Floats], Floats] | None = None
 
     def times(self, columns: Floats) -> Floats:
-        product: Floats = self._diagonal[:, None] * columns
-        product -= self._half @ columns
-        product -= self._half.T @ columns
-        return product
+        return _product(self._diagonal, self._half, columns)
 
     def solve(self, columns: Floats) -> Floats:
         if self._direct is None:
-            # One column is cheap to iterate on, beside a factorisation.
-            answer, converged = self._iterate(columns, _PASSES * (20 if columns.shape[1] == 1 else 1))
-            if converged:
+            # One column is cheap to iterate on, beside a factorisation. Many go twice as fast in float32.
+            many = columns.shape[1] > 1
+            passes, precision = (_PASSES, np.float32) if many else (20 * _PASSES, np.float64)
+            answer, sure = self._iterate(columns, passes, precision)
+            if sure:
                 return answer
             if (order := self._graph.narrow_order) is None:
-                return self._iterate(columns, 10 * self._graph.bots, answer)[0]
+                return self._iterate(columns, 10 * self._graph.bots, np.float64)[0]
             self._direct = self._factorise(order)
         return self._direct(columns)
 
-    def _iterate(self, columns: Floats, passes: int, start: Floats | None = None) -> tuple[Floats, bool]:
+    def _iterate(
+        self, columns: Floats, passes: int, precision: type[np.floating[Any]]
+    ) -> tuple[Floats, bool]:
         """All columns are solved as one long vector, so that a pass over the pairs serves them all."""
         # With a diagonal of 1 and columns of length 1, the tolerance means the same for every bot.
         scale = 1 / np.sqrt(np.where(self._diagonal > 0, self._diagonal, 1))[:, None]
         lengths = np.linalg.norm(columns * scale, axis=0).clip(min=1e-100)
+        diagonal, factor = self._diagonal.astype(precision), scale.astype(precision)
+        half = self._graph.one_sided(self._half.data.astype(precision, copy=False))
 
         def scaled(vector: Floats) -> Floats:
-            return (scale * self.times(scale * vector.reshape(columns.shape))).ravel()
+            product = _product(diagonal, half, factor * vector.reshape(columns.shape))
+            product *= factor
+            return product.ravel()
 
-        answer, unfinished = cg(
-            LinearOperator((columns.size, columns.size), scaled, dtype=np.float64),
-            (columns * scale / lengths).ravel(),
-            None if start is None else (start / scale / lengths).ravel(),
+        flat, unfinished = cg(
+            LinearOperator((columns.size, columns.size), scaled, dtype=precision),
+            (columns * scale / lengths).astype(precision).ravel(),
             rtol=_TOLERANCE,
             maxiter=passes,
         )
-        return answer.reshape(columns.shape) * scale * lengths, not unfinished
+        answer = flat.reshape(columns.shape)
+        # Rounding leaves a residual in proportion to the answer, which is large where few matches link bots.
+        rounding = np.finfo(precision).eps * np.linalg.norm(answer, axis=0).max()
+        return answer * scale * lengths, not unfinished and rounding < _TOLERANCE / 10
 
     def _factorise(self, order: Ints) -> Callable[[Floats], Floats]:
         # Adding to one bot of each group holds that bot at 0.
@@ -108,3 +116,11 @@ class _Sparse:
         factors = splu(matrix[order][:, order].tocsc(), permc_spec="NATURAL", diag_pivot_thresh=0)
         back = np.argsort(order)
         return lambda columns: factors.solve(columns[order])[back]
+
+
+def _product(diagonal: Any, half: csr_array, columns: Any) -> Floats:
+    """In the precision that it is given."""
+    product: Floats = diagonal[:, None] * columns
+    product -= half @ columns
+    product -= half.T @ columns
+    return product
