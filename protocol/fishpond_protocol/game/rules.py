@@ -215,6 +215,9 @@ class Position:
 
     def _lay_dealt(self, seat: int) -> None:
         size = self.game.set_size
+        # A set needs this many more cards than ranks, which few hands have.
+        if self.masks[seat].bit_count() - ranks_in(self.masks[seat]).bit_count() < size - 1:
+            return
         winner = (seat + 1) % self.players if self.game.blind else seat
         for rank, bits in RANK_BITS.items():
             while (self.masks[seat] & bits).bit_count() >= size:

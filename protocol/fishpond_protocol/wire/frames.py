@@ -1,7 +1,6 @@
 """Frames: a 4-byte big-endian length, then that many bytes."""
 
 import struct
-from collections.abc import Iterable
 
 from ..errors import PeerError
 
@@ -11,11 +10,6 @@ SERVER_FRAME = 16 * 1024 * 1024
 
 HEADER = struct.Struct(">I")
 FRAMING = "A frame is a 4-byte big-endian length, then one msgpack map."
-
-
-def join_frames(bodies: Iterable[bytes]) -> bytes:
-    header = HEADER.pack
-    return b"".join([header(len(body)) + body for body in bodies])
 
 
 class FrameReader:

@@ -8,7 +8,7 @@ from msgpack import Packer
 from fishpond_protocol.errors import PeerError
 from fishpond_protocol.wire import states
 from fishpond_protocol.wire.codecs import Message, decode, move_decoder
-from fishpond_protocol.wire.frames import CLIENT_FRAME, FrameReader, join_frames
+from fishpond_protocol.wire.frames import CLIENT_FRAME, HEADER, FrameReader
 from fishpond_protocol.wire.states import State
 from fishpond_protocol.wording import plain
 
@@ -26,7 +26,7 @@ _MOST_HELD = 4 * CLIENT_FRAME
 _ADMITTING, _OPEN, _CLOSED = State.ADMITTING, State.OPEN, State.CLOSED
 
 log = logging.getLogger("fishpond")
-_pack = Packer().pack
+_pack, _header = Packer().pack, HEADER.pack
 _decode_move = move_decoder()
 
 
@@ -50,7 +50,6 @@ class Connection:
         self.private = private
         self.state = State.GREETING
         self.session: Session | None = None
-        #: The bodies of the frames that are still to be written.
         self.outbox: list[bytes] = []
         self.reader = FrameReader(CLIENT_FRAME)
         #: How many frames have come.
@@ -74,7 +73,8 @@ class Connection:
     def send(self, message: Message) -> None:
         if not self.outbox:
             self._written.append(self)
-        self.outbox.append(_pack(message))
+        body = _pack(message)
+        self.outbox += _header(len(body)), body
 
     def defer_reply(self) -> Callable[[Message], None]:
         def reply(message: Message) -> None:
@@ -152,7 +152,7 @@ class Connection:
             if self.state is not _OPEN:
                 break
         if self.state is _ADMITTING:
-            self._hold(join_frames(unhandled) + self.reader.held)
+            self._hold(b"".join(_header(len(body)) + body for body in unhandled) + self.reader.held)
             self.reader = FrameReader(CLIENT_FRAME)
         elif self.reader.mid_frame and self.state is not _CLOSED:
             # Raises if the next length is bad.

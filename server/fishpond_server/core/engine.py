@@ -2,8 +2,6 @@
 
 from typing import Protocol
 
-from fishpond_protocol.wire.frames import join_frames
-
 from .connection import Connection
 from .handlers import Handlers
 from .lobby import Lobby
@@ -63,7 +61,7 @@ class Engine:
             lobby.step(now)
         # Writing can close a connection, and so add to the list.
         for connection in self._written:
-            data = join_frames(connection.outbox)
+            data = b"".join(connection.outbox)
             connection.outbox.clear()
             transport.write(connection, data)
         self._written.clear()

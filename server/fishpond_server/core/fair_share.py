@@ -145,6 +145,11 @@ class FairShare:
 
 def _split(table: Sequence[Entrant]) -> tuple[Entrant | None, list[Entrant]]:
     """The slowest at a table, if it holds any up, and those. One known to be slow goes before a newcomer."""
+    for entrant in table:
+        if entrant.latency > _SLOWER_BY or not entrant.known:
+            break
+    else:
+        return None, []
     for slow in sorted(table, key=lambda entrant: (not entrant.known, -entrant.latency)):
         if quick := [other for other in table if other is not slow and slow.holds_up(other)]:
             return slow, quick

@@ -203,6 +203,7 @@ class Match:
             return
         self.mover = mover = self.sessions[seat]
         self.turn = len(self.position.moves)
+        self.asked_order = len(self._asked)
         self._asked.append(self)
         mover.send(referee.turn())
         if self._followed:

@@ -85,9 +85,9 @@ class Matches:
             match.abort()
 
     def start_clocks(self, now: float) -> None:
-        for order, match in enumerate(self.asked):
+        for match in self.asked:
             if match.mover is not None:
-                match.asked_at, match.asked_order = now, order
+                match.asked_at = now
         self.asked.clear()
 
     def overdue(self, now: float) -> list[Match]:

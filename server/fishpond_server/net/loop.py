@@ -107,7 +107,7 @@ class Loop:
             if isinstance(owner, _Client):
                 if events & WRITABLE:
                     self._lobby.now = self._clock.now()
-                    self._write(owner, b"")
+                    self.write(owner.connection, b"")
                 if events != WRITABLE:
                     self._read(owner)
             elif owner:
@@ -125,10 +125,6 @@ class Loop:
         self._lobby.wake()
         self._engine.settle(self)
         self._sleep.cancel()
-
-    def write(self, connection: Connection, data: bytes) -> None:
-        if client := self._clients.get(connection):
-            self._write(client, data)
 
     def read_pending(self, connection: object) -> None:
         client = self._clients.get(cast(Connection, connection))
@@ -207,7 +203,7 @@ class Loop:
         client.reading = False
         self._mid_frame.pop(client, None)
         client.connection.end_of_stream()
-        self._write(client, b"")
+        self.write(client.connection, b"")
         return False
 
     def _decrypt(self, client: _Client, tls: Tls, data: bytes) -> bytes:
@@ -219,10 +215,11 @@ class Loop:
         try:
             return tls.decrypt(data)
         finally:
-            self._write(client, b"")
+            self.write(client.connection, b"")
 
-    def _write(self, client: _Client, data: bytes) -> None:
-        connection = client.connection
+    def write(self, connection: Connection, data: bytes) -> None:
+        if (client := self._clients.get(connection)) is None:
+            return
         closed = (
             connection.session is None
             and connection.closed

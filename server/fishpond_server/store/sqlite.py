@@ -107,7 +107,7 @@ class Sqlite(Database):
             if self._watch and self._watch.is_sound():
                 self._checkpoint(self._watch)
             elif self._watch:
-                self._let_go(self._watch, last_chance=True)
+                self._abandon_files(self._watch, last_chance=True)
             self._raise_news()
         except StoreError as error:
             log.error("%s", error)
@@ -116,7 +116,7 @@ class Sqlite(Database):
 
     def _begin(self, write: bool) -> None:
         if self._watch and not self._watch.is_sound():
-            self._let_go(self._watch)
+            self._abandon_files(self._watch)
         elif self._opened_as != self._file_state() if self._opened_as else self._is_lost():
             self._disconnect()
         if write:
@@ -137,7 +137,7 @@ class Sqlite(Database):
             self._recent.extend(self._adding)
             # SQLite writes happily to a file that has no name, or to a log that has lost its start.
             if not watch.is_sound():
-                self._let_go(watch)
+                self._abandon_files(watch)
                 self._raise_news()
             if watch.index.frames >= _CHECKPOINT_PAGES:
                 self._checkpoint(watch)
@@ -340,7 +340,7 @@ class Sqlite(Database):
         if news:
             raise StoreError(f"{self.label} {news}.")
 
-    def _let_go(self, watch: FileWatch, last_chance: bool = False) -> None:
+    def _abandon_files(self, watch: FileWatch, last_chance: bool = False) -> None:
         """Save what files that are out of place or damaged still hold, and only then disconnect from them."""
         try:
             moved = not watch.is_in_place(self._path) and os.fstat(watch.file).st_nlink and not watch.damage
