@@ -24,7 +24,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import msgpack
-from rig import Bots, connect, encode, serve
+from rig import Bots, connect, cpu_seconds, encode, serve
 
 from fishpond_protocol.game.record import ended_text
 from fishpond_protocol.wire.frames import SERVER_FRAME, FrameReader
@@ -70,13 +70,15 @@ def fill(db, versions, shape):
         return len(store.counts()[0].pairs)
 
 
+def children(pid):
+    threads = Path(f"/proc/{pid}/task").glob("*/children")
+    return [int(child) for path in threads for child in path.read_text().split()]
+
+
 def peak_mib(pid):
     """Of a process and its children together."""
-    children = [
-        each for path in Path(f"/proc/{pid}/task").glob("*/children") for each in path.read_text().split()
-    ]
     own = int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
-    return own + sum(map(peak_mib, children))
+    return own + sum(map(peak_mib, children(pid)))
 
 
 class Asker:
@@ -121,7 +123,8 @@ def server(db):
         asker.ask()
         while not asker.answered():
             time.sleep(0.005)
-        print(f"  first answer of a server: {time.perf_counter() - began:.2f} s, {peak_mib(pid):.0f} MiB")
+        took, cpu = time.perf_counter() - began, sum(map(cpu_seconds, children(pid)))
+        print(f"  first answer of a server: {took:.2f} s ({cpu:.2f} s of CPU), {peak_mib(pid):.0f} MiB")
         bots = Bots()
         for name in ("a", "b"):
             # On another ladder, so that the one that is measured stays as it is.

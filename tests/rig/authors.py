@@ -43,7 +43,7 @@ class Author:
     def ladder(self):
         total = sum(map(self.matches, self._results))
         # `random` has played others too, so that a place takes the full number of matches.
-        bots, pairs = [Bot(1, "go-fish", 2, "random", "1", total=Results(total + 200))], Pairs()
+        bots, pairs = [Bot(1, "go-fish", 2, "random", "1", total=Results(total + 500))], Pairs()
         for number, (version, (wins, losses)) in enumerate(self._results.items(), 2):
             bot = Bot(number, "go-fish", 2, "author", str(version), total=Results(wins + losses, wins))
             bot.last_rated = version == self.chosen, number

@@ -10,7 +10,8 @@ from .arrays import Floats, np
 
 Shortfall = Literal["few matches", "many unfinished"]
 
-# A place takes half as many matches as the ladder's busiest version has, within these bounds.
+# A place takes a fifth as many matches as the ladder's busiest version has, within these bounds. On a
+# short local ladder, a new version plays several times as many as each of its opponents.
 _MATCHES = (20, 100)
 # Unfinished matches for each finished one that make a version provisional.
 _UNFINISHED = 0.1
@@ -22,7 +23,7 @@ _TOLERATED = 10.0
 
 def matches_needed(bots: Sequence[Bot]) -> int:
     least, most = _MATCHES
-    return min(most, max(least, max((bot.total.matches for bot in bots), default=0) // 2))
+    return min(most, max(least, max((bot.total.matches for bot in bots), default=0) // 5))
 
 
 def shortfalls(bots: Sequence[Bot]) -> list[Shortfall | None]:

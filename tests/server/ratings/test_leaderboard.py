@@ -170,6 +170,12 @@ def test_a_short_ladder_is_still_in_order(pond, matches, provisional):
     assert ("first guess" in pond.text().replace("\n", " ")) == provisional
 
 
+def test_the_few_matches_of_a_new_versions_opponents_are_enough(pond):
+    for opponent, losses in (("shark", 50), ("memory", 45), ("random", 37), ("greedy", 30)):
+        pond.play("mine", opponent, 75 - losses, losses)
+    assert not any(row.provisional for row in pond.rows.values())
+
+
 @pytest.mark.parametrize("honest", ["random", "honest"])
 @pytest.mark.parametrize("how", ["open", "aborted"])
 @pytest.mark.parametrize(("each", "held"), [(100, 64), (1000, 150), (2000, 1000)])
