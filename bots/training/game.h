@@ -1,5 +1,7 @@
 // The four games and what the whole table knows, as game/rules.py and inference/public_knowledge.py have them.
 // tests/bots/house/test_shark.py holds the two sides to the same answers.
+#include <stdint.h>
+#include <string.h>
 
 typedef uint64_t Mask;
 enum { GO_FISH, PAIRS, SUITS, JAMBO };

@@ -124,7 +124,7 @@ class TallyQueries:
         """All that the standings are made from, at one moment, for each ladder that has a rated match."""
         db = self._db
         with db.transaction():
-            ladders = db.run("SELECT id, game, players, matches FROM ladders WHERE matches > 0")
+            ladders = db.run("SELECT id, game, players, matches FROM ladders WHERE matches > 0 ORDER BY id")
             found = []
             for ladder, its_game, its_players, matches in ladders:
                 if game in (None, its_game) and players in (None, its_players):
