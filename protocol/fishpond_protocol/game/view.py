@@ -99,7 +99,7 @@ def _hide(events: list[Any], sight: tuple[bool, ...]) -> list[Event]:
     shown = []
     for event in events:
         kind = event["type"]
-        if kind in _FIELDS and _FIELDS[kind] == [*event]:
+        if _FIELDS.get(kind) == [*event]:
             if kind in _HIDDEN and not (sight[event["seat"]] or (kind in _SHOWN_IF_LUCKY and event["lucky"])):
                 event = event | _HIDDEN[kind]
             shown.append(event)

@@ -27,7 +27,7 @@ class Lobby:
         self.matchmaker = matchmaker
         self.sessions = Sessions()
         self.recorder = Recorder(
-            environment.store, self.wake, self._store_failed, lambda records: self.matches.count_open(records)
+            environment.store, self.wake, self._store_failed, lambda ended: self.matches.count_open(ended)
         )
         self.matches = Matches(self.limits.matches, environment, self.recorder)
         self.tables = Tables(settings, self.sessions, self.matches, matchmaker, self.wake)

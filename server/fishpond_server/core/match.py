@@ -45,6 +45,11 @@ class Match:
         #: Its place among the turns that were written at that moment.
         self.asked_order = 0
         self.started_at = 0.0
+        #: The bots as the store knows them, if the match is rated.
+        self.rated_bots = [
+            (self.position.game.name, len(sessions), session.identity.key, session.identity.version)
+            for session in (sessions if referee.table is None else ())
+        ]
         #: By seat, the moves that it chose itself, and the seconds for which its turns were open.
         self.made = [0] * len(sessions)
         self.waited = [0.0] * len(sessions)
@@ -85,7 +90,7 @@ class Match:
                 self.waited[seat] += now - asked_at
                 # A bot with many turns open is charged for each stretch of time once.
                 if now > pace.moved_at:
-                    self._think[seat] += now - max(asked_at, pace.moved_at)
+                    self._think[seat] += now - (asked_at if asked_at > pace.moved_at else pace.moved_at)
             pace.moved_at = now
             self.made[seat] += 1
             self._ask_next()
@@ -194,18 +199,17 @@ class Match:
         self._ask_next()
 
     def _ask_next(self) -> None:
-        referee = self.referee
-        seat = referee.advance(self._choose)
+        position = self.position
         self.asked_at = inf
-        if seat is None:
+        if (position.forfeits or position.reason) and self.referee.advance(self._choose) is None:
             self.mover = None
             self._on_over(self)
             return
-        self.mover = mover = self.sessions[seat]
-        self.turn = len(self.position.moves)
+        self.mover = mover = self.sessions[position.seat]
+        self.turn = len(position.moves)
         self.asked_order = len(self._asked)
         self._asked.append(self)
-        mover.send(referee.turn())
+        mover.send(self.referee.turn())
         if self._followed:
             self._send_news()
 

@@ -1,12 +1,10 @@
 """All of a server's matches, from their start until their `end` goes out, and their clocks."""
 
-from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 from math import inf
 
 from fishpond_protocol.game.deck import Deal
-from fishpond_protocol.game.record import Record
 from fishpond_protocol.game.referee import Referee
 from fishpond_protocol.game.rules import Position
 
@@ -35,7 +33,7 @@ class Matches:
         self._most = most
         self._environment = environment
         self._recorder = recorder
-        self._open: Counter[tuple[str, int, str, str | None]] = Counter()
+        self._open: dict[tuple[str, int, str, str | None], int] = {}
         self._by_session: dict[Session, dict[str, Match]] = {}
 
     def of(self, session: Session) -> dict[str, Match]:
@@ -57,8 +55,8 @@ class Matches:
         self.running[match.id] = match
         for session in sessions:
             self._by_session.setdefault(session, {})[match.id] = match
-        if table is None:
-            self._open.update((game, len(sessions), s.identity.key, s.identity.version) for s in sessions)
+        for bot in match.rated_bots:
+            self._open[bot] = self._open.get(bot, 0) + 1
         self.overdue_at = min(self.overdue_at, now + match.move_s)
         match.begin(now)
         self.spectators.started(match)
@@ -76,9 +74,9 @@ class Matches:
         self._by_session.setdefault(new, {})[match.id] = match
         match.replace(old, new, now)
 
-    def count_open(self, records: Sequence[Record]) -> OpenCounts:
-        """For each bot of these records, its rated matches that are running on that ladder."""
-        return {bot: self._open.get(bot, 0) for record in records for bot in _bots_of(record)}
+    def count_open(self, ended: Sequence[Match]) -> OpenCounts:
+        """For each rated bot of these matches, its rated matches that are running on that ladder."""
+        return {bot: self._open.get(bot, 0) for match in ended for bot in match.rated_bots}
 
     def abort_all(self) -> None:
         for match in list(self.running.values()):
@@ -125,17 +123,9 @@ class Matches:
 
     def _over(self, match: Match) -> None:
         record = match.record(self._environment.timestamp())
-        for bot in _bots_of(record) if match.referee.table is None else ():
+        for bot in match.rated_bots:
             self._open[bot] -= 1
             if not self._open[bot]:
                 del self._open[bot]
         self._recorder.add(match, record)
         self.unstored[match.id] = self.running.pop(match.id)
-
-
-def _bots_of(record: Record) -> list[tuple[str, int, str, str | None]]:
-    game, players = record.game, len(record.names)
-    return [
-        (game, players, name.lower(), version)
-        for name, version in zip(record.names, record.versions, strict=True)
-    ]

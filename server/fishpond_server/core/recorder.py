@@ -30,7 +30,7 @@ class Recorder:
         store: StoreJobs | None,
         wake: Callable[[], None],
         on_trouble: Callable[[], None],
-        count_open: Callable[[Sequence[Record]], OpenCounts],
+        count_open: Callable[[Sequence[Match]], OpenCounts],
     ) -> None:
         self._store = store
         self._waiting: Batch = []
@@ -63,7 +63,7 @@ class Recorder:
                 self._used_at = now
                 records = [record for _, record in self._writing]
                 made = [match.made for match, _ in self._writing]
-                still_open = self._count_open(records)
+                still_open = self._count_open([match for match, _ in self._writing])
                 self._store.submit(lambda store: store.add(records, made, still_open), self._written)
         stored, self._stored = self._stored, []
         return stored, self._due
