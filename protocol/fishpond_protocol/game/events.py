@@ -66,7 +66,7 @@ def _public(*fields: str) -> dict[str, Audience]:
     return dict.fromkeys(("type", "seat", *fields), Audience.EVERYONE)
 
 
-# Who may see each field. An event is shown to nobody unless its type is here, with its fields in order.
+# Who may see each field. An event is shown to nobody unless its type and all its fields are here.
 AUDIENCES = {
     "deal": _public("count") | {"cards": Audience.HAND},
     "ask": _public("target", "what", "cards"),

@@ -25,14 +25,16 @@ _SIGHT = {
     for game in GAMES.values()
 }
 
-# By type of event: its fields, and None for each that a hand hides.
-_FIELDS = {kind: list(fields) for kind, fields in AUDIENCES.items()}
-_HIDDEN = {
-    kind: hidden
+# By type of event: a test that it has only declared fields, None for each field that a hand hides, and
+# whether a lucky draw shows those.
+_SECRECY = {
+    kind: (
+        frozenset(fields).issuperset,
+        {field: None for field, audience in fields.items() if audience is not Audience.EVERYONE},
+        Audience.HAND not in fields.values(),
+    )
     for kind, fields in AUDIENCES.items()
-    if (hidden := {field: None for field, audience in fields.items() if audience is not Audience.EVERYONE})
 }
-_SHOWN_IF_LUCKY = {kind for kind in _HIDDEN if Audience.HAND not in AUDIENCES[kind].values()}
 
 
 def events_for(position: Position, viewer: int | None, start: int = 0) -> list[Event]:
@@ -98,9 +100,12 @@ def _seen_by(
 def _hide(events: list[Any], sight: tuple[bool, ...]) -> list[Event]:
     shown = []
     for event in events:
-        kind = event["type"]
-        if _FIELDS.get(kind) == [*event]:
-            if kind in _HIDDEN and not (sight[event["seat"]] or (kind in _SHOWN_IF_LUCKY and event["lucky"])):
-                event = event | _HIDDEN[kind]
+        try:
+            is_declared, hidden, shown_if_lucky = _SECRECY[event["type"]]
+        except KeyError:
+            continue
+        if is_declared(event):
+            if hidden and not (sight[event["seat"]] or (shown_if_lucky and event["lucky"])):
+                event = event | hidden
             shown.append(event)
     return shown
