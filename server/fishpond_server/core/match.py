@@ -201,6 +201,7 @@ class Match:
     def _ask_next(self) -> None:
         position = self.position
         self.asked_at = inf
+        # After nearly every move there is nothing to advance, and the call is worth saving.
         if (position.forfeits or position.reason) and self.referee.advance(self._choose) is None:
             self.mover = None
             self._on_over(self)

@@ -11,7 +11,7 @@ from fishpond_protocol.game.rules import Position
 from .match import Match
 from .recorder import Recorder
 from .session import Session
-from .settings import Environment, OpenCounts
+from .settings import BotKey, Environment, OpenCounts
 from .spectators import Spectators
 
 # A match that a bot is slow in is soon among its oldest, so only so many are looked at.
@@ -33,7 +33,7 @@ class Matches:
         self._most = most
         self._environment = environment
         self._recorder = recorder
-        self._open: dict[tuple[str, int, str, str | None], int] = {}
+        self._open: dict[BotKey, int] = {}
         self._by_session: dict[Session, dict[str, Match]] = {}
 
     def of(self, session: Session) -> dict[str, Match]:

@@ -24,7 +24,8 @@ class Restarts:
 
     def cancel(self, session: Session) -> None:
         """It has resumed or been expelled, so there is no restart, and its clocks count as never paused."""
-        if self._working_on.pop(session, False) is not False:
+        if session in self._working_on:
+            del self._working_on[session]
             for match in self._matches.of(session).values():
                 match.unpause(session, None)
             self._matches.check_clocks()

@@ -12,8 +12,10 @@ from fishpond_protocol.wire.codecs import Message
 from .limits import Limits
 
 T = TypeVar("T")
-# By game, player count, name and version: how many rated matches a bot has open on this server.
-OpenCounts = Mapping[tuple[str, int, str, str | None], int]
+# Game, player count, lower-case name and version.
+BotKey = tuple[str, int, str, str | None]
+# How many rated matches each bot has open on this server.
+OpenCounts = Mapping[BotKey, int]
 ReadLadder = Callable[[str, int, Callable[[Message | Exception], None]], None]
 
 

@@ -51,7 +51,12 @@ class Fit:
 
     def __init__(self, graph: Graph, results: _Results, players: int, anchor: int | None) -> None:
         wins, ties, losses = results
-        strengths = _strengths(graph, wins + ties / 2, losses + ties / 2)
+        points, missed = wins + ties / 2, losses + ties / 2
+        self._points = graph.totals(points, missed).clip(min=1e-100)
+        self._missed = graph.totals(missed, points).clip(min=1e-100)
+        strengths = _strengths(graph, points, missed)
+        # On a large ladder these take megabytes each.
+        del points, missed
         chances, against = _chances(graph, strengths)
         information = (wins + ties + losses) * chances * against
         # The scatter that was seen, not the model's: ties, above all, make it smaller.
@@ -77,8 +82,6 @@ class Fit:
         weight = graph.totals(information, information).clip(min=1e-100)
         #: The standard error that each rating would have if all the others were known exactly.
         self.luck: Floats = np.sqrt(graph.totals(scatter, scatter)) / weight
-        self._points = graph.totals(wins + ties / 2, losses + ties / 2).clip(min=1e-100)
-        self._missed = graph.totals(losses + ties / 2, wins + ties / 2).clip(min=1e-100)
         # Elo for each unit of the log odds of a bot's score. Uneven opponents make it more than ELO.
         self._slope = ELO * self._points * self._missed / (self._points + self._missed) / weight
 

@@ -22,16 +22,16 @@ _WIRE_KEYS = ("name", "version", "latest", "first_played", "provisional", "match
 
 class Ladder:
     def __init__(self, counts: LadderCounts) -> None:
-        bots = counts.bots
+        bots, anchor = counts.bots, _anchor(counts.bots)
         self.game, self.players = counts.game, counts.players
         #: Rated matches, and how many of them a version needs for a place.
         self.matches, self.matches_needed = counts.matches, fairness.matches_needed(bots)
         #: The name that is rated 0; None if the mean is.
-        self.anchor = None if _anchor(bots) is None else ANCHOR
+        self.anchor = None if anchor is None else ANCHOR
         self.pairs_met = len(counts.pairs)
         self._pairs = _renumbered(np.asarray(counts.pairs.flat), bots)
         self._size = len(bots)
-        fitted = fit(len(bots), self._pairs, counts.players, _anchor(bots))
+        fitted = fit(len(bots), self._pairs, counts.players, anchor)
         # A removed bot's results still tell about its opponents, so it is fitted and only then left out.
         versions = [rated for rated in _rated(bots, fitted) if not rated.bot.removed]
         #: Every version, best first.
@@ -40,7 +40,6 @@ class Ladder:
         self.versions: dict[str, list[Standing]] = {}
         for row in sorted(self.standings, key=lambda row: row.bot.arrival, reverse=True):
             self.versions.setdefault(row.name.lower(), []).append(row)
-        anchor = _anchor(bots)
         leaders = [_leader([row.rated for row in rows], anchor) for rows in self.versions.values()]
         leaders.sort(key=lambda rated: (rated.shortfall is not None, _by_rating(rated)))
         #: One row for each name, best first, and the provisional ones last.
