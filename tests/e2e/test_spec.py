@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import time
 
 import msgpack
 import pytest
@@ -85,6 +86,21 @@ def test_the_bytes_are_right():
         assert encode(json.loads(meaning)).hex(" ") == data
 
 
+def check_types(value, kinds):
+    assert type(value) in (type(None), bool, int, str, list, dict)
+    assert type(value) is not int or abs(value) < 2**31
+    for key, item in value.items() if isinstance(value, dict) else ():
+        assert item is None or kinds.setdefault(key, type(item)) is type(item), key
+    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        check_types(item, kinds)
+
+
+def test_a_key_has_one_type_in_all_the_examples():
+    kinds = {}
+    check_types([json.loads(blocks("json", section(f"`{kind}`"))[0]) for kind in SERVER_MESSAGES], kinds)
+    assert (kinds["forfeits"], kinds["forfeited"]) == (list, int)
+
+
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     with serve(tmp_path_factory.mktemp("spec"), "--move-ms", 60_000) as served:
@@ -101,23 +117,16 @@ def test_a_real_server_sends_every_message_as_specified(server):
         for kind in ("list", "standings", "leave", "resign"):
             client.send(kind)
         client.until("done", play=True), client.until("done", play=True), onlooker.until("end")
-        client.send("standings", game="jambo")
-        client.until("ladder")
-    seen, kinds = client.seen + onlooker.seen, {}
+        # The answer may be a second old.
+        while not client.seen[-1].get("rows"):
+            time.sleep(0.1)
+            client.send("standings", game="jambo")
+            client.until("ladder")
+    seen = client.seen + onlooker.seen
     assert {message["type"] for message in seen} == set(SERVER_MESSAGES)
-
-    def check_values(value):
-        assert type(value) in (type(None), bool, int, str, list, dict) and (
-            type(value) is not int or abs(value) < 2**31
-        )
-        for key, item in value.items() if isinstance(value, dict) else ():
-            assert item is None or kinds.setdefault(key, type(item)) is type(item), key
-        for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-            check_values(item)
-
     for message in seen:
         check_message(message)
-        check_values(message)
+    check_types(seen, {})
     exec(blocks("python")[1], names := {})
     examples = {kind: json.loads(blocks("json", section(f"`{kind}`"))[0]) for kind in ("start", "end")}
     starts = {start["match"]: start for start in [*client.all("start"), examples["start"]]}

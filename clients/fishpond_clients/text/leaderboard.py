@@ -70,7 +70,7 @@ def _lines(ladder: Message, most: int | None) -> list[str]:
             ">rating": [str(row["rating"]) for row in rows],
             ">95% interval": [f"{row['low']} to {row['high']}" * (row["low"] < row["high"]) for row in rows],
             ">matches": [f"{row['matches']:,}" for row in rows],
-            ">forfeits": [f"{row['forfeits']:,}" if row.get("forfeits") else "" for row in rows],
+            ">forfeits": [f"{row['forfeited']:,}" if row.get("forfeited") else "" for row in rows],
             "note": ["provisional" if row.get("provisional") else "" for row in rows],
         }
     )

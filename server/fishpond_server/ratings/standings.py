@@ -17,7 +17,7 @@ from .rows import Rated, Standing, only, table
 # The bot that is rated 0 wherever it has played.
 ANCHOR = "random"
 
-_WIRE_KEYS = ("name", "version", "latest", "first_played", "provisional", "matches", "unfinished", "forfeits")
+_WIRE_KEYS = ("name", "version", "latest", "first_played", "provisional", "matches", "unfinished")
 
 
 class Ladder:
@@ -111,6 +111,8 @@ def ladder_message(store: Store, game: str, players: int) -> Message:
         rows = [
             {key: getattr(row, key) for key in _WIRE_KEYS}
             | {key: round(getattr(row, key)) for key in ("rating", "low", "high")}
+            # On the wire a key has one type, and `forfeits` is an array.
+            | {"forfeited": row.forfeits}
             for row in only([*leaders, *ladder.standings[:LISTED]])
         ]
         split = len(leaders)
