@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install ladder play test lint
+.PHONY: install ladder play test test-slow lint
 
 install: .venv/.installed
 
@@ -12,7 +12,10 @@ play: .venv/.installed
 	$(BIN)/fishpond play $(ARGS)
 
 test: .venv/.installed-for-tests
-	$(BIN)/pytest -q -n auto --dist worksteal $(ARGS)
+	$(BIN)/pytest -q -n auto --dist worksteal -m 'not slow' $(ARGS)
+
+test-slow: .venv/.installed-for-tests
+	$(BIN)/pytest -q -n auto --dist worksteal -m slow $(ARGS)
 
 lint: .venv/.installed-for-tests
 	$(BIN)/ruff check .

@@ -20,6 +20,7 @@ from tests.rig.records import played
 from tests.rig.wheel import installed  # noqa: F401
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(900)
 def test_six_starters_are_made_built_checked_and_ranked(installed, tmp_path):  # noqa: F811
     need("node", "npm", "cc", "make", "go", "cargo", "java", "mvn", "pkg-config")
