@@ -50,7 +50,7 @@ def run(args: Namespace) -> int:
 
     from fishpond_server.ladder.run import run_ladder
 
-    from .. import standings_report
+    from .. import standings_csv, standings_report
     from ..progress import ProgressBar
 
     config = _config(args)
@@ -63,7 +63,7 @@ def run(args: Namespace) -> int:
     if args.json:
         print(standings_report.as_json(outcome.ladders, outcome.benched))
     elif args.csv:
-        sys.stdout.write(standings_report.as_csv(outcome.ladders, outcome.benched))
+        sys.stdout.write(standings_csv.as_csv(outcome.ladders, outcome.benched))
     else:
         standings_report.print_tables(outcome.ladders, outcome.benched)
     if outcome.shortfall:

@@ -40,7 +40,7 @@ def run(args: Namespace) -> None:
     from fishpond_server.ratings.standings import ladders
     from fishpond_server.store import open_store
 
-    from .. import standings_report
+    from .. import standings_csv, standings_report
 
     with open_store(args.db) as store:
         ranked = ladders(store, args.game, args.players)
@@ -52,7 +52,7 @@ def run(args: Namespace) -> None:
         if args.json:
             print(standings_report.as_json(ranked))
         elif args.csv:
-            sys.stdout.write(standings_report.as_csv(ranked))
+            sys.stdout.write(standings_csv.as_csv(ranked))
         elif ranked:
             standings_report.print_tables(ranked, grid=args.head_to_head, versions=args.versions)
         elif others := [f"{ladder.game} for {ladder.players}" for ladder in store.counts()]:

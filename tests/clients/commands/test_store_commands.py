@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from fishpond_clients import standings_report
+from fishpond_clients import standings_csv, standings_report
 from fishpond_clients.cli import main
 from fishpond_server.ratings.standings import ladders
 from fishpond_server.store import open_store
@@ -74,7 +74,7 @@ def test_json_and_csv_agree_and_account_for_the_benched(store, run):
     assert [float(cells[key]) for key in ("rank", "rating", "low")] == [2, row["rating"], row["low"]]
 
     benched = [("RANDOM", None, "crashed"), ("mute", "v3", "@never\n\x1b[2Jconnected")]
-    rows = csv.DictReader(io.StringIO(standings_report.as_csv(ladders(store), benched)))
+    rows = csv.DictReader(io.StringIO(standings_csv.as_csv(ladders(store), benched)))
     expected = [("1", "crashed"), ("2", ""), ("", "'@never ?[2Jconnected")]
     assert [(one["rank"], one["benched"]) for one in rows] == expected
     report = json.loads(standings_report.as_json(ladders(store), benched))

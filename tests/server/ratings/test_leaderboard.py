@@ -10,7 +10,7 @@ from statistics import fmean
 
 import pytest
 
-from fishpond_clients import standings_report
+from fishpond_clients import standings_csv, standings_report
 from fishpond_server.ratings.standings import ladder_message, ladders
 from fishpond_server.store import open_store
 from fishpond_server.web import ladder_pages
@@ -94,7 +94,7 @@ def test_120_short_versions_make_one_provisional_row(pond):
     assert re.search(r"1 shark .*\n2 memory .*\n3 random .*\n4 dice 119 .* provisional", pond.text())
     assert "and 115 more: fishpond standings --versions" in pond.text()
     assert re.search("1 shark .* 2 memory .* 3 random .* – dice 119 provisional 120 versions", pond.page())
-    cells = csv.DictReader(io.StringIO(standings_report.as_csv([ladder])))
+    cells = csv.DictReader(io.StringIO(standings_csv.as_csv([ladder])))
     places = {row["leaderboard_rank"]: (row["name"], row["provisional"]) for row in cells}
     assert (places["1"], places["4"], len(places)) == (("shark", "false"), ("dice", "true"), 5)
 
