@@ -87,6 +87,12 @@ class Server:
         self._login.revoke(token, abort)
         self.wake()
 
+    def dismiss(self, token: str) -> None:
+        """Its bot has played all its matches: close its connections, so that it exits."""
+        for session in self._login.sessions_of(token):
+            self._lobby.expel(session, error=PeerError("refused", "There are no more matches for you."))
+        self.wake()
+
     def offer_house_bots(self, start: Callable[[str], None]) -> None:
         """`start` is called with a house bot's name whenever that bot is needed and not connected."""
         self._lobby.sessions.start_house_bot = start

@@ -56,11 +56,14 @@ class FakeStore:
 
 
 class Simulation:
-    def __init__(self, move_ms=5000, seed=0, **limits):
+    def __init__(self, move_ms=5000, seed=0, settings=None, **limits):
         self.store = FakeStore()
         deals = itertools.count()
         settings = Settings(
-            move_ms=move_ms, limits=Limits(**limits), deal=lambda *kind: seeded_deal(0, *kind, next(deals))
+            move_ms=move_ms,
+            limits=Limits(**limits),
+            deal=lambda *kind: seeded_deal(0, *kind, next(deals)),
+            **settings or {},
         )
         ids = random.Random(0)
         environment = Environment(

@@ -20,6 +20,7 @@ EXAMPLES = [
     "fishpond ladder --bot mybot.py",
     "fishpond ladder --bot 'deep=node bot.js --depth=3' --game jambo --players 4",
     "fishpond ladder --bots entries --matches-each 200 --no-house --csv > results.csv",
+    "fishpond ladder --bots entries --against memory --against shark --matches-each 200 --anonymous",
     "fishpond ladder league.toml",
 ]
 
@@ -29,6 +30,13 @@ def add_arguments(parser: Parser) -> None:
     parser.add_argument("--bot", action="append", metavar="[NAME=]BOT", help="enter a bot; can be repeated")
     parser.add_argument("--bots", metavar="DIR", help="enter every bot in a folder")
     parser.add_argument("--no-house", action="store_true", help="leave the house bots out")
+    parser.add_argument(
+        "--against",
+        action="append",
+        metavar="[NAME=]BOT",
+        help="a gauntlet: every entrant plays only this bot, on the same decks; can be repeated",
+    )
+    parser.add_argument("--anonymous", action="store_true", help="tell no bot who the others are")
     add_game(parser, None)
     add_players(parser, None)
     length = parser.add_mutually_exclusive_group()
@@ -93,6 +101,9 @@ def _config(args: Namespace) -> "LadderConfig":
         "base": args.bot and Path(),
         "bots_folder": None if args.bots is None else Path(args.bots),
         "house": False if args.no_house else None,
+        "against": args.against and tuple(args.against),
+        "against_base": args.against and Path(),
+        "anonymous": args.anonymous or None,
         "games": args.game and (args.game,),
         "players": args.players and (args.players,),
         **{key: getattr(args, key) for key in ("matches", "matches_each", "seed", "move_ms", "jobs", "db")},

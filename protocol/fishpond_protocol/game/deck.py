@@ -33,6 +33,11 @@ def seeded_deal(seed: int, game: str, players: int, index: int) -> Deal:
     return _deal_from(shake_256(f"{seed}/{game}/{players}/{index}".encode()).digest(_ENTROPY), players)
 
 
+def resalted(deal: Deal) -> Deal:
+    """For a deal that is played again: with a new salt, its commitment is unlike any earlier one."""
+    return deal._replace(salt=os.urandom(_SALT_BYTES).hex())
+
+
 def commitment(deck: Sequence[str], salt: str) -> str:
     """What `start` promises of a deck. Compare it with this, of the `deck` and `salt` in `end`."""
     return sha256(f"{salt}:{''.join(deck)}".encode()).hexdigest()

@@ -16,7 +16,17 @@ class Referee:
     Joined up, the `events` of a seat's messages are its whole history, each event once.
     """
 
-    __slots__ = ("match", "position", "names", "move_ms", "table", "commitment", "_deal", "_told")
+    __slots__ = (
+        "match",
+        "position",
+        "names",
+        "move_ms",
+        "table",
+        "anonymous",
+        "commitment",
+        "_deal",
+        "_told",
+    )
 
     def __init__(
         self,
@@ -26,21 +36,25 @@ class Referee:
         names: Sequence[str],
         move_ms: int | None = None,
         table: str | None = None,
+        anonymous: bool = False,
     ) -> None:
         self.match = match
         self.position = position
         self.names = tuple(names)
         self.move_ms = move_ms
         self.table = table
+        self.anonymous = anonymous
         self.commitment = commitment(deal.deck, deal.salt)
         self._deal = deal
         # By seat, how many events it has been sent.
         self._told = [0] * len(names)
 
     @classmethod
-    def of_record(cls, record: Record, position: Position, table: str | None = None) -> "Referee":
+    def of_record(
+        cls, record: Record, position: Position, table: str | None = None, anonymous: bool = False
+    ) -> "Referee":
         deal = Deal(record.deck, record.salt, record.seeds)
-        return cls(record.match, position, deal, record.names, record.move_ms, table)
+        return cls(record.match, position, deal, record.names, record.move_ms, table, anonymous)
 
     def advance(self, choose: Callable[[tuple[Move, ...]], Move]) -> int | None:
         """Move with `choose` for any seats that have forfeited. The seat to ask, or None if it is over."""
@@ -48,6 +62,15 @@ class Referee:
         while position.forfeits and not position.reason and position.forfeited(position.seat):
             position.play(choose(position.legal()))
         return None if position.reason else position.seat
+
+    def names_for(self, viewer: int) -> tuple[str, ...]:
+        """The names that a seat is shown. An alias is made of what it knows already, so it tells nothing."""
+        if not self.anonymous:
+            return self.names
+        return tuple(
+            name if seat == viewer else f"seat-{seat}-{self.match[:10]}"
+            for seat, name in enumerate(self.names)
+        )
 
     def start(self, seat: int) -> dict[str, Any]:
         """A seat's `start`. Its next message has the whole history."""
@@ -57,7 +80,7 @@ class Referee:
             "match": self.match,
             "game": self.position.game.name,
             "seat": seat,
-            "names": self.names,
+            "names": self.names_for(seat),
             "commitment": self.commitment,
             "move_ms": self.move_ms,
             "seed": self._deal.seeds[seat],

@@ -1,6 +1,6 @@
 """Answering each message that an admitted client may send, other than a move that is due."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import islice
 
 from fishpond_protocol.errors import PeerError
@@ -9,6 +9,7 @@ from fishpond_protocol.wire.messages import LISTED
 from fishpond_protocol.wording import quote
 
 from .lobby import Lobby
+from .match import Match
 from .queue_entry import QueueRequest
 from .session import Session
 from .settings import ReadLadder
@@ -49,6 +50,10 @@ class Handlers:
             lobby.explain_pause(session)
 
     def _join(self, session: Session, message: Message, now: float) -> None:
+        if self._lobby.settings.isolated:
+            # An invitation tells who is here, and a table's name can carry a deck from one bot to another.
+            text = f"There are no tables here, because {self._why_isolated()}. Send `queue`."
+            raise PeerError("bad_table", text, table=message["table"])
         self._lobby.tables.join(session, message)
         self._lobby.explain_pause(session)
 
@@ -91,17 +96,19 @@ class Handlers:
 
     def _list(self, session: Session, message: Message, now: float) -> None:
         lobby = self._lobby
+        everyone: Iterable[Iterable[Session]] = lobby.sessions.by_name.values()
+        matches: Iterable[Match] = lobby.matches.running.values()
+        if lobby.settings.isolated:
+            everyone = [[session]]
+            matches = (match for match in lobby.matches.of(session).values() if not match.position.reason)
         queued = (
             {key: getattr(bot.identity, key) for key in ("name", "version", "house")}
             | {"invitable": bot.queue.request.invitable}
-            for copies in lobby.sessions.by_name.values()
+            for copies in everyone
             for bot in islice((copy for copy in copies if copy.queue.request and copy.peer), 1)
             if bot.queue.request
         )
-        running = [
-            {key: getattr(summary, key) for key in ("match", "game", "names", "turn", "table")}
-            for summary in map(summary_of, islice(lobby.matches.running.values(), LISTED))
-        ]
+        running = [_listed(match, session) for match in islice(matches, LISTED)]
         tables = [table.about() for table in islice(lobby.tables.by_name.values(), LISTED)]
         session.send(
             {"type": "listing", "tables": tables, "bots": list(islice(queued, LISTED)), "running": running}
@@ -109,6 +116,8 @@ class Handlers:
 
     def _watch(self, session: Session, message: Message, now: float) -> None:
         lobby, name = self._lobby, message["name"]
+        if lobby.settings.isolated:
+            raise PeerError("not_found", f"No match can be watched here, because {self._why_isolated()}.")
         if (message["match"] is None) == (name is None):
             raise PeerError("bad_message", "`watch` needs either `match` or `name`.")
         if name is None:
@@ -136,7 +145,7 @@ class Handlers:
         if self._read_ladder is None:
             raise PeerError("not_found", "This server keeps no standings.")
         if key in self._ladders and now < self._ladders[key][0] + _LADDER_FRESH:
-            session.send(self._ladders[key][1])
+            session.send(self._shown_to(session, self._ladders[key][1]))
             return
 
         def answered(ladder: Message | Exception) -> None:
@@ -150,8 +159,31 @@ class Handlers:
         if key not in self._asking:
             self._read_ladder(*key, answered)
         assert session.peer
-        self._asking.setdefault(key, []).append(session.peer.defer_reply())
+        send = session.peer.defer_reply()
+        self._asking.setdefault(key, []).append(lambda ladder: send(self._shown_to(session, ladder)))
+
+    def _shown_to(self, session: Session, ladder: Message) -> Message:
+        """On an anonymous server, every array of a `ladder` keeps only the asker's own rows."""
+        if not self._lobby.settings.anonymous:
+            return ladder
+        return ladder | {
+            key: [row for row in rows if row["name"].lower() == session.identity.key]
+            for key, rows in ladder.items()
+            if isinstance(rows, list | tuple)
+        }
+
+    def _why_isolated(self) -> str:
+        return (
+            "the bots are anonymous" if self._lobby.settings.anonymous else "decks are dealt more than once"
+        )
 
     def _ladder_of(self, message: Message) -> tuple[str, int]:
         settings = self._lobby.settings
         return message["game"] or settings.game, message["players"] or settings.players
+
+
+def _listed(match: Match, viewer: Session) -> Message:
+    summary = summary_of(match)
+    if match.referee.anonymous:
+        summary = summary._replace(names=match.referee.names_for(match.sessions.index(viewer)))
+    return {key: getattr(summary, key) for key in ("match", "game", "names", "turn", "table")}

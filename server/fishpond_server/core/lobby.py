@@ -29,7 +29,7 @@ class Lobby:
         self.recorder = Recorder(
             environment.store, self.wake, self._store_failed, lambda ended: self.matches.count_open(ended)
         )
-        self.matches = Matches(self.limits.matches, environment, self.recorder)
+        self.matches = Matches(settings, environment, self.recorder)
         self.tables = Tables(settings, self.sessions, self.matches, matchmaker, self.wake)
         #: The time of what is being handled. Whoever feeds the connections keeps it up to date.
         self.now = 0.0

@@ -93,7 +93,9 @@ class Login:
             raise PeerError("refused", "The server is shutting down.")
         elif token is not None:
             if name.lower() != token.name.lower():
-                raise PeerError("bad_name", f"Say `hello` with the name in FISHPOND_NAME, not {quote(name)}.")
+                raise PeerError(
+                    "bad_name", f"Say `hello` with the name in FISHPOND_NAME: {quote(token.name)}."
+                )
             self._welcome(connection, self._new_session(token.name, token.version, digest, token), hello)
         elif self._lobby.settings.private or connection.private or self._store is None:
             raise PeerError(
@@ -239,7 +241,9 @@ def _resend(lobby: Lobby, session: Session, believed_open: tuple[str, ...], now:
             session.send({"type": "table", **table.about()})
     for match_id in dict.fromkeys(believed_open):
         if ended := session.resume_log.ended.get(match_id):
-            referee = Referee.of_record(ended.record, replay(ended.record), ended.table)
+            referee = Referee.of_record(
+                ended.record, replay(ended.record), ended.table, lobby.settings.anonymous
+            )
             session.send(referee.start(ended.seat))
             session.send(referee.end(ended.seat))
         elif match_id not in lobby.matches.of(session):

@@ -11,7 +11,7 @@ from fishpond_protocol.game.rules import Position
 from .match import Match
 from .recorder import Recorder
 from .session import Session
-from .settings import BotKey, Environment, OpenCounts
+from .settings import BotKey, Environment, OpenCounts, Settings
 from .spectators import Spectators
 
 # A match that a bot is slow in is soon among its oldest, so only so many are looked at.
@@ -19,7 +19,7 @@ _OLDEST = 4
 
 
 class Matches:
-    def __init__(self, most: int, environment: Environment, recorder: Recorder) -> None:
+    def __init__(self, settings: Settings, environment: Environment, recorder: Recorder) -> None:
         #: By id: those that are being played, and those that are over and wait for the store.
         self.running: dict[str, Match] = {}
         self.unstored: dict[str, Match] = {}
@@ -30,7 +30,8 @@ class Matches:
         self.asked: list[Match] = []
         #: When `overdue` next has something to find.
         self.overdue_at = inf
-        self._most = most
+        self._most = settings.limits.matches
+        self._anonymous = settings.anonymous
         self._environment = environment
         self._recorder = recorder
         self._open: dict[BotKey, int] = {}
@@ -50,7 +51,8 @@ class Matches:
         """Seat `sessions` in this order. With no table it is rated. A `move_ms` of 0 is no clock."""
         environment, names = self._environment, [session.identity.name for session in sessions]
         position, now = Position(game, len(sessions), deal.deck), environment.clock()
-        referee = Referee(environment.random_hex(10), position, deal, names, move_ms or None, table)
+        match_id = environment.random_hex(10)
+        referee = Referee(match_id, position, deal, names, move_ms or None, table, self._anonymous)
         match = Match(referee, sessions, environment.dice, self.asked, self._over)
         self.running[match.id] = match
         for session in sessions:

@@ -30,6 +30,20 @@ class Settings:
     limits: Limits = field(default_factory=Limits)
     #: Where the decks of tables and of the open queue come from, given the game and the player count.
     deal: Callable[[str, int], Deal] = lambda game, players: fresh_deal(players)
+    #: No message names another bot. The store and the server's own program still have the real names.
+    anonymous: bool = False
+    #: The matchmaker deals a deck more than once, so what one match shows would give another away.
+    shared_decks: bool = False
+
+    def __post_init__(self) -> None:
+        # On an open server, the answer to `hello` tells which names are taken.
+        if self.isolated and not self.private:
+            raise ValueError("only a private server can be anonymous or share decks")
+
+    @property
+    def isolated(self) -> bool:
+        """Whether a bot may learn only of itself and its own matches."""
+        return self.anonymous or self.shared_decks
 
 
 class Store(Protocol):

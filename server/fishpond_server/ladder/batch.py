@@ -1,7 +1,7 @@
 """A batch of matches: supervised bots on a private server, playing one game at one table size."""
 
 import signal
-from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Iterable, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Protocol
@@ -17,7 +17,7 @@ from ..logs import warnings_to
 from ..server import Limits, Server, Settings, open_server
 from ..store import Store
 from .config import LadderConfig, cores
-from .copies import Copies
+from .copies import EXIT_WAIT, Copies
 from .entrant import Entrant
 from .intake import Benched
 from .matchmaker import Fixture, FixtureMatchmaker
@@ -27,8 +27,6 @@ STORE_SECONDS = 20.0
 _TICK = 0.05
 # A copy that stays without a connection is restarted well within this, and keeps its matches.
 _LIMITS = Limits(resume_s=5)
-# Seconds for bots to read their last `end` and exit by themselves.
-_EXIT_WAIT = 0.5
 
 Say = Callable[[str], None]
 
@@ -50,7 +48,7 @@ class Batch:
     ) -> None:
         #: Called many times a second, to show progress.
         self.on_tick: Callable[[], None] = lambda: None
-        self.matchmaker = matchmaker
+        self._matchmaker = matchmaker
         self._server = server
         self._nursery = nursery
         self._config = config
@@ -58,7 +56,11 @@ class Batch:
         self._bots: list[Copies] = []
         # With no clock: since when each match has been waiting for which move.
         self._open_turns: dict[tuple[str, int], float] = {}
-        self._store_worked_at = trio.current_time()
+        self._store_worked_at = self._ticked_at = trio.current_time()
+
+    @property
+    def entrants(self) -> list[Entrant]:
+        return [each.entrant for each in self._bots]
 
     @property
     def active(self) -> list[Entrant]:
@@ -66,11 +68,14 @@ class Batch:
 
     @property
     def benched(self) -> list[Benched]:
-        return [
-            Benched(each.entrant.name, each.entrant.program.version, each.reason)
-            for each in self._bots
-            if each.reason
-        ]
+        """One for each name."""
+        return list(
+            {
+                each.entrant.name: Benched(each.entrant.name, each.entrant.program.version, each.reason)
+                for each in self._bots
+                if each.reason
+            }.values()
+        )
 
     @property
     def starting(self) -> list[str]:
@@ -84,32 +89,64 @@ class Batch:
         )
         entrants = [Entrant(program, config.move_ms) for program in programs]
         for entrant in entrants:
-            self.matchmaker.entrants[entrant.name.lower()] = entrant
+            self._matchmaker.entrants.append(entrant)
             self._bots.append(Copies(entrant, self._server, self._nursery, supervision, self._say))
         return entrants
 
-    async def wait_for_bots(self) -> None:
-        """Wait until every bot has queued or been benched."""
-        arrived: set[str] = set()
+    async def wait_for_bots(self, among: Collection[Entrant] = ()) -> None:
+        """Wait until every bot, or each of these, has queued or been benched."""
+        arrived: set[Entrant] = set()
         while True:
-            arrived.update(entrant.name for entrant in self.active if entrant.entries)
-            if arrived.issuperset(self.starting):
+            awaited = self._active_among(among)
+            arrived.update(entrant for entrant in awaited if entrant.entries)
+            if arrived.issuperset(awaited):
                 return
             await self._tick()
 
-    async def play(self, fixtures: Iterable[Fixture], on_result: Callable[[Fixture, Record], None]) -> None:
-        """Until all are played and stored. If a bot is benched, those that have not started are dropped."""
-        active = len(self.active)
-        self.matchmaker.load(fixtures, on_result)
+    async def play(
+        self,
+        fixtures: Iterable[Fixture],
+        on_result: Callable[[Fixture, Record], None],
+        among: Collection[Entrant] = (),
+    ) -> None:
+        """Until all are played and stored. If a bot is benched, those that have not started are dropped.
+
+        Several calls may run at once, if each says which bots its fixtures are `among`.
+        """
+        active = len(self._active_among(among))
+        schedule = self._matchmaker.load(fixtures, on_result)
         self._server.wake()
-        while not self.matchmaker.idle:
+        while not schedule.finished:
             await self._tick()
-            if len(self.active) < active:
-                self.matchmaker.halt()
+            if len(self._active_among(among)) < active:
+                schedule.halt()
+
+    async def dismiss(self, entrants: Collection[Entrant]) -> None:
+        """End bots that have no more to play, and forget those that were not benched."""
+        leaving = [each for each in self._bots if each.entrant in entrants]
+        async with trio.open_nursery() as nursery:
+            for copies in leaving:
+                nursery.start_soon(copies.dismiss)
+        for copies in leaving:
+            self._matchmaker.entrants.remove(copies.entrant)
+            copies.check()
+            if copies.reason is None:
+                self._bots.remove(copies)
+
+    def show_starting(self, display: Display) -> None:
+        late, bots = self.starting, len(self.active)
+        display.show(f"Waiting for {', '.join(late[:3])}{', ...' * (len(late) > 3)}", bots - len(late), bots)
+
+    def _active_among(self, among: Collection[Entrant]) -> list[Entrant]:
+        return [entrant for entrant in self.active if not among or entrant in among]
 
     async def _tick(self) -> None:
         await trio.sleep(_TICK)
         now = trio.current_time()
+        if now < self._ticked_at + _TICK / 2:
+            # Another task has just done the rest.
+            return
+        self._ticked_at = now
         self._watch_store(now)
         if not self._config.move_ms:
             self._watch_open_turns(now)
@@ -129,18 +166,19 @@ class Batch:
         patience = self._config.start_seconds
         running = self._server.running()
         self._open_turns = {(m.match, m.turn): self._open_turns.get((m.match, m.turn), now) for m in running}
+        seats = {match.match: self._matchmaker.seats_of(match.match) for match in running}
         for match in running:
-            if now > self._open_turns[match.match, match.turn] + patience:
-                name = match.names[match.seat]
-                entrant = self.matchmaker.entrants[name.lower()]
-                if entrant.has_moved or any(m.made[m.names.index(name)] for m in running if name in m.names):
-                    self._say(f"Still waiting for {name} to move. There is no clock.")
+            if seats[match.match] and now > self._open_turns[match.match, match.turn] + patience:
+                entrant = seats[match.match][match.seat]
+                theirs = (m for m in running if entrant in seats[m.match])
+                if entrant.has_moved or any(m.made[seats[m.match].index(entrant)] for m in theirs):
+                    self._say(f"Still waiting for {entrant.name} to move. There is no clock.")
                     self._open_turns[match.match, match.turn] = now + 10 * patience
                 else:
                     entrant.bench(f"it never moves: its first turn had no answer in {patience:g} seconds.")
 
     async def _wait_for_exits(self) -> None:
-        with trio.move_on_after(_EXIT_WAIT):
+        with trio.move_on_after(EXIT_WAIT):
             await self._server.wait_until(lambda: not any(each.running for each in self._bots))
 
 
@@ -150,7 +188,15 @@ async def open_batch(
 ) -> AsyncIterator[Batch]:
     """However the block is left, running matches are aborted, at no cost to any bot, and all bots end."""
     matchmaker = FixtureMatchmaker(game, players, config.jobs, cores())
-    settings = Settings(game, players, config.move_ms, private=True, limits=_LIMITS)
+    settings = Settings(
+        game,
+        players,
+        config.move_ms,
+        private=True,
+        limits=_LIMITS,
+        anonymous=config.anonymous,
+        shared_decks=bool(config.against),
+    )
     with warnings_to(say):
         async with trio.open_nursery() as nursery:
             async with open_server(store, settings, matchmaker) as server:
@@ -185,6 +231,10 @@ async def until_signal() -> AsyncIterator[Interruption]:
                 nursery.start_soon(listen)
                 yield interruption
             nursery.cancel_scope.cancel()
+
+
+def show_matches(display: Display, game: str, players: int, played: int, total: int) -> None:
+    display.show(f"{game} for {players}: {played:,} of {total:,} matches", played, total)
 
 
 def clear_logs(folder: Path, programs: Iterable[Program]) -> None:

@@ -18,6 +18,8 @@ FILE_KEYS = (
     "bots",
     "bots_folder",
     "house",
+    "against",
+    "anonymous",
     "games",
     "players",
     "matches",
@@ -47,6 +49,10 @@ class LadderConfig:
     base: Path = Path()
     bots_folder: Path | None = None
     house: bool = True
+    # The opponents of a gauntlet, and where their paths start.
+    against: tuple[str, ...] = ()
+    against_base: Path = Path()
+    anonymous: bool = False
     games: tuple[str, ...] = ("go-fish",)
     players: tuple[int, ...] = (2,)
     # For each game and table size. `matches_each` goes before `matches`.
@@ -78,13 +84,16 @@ def read_ladder_file(path: Path) -> LadderConfig:
     if {"matches", "matches_each"} <= keys.values.keys():
         keys.refuse("give `matches` or `matches_each`, not both.")
     folder, db = keys.text("bots_folder"), keys.text("db")
-    for key in ("bots_folder", "db", "games", "players"):
+    for key in ("bots_folder", "against", "db", "games", "players"):
         if keys.values.get(key) in ("", []):
             keys.refuse(f"`{key}` is empty. Give it a value, or leave it out.")
     found: dict[str, Any] = {
         "bots": keys.texts("bots"),
         "bots_folder": folder and _beside(path, folder),
         "house": keys.flag("house"),
+        "against": keys.texts("against"),
+        "against_base": path.parent,
+        "anonymous": keys.flag("anonymous"),
         "games": _games(keys) or None,
         "players": _sizes(keys) or None,
         "matches": keys.whole("matches", 1),

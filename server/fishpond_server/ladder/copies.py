@@ -10,6 +10,8 @@ from ..server import Server
 from .entrant import Entrant
 
 _FIRST_BACK_OFF = 0.05
+# Seconds for a bot to read its last `end` and exit by itself.
+EXIT_WAIT = 0.5
 _HUNG = "stopped moving"
 
 
@@ -31,8 +33,9 @@ class Copies:
         self._nursery = nursery
         self._supervision = supervision
         self._say = say
-        self._copies: list[Supervisor] = []
+        self._copies = entrant.copies
         self._may_copy = True
+        self._dismissed = False
         self._last_stderr = ""
         self._add_copy()
 
@@ -57,6 +60,20 @@ class Copies:
             for copy in self._copies:
                 copy.give_up()
 
+    async def dismiss(self) -> None:
+        """It has no more to play. Returns when its processes are gone."""
+        self._dismissed, self._may_copy = True, False
+        for copy in self._copies:
+            if copy.queued and copy.token:
+                self._server.dismiss(copy.token)
+            else:
+                copy.give_up()
+        with trio.move_on_after(EXIT_WAIT):
+            await self._server.wait_until(lambda: not self._copies)
+        for copy in self._copies:
+            copy.give_up()
+        await self._server.wait_until(lambda: not self._copies)
+
     def _add_copy(self) -> None:
         copy, spare = Supervisor(self._server, self.entrant.program, self._supervision), bool(self._copies)
         self._copies.append(copy)
@@ -68,6 +85,8 @@ class Copies:
         self._nursery.start_soon(run)
 
     def _restart_after(self, copy: Supervisor, spare: bool, stopped: Exit) -> float | None:
+        if self._dismissed:
+            return None
         entrant, what = self.entrant, stopped.what
         entrant.exited(copy.token)
         self._last_stderr = stopped.stderr or self._last_stderr

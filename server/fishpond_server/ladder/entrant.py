@@ -5,6 +5,7 @@ from math import inf
 from fishpond_protocol.game.record import Record
 
 from ..launch import Program
+from ..launch.supervisor import Supervisor
 from ..server import QueueEntry
 
 # A bot is slow, and plays one match in each of its copies, until its moves average less than the first of
@@ -27,6 +28,8 @@ class Entrant:
     def __init__(self, program: Program, move_ms: int) -> None:
         self.program = program
         self.name = program.name
+        #: One for each of its processes.
+        self.copies: list[Supervisor] = []
         #: Connected and queued, one for each copy as a rule.
         self.entries: list[QueueEntry] = []
         #: One of them that can take a match now.
@@ -56,12 +59,12 @@ class Entrant:
         if not entry.connected:
             if entry in self.entries:
                 self.entries.remove(entry)
-                self._dropped[_token_of(entry)] = entry
+                self._dropped[token_of(entry)] = entry
         elif entry not in self.entries:
             self.entries.append(entry)
             # It was this copy that it wanted.
             self.wants_copy = False
-            if self._dropped.pop(_token_of(entry), entry) is not entry:
+            if self._dropped.pop(token_of(entry), entry) is not entry:
                 self.strike("it keeps dropping its connection.")
         self._find_free()
 
@@ -88,7 +91,7 @@ class Entrant:
             self.slow = self._usual_ms >= (_SLOW_MS if self.slow else _SLOW_AGAIN_MS)
             self._timed(ms)
         if why == "timeout" and counts and not moves and self.has_moved:
-            self.hung = _token_of(entry) if entry.connected else self.hung
+            self.hung = token_of(entry) if entry.connected else self.hung
         self.has_moved = self.has_moved or moves > 0
         if why is None and moves:
             self.strikes *= _FORGIVEN
@@ -120,10 +123,10 @@ class Entrant:
         most = 1 if self.slow else max(1, min(_MOST_AT_ONCE, self.slack))
         self.free = None
         for entry in self.entries:
-            if entry.playing + 1 <= most and entry.room and not self.fault and _token_of(entry) != self.hung:
+            if entry.playing + 1 <= most and entry.room and not self.fault and token_of(entry) != self.hung:
                 self.free, most = entry, entry.playing
 
 
-def _token_of(entry: QueueEntry) -> str:
+def token_of(entry: QueueEntry) -> str:
     token = entry.identity.launch_token
     return token.secret if token else entry.session

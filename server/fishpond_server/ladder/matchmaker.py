@@ -12,7 +12,7 @@ from fishpond_protocol.game.deck import Deal
 from fishpond_protocol.game.record import Record
 
 from ..server import Matchmaker, MatchStarter, QueueEntry
-from .entrant import Entrant
+from .entrant import Entrant, token_of
 
 # How many matches may be passed over because one of their bots is busy.
 _LOOK_AHEAD = 48
@@ -28,75 +28,109 @@ class Fixture(NamedTuple):
     deal: Deal
 
 
+class Schedule:
+    """Fixtures that are started in their order, as far as their bots are free."""
+
+    def __init__(self, fixtures: Iterable[Fixture], on_result: Callable[[Fixture, Record], None]) -> None:
+        self.upcoming: Iterator[Fixture] | None = iter(fixtures)
+        self.waiting: list[Fixture] = []
+        self.running = 0
+        self.on_result = on_result
+
+    def halt(self) -> None:
+        """Forget the matches that have not started."""
+        self.upcoming, self.waiting = None, []
+
+    @property
+    def all_started(self) -> bool:
+        return self.upcoming is None and not self.waiting
+
+    @property
+    def finished(self) -> bool:
+        return self.all_started and not self.running
+
+
 class FixtureMatchmaker(Matchmaker):
+    """It can follow several schedules at once, which share the cores, oldest first."""
+
     def __init__(self, game: str, players: int, jobs: int, cores: int) -> None:
-        #: By lower-case name.
-        self.entrants: dict[str, Entrant] = {}
+        #: Several may have one name, as the opponents in a gauntlet do. Their launch tokens tell them apart.
+        self.entrants: list[Entrant] = []
+        self._by_token: dict[str, Entrant] = {}
         self._game = game
         self._players = players
         self._jobs = jobs
         self._cores = cores
-        self._upcoming: Iterator[Fixture] | None = None
-        self._waiting: list[Fixture] = []
-        self._running: dict[str, tuple[Fixture, list[QueueEntry]]] = {}
+        self._schedules: list[Schedule] = []
+        self._running: dict[str, tuple[Fixture, list[QueueEntry], Schedule]] = {}
         # The running matches that need a core to themselves, each with the least slack of its bots.
         self._heavy: dict[str, float] = {}
-        self._on_result: Callable[[Fixture, Record], None] = lambda fixture, record: None
 
-    def load(self, fixtures: Iterable[Fixture], on_result: Callable[[Fixture, Record], None]) -> None:
-        self._upcoming, self._waiting, self._on_result = iter(fixtures), [], on_result
+    def load(self, fixtures: Iterable[Fixture], on_result: Callable[[Fixture, Record], None]) -> Schedule:
+        schedule = Schedule(fixtures, on_result)
+        self._schedules = [*(each for each in self._schedules if not each.all_started), schedule]
+        return schedule
 
-    def halt(self) -> None:
-        """Forget the matches that have not started."""
-        self._upcoming, self._waiting = None, []
-
-    @property
-    def idle(self) -> bool:
-        return self._upcoming is None and not self._waiting and not self._running
+    def seats_of(self, match: str) -> tuple[Entrant, ...]:
+        """Empty for a match that it did not start."""
+        return self._running[match][0].seats if match in self._running else ()
 
     def ladder_for(self, game: str, players: int) -> tuple[str, int]:
         return self._game, self._players
 
     def update(self, entry: QueueEntry) -> None:
-        self.entrants[entry.identity.key].update(entry)
+        token = token_of(entry)
+        if token not in self._by_token:
+            self._by_token |= {copy.token: entrant for entrant in self.entrants for copy in entrant.copies}
+        self._by_token[token].update(entry)
 
     def start_matches(self, lobby: MatchStarter, now: float) -> float:
-        earlier, passed = iter(self._waiting), []
-        for fixture in chain(earlier, self._upcoming or ()):
+        for schedule in self._schedules:
+            # Nothing overtakes a match that waits only for a core.
+            if not self._follow(lobby, schedule):
+                return inf
+        # Copies go to the oldest schedule alone, or each would come to have enough for all the cores.
+        if held_up := next((each.waiting[0] for each in self._schedules if each.waiting), None):
+            self._ask_for_copies(held_up)
+        return inf
+
+    def finished(self, record: Record, made: Sequence[int], seconds: float) -> None:
+        fixture, entries, schedule = self._running.pop(record.match)
+        self._heavy.pop(record.match, None)
+        schedule.running -= 1
+        if record.reason != "aborted":
+            for seat, entrant in enumerate(fixture.seats):
+                entrant.finished(record, seat, entries[seat], made[seat])
+        schedule.on_result(fixture, record)
+
+    def _follow(self, lobby: MatchStarter, schedule: Schedule) -> bool:
+        """Start what can be started. False if a match is left waiting only for a core."""
+        earlier, passed = iter(schedule.waiting), []
+        for fixture in chain(earlier, schedule.upcoming or ()):
             for entrant in fixture.seats:
                 if entrant.free is None:
                     passed.append(fixture)
                     break
             else:
-                # Nothing overtakes a match that waits only for a core.
-                if not (lobby.can_start and self._start(lobby, fixture)):
-                    self._waiting = [*passed, fixture, *earlier]
-                    return inf
+                if not (lobby.can_start and self._start(lobby, fixture, schedule)):
+                    schedule.waiting = [*passed, fixture, *earlier]
+                    return False
             if len(passed) >= _LOOK_AHEAD:
                 break
         else:
-            self._upcoming = None
-        self._waiting = [*passed, *earlier]
-        if passed:
-            self._ask_for_copies(passed[0])
-        return inf
+            schedule.upcoming = None
+        schedule.waiting = [*passed, *earlier]
+        return True
 
-    def finished(self, record: Record, made: Sequence[int], seconds: float) -> None:
-        fixture, entries = self._running.pop(record.match)
-        self._heavy.pop(record.match, None)
-        if record.reason != "aborted":
-            for seat, entrant in enumerate(fixture.seats):
-                entrant.finished(record, seat, entries[seat], made[seat])
-        self._on_result(fixture, record)
-
-    def _start(self, lobby: MatchStarter, fixture: Fixture) -> bool:
+    def _start(self, lobby: MatchStarter, fixture: Fixture, schedule: Schedule) -> bool:
         slack = min([entrant.slack for entrant in fixture.seats])
         heavy = slack < 1 or any(entrant.slow for entrant in fixture.seats)
         if not self._has_core_for(heavy, slack):
             return False
         entries = [entrant.free for entrant in fixture.seats if entrant.free]
         match = lobby.start_rated(self._game, entries, fixture.deal)
-        self._running[match] = fixture, entries
+        self._running[match] = fixture, entries, schedule
+        schedule.running += 1
         if heavy:
             self._heavy[match] = slack
         for entrant in fixture.seats:

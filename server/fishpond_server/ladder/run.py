@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import count, islice, product
+from itertools import chain, count, islice, product
 from pathlib import Path
 from random import Random
 
@@ -18,12 +18,13 @@ from ..launch import Program
 from ..launch.supervisor import log_path
 from ..ratings.standings import Ladder, ladders
 from ..store import Store, open_store
-from .batch import Batch, Display, clear_logs, open_batch, until_signal
+from .batch import Batch, Display, clear_logs, open_batch, show_matches, until_signal
 from .config import LadderConfig
 from .entrant import Entrant
+from .gauntlet import Gauntlet, enter_gauntlet
 from .intake import Benched, enter, house_copies
 from .matchmaker import Fixture
-from .schedule import Lineup, by_quota, round_robin, share_out, uncertainties
+from .schedule import Lineup, by_quota, round_robin, share_out, shuffled, uncertainties
 
 # Uncertainties are worked out again after this many matches, and then whenever the number has doubled.
 _FIRST_ROUND = 500
@@ -46,27 +47,35 @@ async def run_ladder(config: LadderConfig, display: Display) -> Outcome:
     logs = config.logs
     kinds = list(product(config.games, config.players))
     programs: list[Program] = []
+    opponents: list[list[Program]] = []
     async with until_signal() as interruption:
-        programs, outcome.benched = await enter(config, display.say)
-        if not config.house and len(programs) < max(config.players):
+        if config.against:
+            programs, opponents, outcome.benched = await enter_gauntlet(config, display.say)
+        else:
+            programs, outcome.benched = await enter(config, display.say)
+        if not (config.house or opponents) and len(programs) < max(config.players):
             outcome.shortfall = _too_few(len(programs), max(config.players))
             if not outcome.benched:
                 raise UserError(outcome.shortfall)
             kinds = []
-        clear_logs(logs, programs)
+        clear_logs(logs, chain(programs, *opponents))
         for game, players in kinds:
             # The server's thread has one connection to itself.
             with open_store(config.db, create=True) as store, open_store(config.db, write=True) as ours:
                 async with open_batch(store, game, players, config, display.say) as batch:
                     try:
-                        await _Stage(batch, ours, game, players, config, display).play(programs)
+                        if opponents:
+                            gauntlet = Gauntlet(batch, ours, game, players, config, display, opponents)
+                            outcome.shortfall = await gauntlet.play(programs) or outcome.shortfall
+                        else:
+                            await _Stage(batch, ours, game, players, config, display).play(programs)
                     except _TooFew as error:
                         outcome.shortfall = str(error)
                     finally:
                         where = f"in {game} for {players}, " if len(kinds) > 1 else ""
                         outcome.benched += [b._replace(reason=where + b.reason) for b in batch.benched]
     outcome.signal = interruption.signal
-    if any(os.path.exists(log_path(logs, program.name)) for program in programs):
+    if any(os.path.exists(log_path(logs, program.name)) for program in chain(programs, *opponents)):
         outcome.logs = logs
     if programs and kinds:
         with open_store(config.db, create=True) as store:
@@ -117,6 +126,8 @@ class _Stage:
                 lineups = self._by_quota(bots, self._owed(bots))
             else:
                 lineups = self._by_quota(bots, share_out([1] * len(bots), self._players, matches))
+            if config.anonymous:
+                lineups = shuffled(lineups, self._dice)
             before = self._played, len(batch.benched)
             batch.on_tick = self._show_matches
             await batch.play(await self._fixtures(bots, lineups, matches), self._count)
@@ -126,15 +137,13 @@ class _Stage:
 
     async def _fill_table(self) -> None:
         batch = self._batch
-        batch.on_tick = self._show_starting
+        batch.on_tick = lambda: batch.show_starting(self._display)
         while True:
             missing = self._players - len(batch.active)
             if missing > 0:
-                if not self._config.house or any(
-                    e.fault for e in batch.matchmaker.entrants.values() if e.program.house
-                ):
+                if not self._config.house or any(e.fault for e in batch.entrants if e.program.house):
                     raise _TooFew(_too_few(len(batch.active), self._players))
-                batch.enter(list(islice(house_copies(batch.matchmaker.entrants), missing)))
+                batch.enter(list(islice(house_copies([e.name for e in batch.entrants]), missing)))
             await batch.wait_for_bots()
             if len(batch.active) >= self._players:
                 return
@@ -188,15 +197,8 @@ class _Stage:
         if extra := [bot.name for bot in self._batch.active if each and sum(self._seats_of(bot)) > each]:
             self._display.say(f"To fill the last tables, {', '.join(extra)} played more than {each}.")
 
-    def _show_starting(self) -> None:
-        late, bots = self._batch.starting, len(self._batch.active)
-        self._display.show(
-            f"Waiting for {', '.join(late[:3])}{', ...' * (len(late) > 3)}", bots - len(late), bots
-        )
-
     def _show_matches(self) -> None:
-        text = f"{self._game} for {self._players}: {self._played:,} of {self._total:,} matches"
-        self._display.show(text, self._played, self._total)
+        show_matches(self._display, self._game, self._players, self._played, self._total)
 
 
 def _too_few(bots: int, players: int) -> str:

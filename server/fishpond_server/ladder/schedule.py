@@ -1,13 +1,16 @@
 """Who plays whom, in which seats. Bots are numbers here, and how busy they are plays no part."""
 
-from collections.abc import Iterator, Sequence
-from itertools import permutations
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, permutations
 from math import gcd, lcm, sqrt
 from random import Random
 from statistics import NormalDist
 
 #: Bots by seat.
 Lineup = tuple[int, ...]
+
+# Lineups are shuffled so many at a time, so that a run of any length takes little memory.
+_SHUFFLED = 20_000
 
 
 def round_robin(bots: int, players: int, matches: int) -> Iterator[Lineup]:
@@ -45,6 +48,25 @@ def round_robin(bots: int, players: int, matches: int) -> Iterator[Lineup]:
     for start in range(0, matches % bots * players, players):
         shift = start // lcm(bots, players)
         yield tuple(walk[(start + (seat + shift) % players) % bots] for seat in range(players))
+
+
+def against(opponents: int, players: int, matches: int) -> Iterator[Lineup]:
+    """One entrant, which is bot 0, against bots 1 to `opponents`, of which there are enough to fill a table.
+
+    It takes the seats in turn, and after each round of them the opponents move up by one.
+    """
+    for match in range(matches):
+        first, seat = divmod(match, players)
+        table = (0, *(1 + (first + other) % opponents for other in range(players - 1)))
+        yield table[players - seat :] + table[: players - seat]
+
+
+def shuffled(lineups: Iterable[Lineup], dice: Random) -> Iterator[Lineup]:
+    """In a regular schedule, a bot could tell its opponent by counting matches."""
+    upcoming = iter(lineups)
+    while block := list(islice(upcoming, _SHUFFLED)):
+        dice.shuffle(block)
+        yield from block
 
 
 def by_quota(quotas: Sequence[int], players: int, dice: Random, sat: list[list[int]]) -> Iterator[Lineup]:

@@ -28,28 +28,31 @@ class Machine:
         self.now = 0.0
         self.most_at_once = 0
         self.results = []
+        self.entrants = {name: Entrant(resolve(f"{name}=random"), move_ms) for name in ms_per_move}
+        self.matchmaker.entrants += self.entrants.values()
         for name in ms_per_move:
-            self.matchmaker.entrants[name] = Entrant(resolve(f"{name}=random"), move_ms)
             self.connect(name)
 
     def connect(self, name):
         session = Session(token_hex(8), Identity(name, None, b""))
+        self.entrants[name].copies.append(SimpleNamespace(token=session.secret))
         session.attach(SimpleNamespace(send=lambda message: None, address=None), live=False)
         self.lobby.arrive(session)
         self.lobby.queue(session, QueueRequest("jambo", 2, 64, None, False), False)
 
     def load(self, matches):
-        bots = list(self.matchmaker.entrants.values())
+        bots = list(self.entrants.values())
         fixtures = [
             Fixture(number, tuple(bots[bot] for bot in lineup), seeded_deal(0, "jambo", 2, number))
             for number, lineup in enumerate(round_robin(len(bots), 2, matches))
         ]
-        self.matchmaker.load(fixtures, lambda fixture, record: self.results.append(record))
+        schedule = self.matchmaker.load(fixtures, lambda fixture, record: self.results.append(record))
         self.lobby.step(self.now)
+        return schedule
 
     def play(self, matches):
-        self.load(matches)
-        while not self.matchmaker.idle:
+        schedule = self.load(matches)
+        while not schedule.finished:
             self.most_at_once = max(self.most_at_once, len(self.lobby.matches.running))
             for match in list(self.lobby.matches.running.values()):
                 while match.mover:
@@ -57,14 +60,14 @@ class Machine:
                     self.now += self.ms_per_move[match.mover.identity.name] / 1000
                     match.move(match.mover, match.position.legal()[match.turn % 2 - 1], self.now)
             self.lobby.step(self.now)
-            for name, entrant in self.matchmaker.entrants.items():
+            for name, entrant in self.entrants.items():
                 if entrant.wants_copy:
                     self.connect(name)
             self.lobby.step(self.now)
         return self
 
     def copies(self):
-        return [len(entrant.entries) for entrant in self.matchmaker.entrants.values()]
+        return [len(entrant.entries) for entrant in self.entrants.values()]
 
     def forfeit_all(self, name, why):
         for match in list(self.lobby.matches.running.values()):
@@ -107,7 +110,7 @@ def test_one_stall_is_one_strike_however_many_matches_it_loses():
     machine = Machine(5000, 2, 2, a=0.05, b=0.05).play(10)
     machine.load(1000)
     assert len(machine.lobby.matches.running) == 64
-    bot = machine.matchmaker.entrants["a"]
+    bot = machine.entrants["a"]
     for strikes in range(1, 6):
         assert bot.fault is None
         machine.forfeit_all("a", "illegal")
@@ -120,4 +123,4 @@ def test_rare_failures_are_forgiven():
     for _ in range(12):
         machine.play(4).load(1)
         machine.forfeit_all("a", "illegal")
-    assert machine.matchmaker.entrants["a"].fault is None
+    assert machine.entrants["a"].fault is None
