@@ -2,9 +2,10 @@
 
 import logging
 import secrets
+import socket
 import ssl
-from collections.abc import AsyncIterator, Callable
-from contextlib import ExitStack, asynccontextmanager, closing
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import ExitStack, asynccontextmanager, closing, contextmanager
 from datetime import UTC, datetime
 from itertools import islice
 from random import SystemRandom
@@ -46,6 +47,8 @@ __all__ = [
 # Seconds that a stopping server waits for a store that is in trouble, and for clients to read their ends.
 _LAST_WRITE = 8.0
 _LAST_READ = 1.0
+# Connections that one sandbox may have open, so that it can't use up the descriptors of all.
+_SANDBOX_CONNECTIONS = 16
 
 log = logging.getLogger("fishpond")
 
@@ -72,6 +75,16 @@ class Server:
     ) -> str:
         """A launch token. After each `hello`, `queue` and loss, `on_change` hears if its bot is queued."""
         return self._login.issue(name, version, house, on_change, restarts)
+
+    @contextmanager
+    def accepting_on(self, listening: socket.socket) -> Iterator[None]:
+        """Serve a sandbox's listener as `local_port` is served. Its connections outlast the block."""
+        listener = Listener(listening, private=True, room=_SANDBOX_CONNECTIONS)
+        self._loop.listen(listener)
+        try:
+            yield
+        finally:
+            self._loop.stop_listening(listener)
 
     def await_restart(self, token: str) -> None:
         """Its bot has exited, and loses one match. The next process with this token takes the others over."""

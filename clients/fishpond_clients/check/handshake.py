@@ -10,7 +10,7 @@ from fishpond_protocol.errors import PeerError
 from fishpond_protocol.game.variants import GAMES
 from fishpond_protocol.wire.messages import PROTOCOL
 from fishpond_server.launch import Process, Program, launch
-from fishpond_server.launch.process import describe_exit
+from fishpond_server.launch.command import describe_exit
 
 from .dialogue import Dialogue, Disconnected
 from .faults import Fault, Silence

@@ -5,7 +5,7 @@ import trio
 from fishpond_protocol.game.record import Record
 from fishpond_protocol.game.referee import messages_for
 from fishpond_server.launch import Program
-from fishpond_server.launch.process import describe_exit
+from fishpond_server.launch.command import describe_exit
 
 from .choice import Choice, Listener
 from .faults import Fault

@@ -7,7 +7,17 @@ folder or file as it was at a git revision. Every deck is played from both sides
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
-from .options import Parser, add_game, add_jobs, add_move_ms, add_players, add_seed, number, whole
+from .options import (
+    Parser,
+    add_confinement,
+    add_game,
+    add_jobs,
+    add_move_ms,
+    add_players,
+    add_seed,
+    number,
+    whole,
+)
 
 if TYPE_CHECKING:
     from fishpond_server.ladder.duel import Duel
@@ -44,6 +54,7 @@ def add_arguments(parser: Parser) -> None:
     add_seed(parser)
     add_move_ms(parser)
     add_jobs(parser)
+    add_confinement(parser)
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
@@ -66,6 +77,8 @@ def run(args: Namespace) -> int:
         move_ms=args.move_ms,
         seed=args.seed,
         jobs=args.jobs or cores(),
+        sandbox=args.sandbox,
+        memory_mb=args.memory_mb,
     )
     with ProgressBar() as progress:
         duel = Duel(config, args.by, args.elo, progress)

@@ -11,7 +11,17 @@ from typing import TYPE_CHECKING
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import plain
 
-from .options import Parser, add_db, add_game, add_jobs, add_move_ms, add_players, add_seed, whole
+from .options import (
+    Parser,
+    add_confinement,
+    add_db,
+    add_game,
+    add_jobs,
+    add_move_ms,
+    add_players,
+    add_seed,
+    whole,
+)
 
 if TYPE_CHECKING:
     from fishpond_server.ladder.config import LadderConfig
@@ -19,7 +29,7 @@ if TYPE_CHECKING:
 EXAMPLES = [
     "fishpond ladder --bot mybot.py",
     "fishpond ladder --bot 'deep=node bot.js --depth=3' --game jambo --players 4",
-    "fishpond ladder --bots entries --matches-each 200 --no-house --csv > results.csv",
+    "fishpond ladder --bots entries --sandbox --matches-each 200 --no-house --csv > results.csv",
     "fishpond ladder --bots entries --against memory --against shark --matches-each 200 --anonymous",
     "fishpond ladder league.toml",
 ]
@@ -47,6 +57,7 @@ def add_arguments(parser: Parser) -> None:
     add_seed(parser)
     add_move_ms(parser, None)
     add_jobs(parser)
+    add_confinement(parser)
     add_db(parser, None)
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print JSON")
@@ -104,6 +115,8 @@ def _config(args: Namespace) -> "LadderConfig":
         "against": args.against and tuple(args.against),
         "against_base": args.against and Path(),
         "anonymous": args.anonymous or None,
+        "sandbox": args.sandbox or None,
+        "memory_mb": args.memory_mb,
         "games": args.game and (args.game,),
         "players": args.players and (args.players,),
         **{key: getattr(args, key) for key in ("matches", "matches_each", "seed", "move_ms", "jobs", "db")},

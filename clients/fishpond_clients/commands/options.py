@@ -137,6 +137,20 @@ def add_jobs(parser: Parser) -> None:
     )
 
 
+def add_confinement(parser: Parser) -> None:
+    parser.add_argument(
+        "--sandbox",
+        action="store_true",
+        help="confine each bot and its build to its own files, with no network (Linux, with bubblewrap)",
+    )
+    parser.add_argument(
+        "--memory-mb",
+        type=whole(32, 2**24),
+        metavar="N",
+        help="stop a bot that uses more memory, with its children (default: 2048 in the sandbox, else none)",
+    )
+
+
 def add_display(parser: Parser) -> None:
     """For `play` and `watch`."""
     parser.add_argument(

@@ -3,6 +3,7 @@
 import signal
 from collections.abc import AsyncIterator, Callable, Collection, Iterable, Sequence
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
@@ -87,6 +88,10 @@ class Batch:
         supervision = Supervision(
             config.start_seconds, grace, logs=config.logs, secrets=config.secrets, keeps_matches=True
         )
+        # House bots are confined too, and nothing gets past by having been left out earlier.
+        programs = [
+            p if p.confinement.sandbox else replace(p, confinement=config.confinement) for p in programs
+        ]
         entrants = [Entrant(program, config.move_ms) for program in programs]
         for entrant in entrants:
             self._matchmaker.entrants.append(entrant)

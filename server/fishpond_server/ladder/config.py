@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from fishpond_protocol.game.variants import GAMES, MAX_PLAYERS, MIN_PLAYERS
 from fishpond_protocol.wording import nearest, quote
 
+from ..launch.confinement import MAX_MEMORY_MB, MIN_MEMORY_MB, Confinement
 from ..launch.toml_file import Keys, on_disk, read_keys
 
 MAX_JOBS = 1024
@@ -29,6 +30,8 @@ FILE_KEYS = (
     "seed",
     "jobs",
     "db",
+    "sandbox",
+    "memory_mb",
 )
 
 
@@ -64,6 +67,18 @@ class LadderConfig:
     seed: int | None = None
     jobs: int = field(default_factory=cores)
     db: str = "fishpond.db"
+    sandbox: bool = False
+    memory_mb: int | None = None
+    # The ladder file, which may hold the seed and the store's password.
+    file: Path | None = None
+
+    @property
+    def confinement(self) -> Confinement:
+        store = [
+            Path(self.db + suffix) for suffix in ("", "-wal", "-shm", "-journal") if "://" not in self.db
+        ]
+        private = filter(None, (*store, self.logs, self.bots_folder, self.file))
+        return Confinement(self.sandbox, self.memory_mb, tuple(path.absolute() for path in private))
 
     @property
     def logs(self) -> Path:
@@ -102,6 +117,9 @@ def read_ladder_file(path: Path) -> LadderConfig:
         "start_seconds": keys.whole("start_seconds", 1),
         "seed": keys.whole("seed", -(2**63), 2**63 - 1),
         "jobs": keys.whole("jobs", 1, MAX_JOBS),
+        "sandbox": keys.flag("sandbox"),
+        "memory_mb": keys.whole("memory_mb", MIN_MEMORY_MB, MAX_MEMORY_MB),
+        "file": path,
         "db": db and (db if "://" in db else str(_beside(path, db))),
     }
     return LadderConfig(base=path.parent, **{key: value for key, value in found.items() if value is not None})

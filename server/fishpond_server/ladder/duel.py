@@ -11,7 +11,7 @@ from fishpond_protocol.errors import UserError
 from fishpond_protocol.game.deck import fresh_deal, seeded_deal
 from fishpond_protocol.game.record import Record
 
-from ..launch import build, resolve, with_unique_names
+from ..launch import build, require_sandbox, resolve, with_unique_names
 from ..ratings.sequential import SequentialTest
 from .batch import Batch, Display, clear_logs, open_batch, until_signal
 from .config import LadderConfig
@@ -36,7 +36,9 @@ class Duel:
         # Face to face, what A gains B loses, so a difference between them shows twice over.
         self._weight = 0.5 if self._players == 2 else 1.0
         self.test = SequentialTest(elo, normalised=by == "margin", reach=self._weight)
-        programs = (replace(resolve(text), named=False) for text in config.bots)
+        programs = (
+            replace(resolve(text), named=False, confinement=config.confinement) for text in config.bots
+        )
         self.a, self.b = with_unique_names(programs)
         #: The signal that cut it short.
         self.signal: int | None = None
@@ -54,6 +56,7 @@ class Duel:
         programs = [self.a, self.b, *(others if self._players > 2 else ())]
         clear_logs(config.logs, programs)
         async with until_signal() as interruption:
+            await require_sandbox(config.confinement)
             for program in programs:
                 await build(program, config.secrets, say)
             async with open_batch(None, self._game, self._players, config, say) as batch:

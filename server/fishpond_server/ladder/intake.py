@@ -50,6 +50,7 @@ async def enter(config: LadderConfig, say: Callable[[str], None]) -> tuple[list[
     if len(asked) + len(found) > MAX_BOTS:
         raise UserError(f"a ladder takes at most {MAX_BOTS:,} bots, not {len(asked) + len(found):,}.")
     programs = with_unique_names([*asked, *(entry.program for entry in found)])
+    programs = [replace(program, confinement=config.confinement) for program in programs]
     ready, benched = programs[: len(asked)], []
     for program in ready:
         await build(program, config.secrets, say)

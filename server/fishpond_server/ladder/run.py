@@ -14,7 +14,7 @@ from fishpond_protocol.errors import UserError
 from fishpond_protocol.game.deck import fresh_deal, seeded_deal
 from fishpond_protocol.game.record import Record
 
-from ..launch import Program
+from ..launch import Program, require_sandbox
 from ..launch.supervisor import log_path
 from ..ratings.standings import Ladder, ladders
 from ..store import Store, open_store
@@ -49,6 +49,9 @@ async def run_ladder(config: LadderConfig, display: Display) -> Outcome:
     programs: list[Program] = []
     opponents: list[list[Program]] = []
     async with until_signal() as interruption:
+        await require_sandbox(config.confinement)
+        if config.bots_folder and not config.sandbox:
+            display.say("Warning: without --sandbox, every entry can read and change all that you can.")
         if config.against:
             programs, opponents, outcome.benched = await enter_gauntlet(config, display.say)
         else:

@@ -1,8 +1,20 @@
 """From what a user types as a BOT to a running process: finding it, its version, its build, its output."""
 
 from .builds import build
-from .process import Process, launch
+from .command import Process
+from .confinement import Confinement
+from .process import launch
 from .program import Program, with_unique_names
 from .resolving import resolve
+from .sandbox.self_test import require_sandbox
 
-__all__ = ["Process", "Program", "build", "launch", "resolve", "with_unique_names"]
+__all__ = [
+    "Confinement",
+    "Process",
+    "Program",
+    "build",
+    "launch",
+    "require_sandbox",
+    "resolve",
+    "with_unique_names",
+]

@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-import shlex
 from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
@@ -13,13 +12,13 @@ from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import plain
 
 from .build_cache import read_build_record, write_build_record
+from .build_steps import build_step
+from .command import run_command
 from .environment import environment
-from .output import Tail
-from .process import command_for, describe_exit, install_advice, run_command
+from .process import command_for, install_advice
 from .program import Program
+from .sandbox_builds import build_confined
 from .versions import digest, files_in, note_made, source_files, version_of
-
-BUILD_SECONDS = 900
 
 
 def needs_build(program: Program) -> bool:
@@ -36,6 +35,9 @@ async def build(
     program: Program, secrets: Collection[str] = (), say: Callable[[str], None] = lambda text: None
 ) -> None:
     """Make a bot ready for `launch`. Raises UserError with the compiler's output and what to install."""
+    if program.confinement.sandbox and not program.house:
+        async with _build_lock(program.folder):
+            return await build_confined(program, say)
     if program.build:
         async with _build_lock(program.folder):
             if await trio.to_thread.run_sync(needs_build, program):
@@ -56,25 +58,14 @@ async def _build(program: Program, secrets: Collection[str]) -> None:
         for path in source_files(program)
         if cached.made.get(os.path.relpath(path, program.folder)) != digest(path)
     }
-    output = Tail()
-    failure = f"did not finish in {BUILD_SECONDS // 60} minutes"
     try:
-        with trio.move_on_after(BUILD_SECONDS):
+        with build_step(f"the build of {program.name}", program.build, install_advice(program)) as step:
             async with run_command(
-                command, program.folder, environment(program.env, secrets), [output.write]
+                command, program.folder, environment(program.env, secrets), step.sinks
             ) as process:
-                status = await process.wait()
-            failure = describe_exit(status) if status else ""
+                await step.succeeded(process)
     finally:
         note_made(program, source_files(program) - written)
-    if failure:
-        said = "".join(f"\n  {line}" for line in output.text(60).splitlines())
-        if advice := install_advice(program):
-            advice = f"\nIf the cause is a missing or old tool, and not the code:{advice}"
-        raise UserError(
-            f"the build of {program.name} failed: `{plain(shlex.join(program.build))}` {failure}."
-            f"{said}{advice}"
-        )
     cached = read_build_record(program)
     cached.built = version
     present = await trio.to_thread.run_sync(list, files_in(program.folder, with_output=True))

@@ -4,6 +4,8 @@ import os
 import re
 from collections.abc import Collection
 
+from .confinement import ResourceLimits
+
 _POSTGRES = ("PGPASSWORD", "PGPASSFILE", "PGSSLPASSWORD", "PGSERVICEFILE")
 # make and sudo copy a whole command line into a variable.
 _TELLING = re.compile(r"--seed\b|postgres(ql)?://|\bpassword\s*=", re.IGNORECASE)
@@ -24,4 +26,21 @@ def environment(own: Collection[str], secrets: Collection[str]) -> dict[str, str
 
     # Unbuffered, or what a Python bot printed is lost when it is stopped.
     ours = {"PYTHONUNBUFFERED": "1"} | {k: v for k, v in os.environ.items() if not tells(k, v)}
-    return ours | {name: value for name, _, value in (setting.partition("=") for setting in own)}
+    return ours | as_variables(own)
+
+
+def as_variables(settings: Collection[str]) -> dict[str, str]:
+    return {name: value for name, _, value in (setting.partition("=") for setting in settings)}
+
+
+def runtime_settings(limits: ResourceLimits | None) -> list[str]:
+    """Left alone, runtimes size their heaps and thread pools by the whole machine."""
+    if limits is None:
+        return []
+    pools = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMEXPR_NUM_THREADS")
+    return [
+        *(f"{pool}=1" for pool in pools),
+        f"JAVA_TOOL_OPTIONS=-XX:ActiveProcessorCount=1 -Xms8m -Xmx{limits.memory_mb}m",
+        f"GOMEMLIMIT={limits.memory_mb * 3 // 4}MiB",
+        f"NODE_OPTIONS=--max-old-space-size={limits.memory_mb}",
+    ]

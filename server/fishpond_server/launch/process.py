@@ -1,53 +1,30 @@
-"""A running bot: started under the reaper, with its output always read."""
+"""A running bot: its command and its variables, in the sandbox or not."""
 
 import os
 import shutil
-import signal
-import subprocess
+import socket
 import sys
 from collections.abc import AsyncIterator, Callable, Collection, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractContextManager, asynccontextmanager, closing, nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
-
-import trio
 
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import plain, quote
 
-from . import reaper
-from .environment import environment
-from .output import Log, Tail
+from .command import Process, Sink, run_command
+from .environment import as_variables, environment, runtime_settings
+from .output import Log
 from .program import Program
+from .sandbox.bubblewrap import Sandbox, run_confined
+from .sandbox.stage import as_inside, as_staged, stage_of
 from .versions import SavedFiles
 
-Sink = Callable[[bytes], None]
+Accept = Callable[[socket.socket], AbstractContextManager[object]]
 # With -P, a random.py in the current folder can't pose as the standard library's.
 _KIT = (sys.executable, "-P", "-m", "fishpond_bots")
-
-
-class Process:
-    def __init__(self) -> None:
-        #: None while it runs; negative for the signal that ended it.
-        self.returncode: int | None = None
-        self._ended = trio.Event()
-        self._stderr = Tail()
-
-    async def wait(self) -> int:
-        """Return once it has exited, its descendants are gone and its last output has been read."""
-        await self._ended.wait()
-        assert self.returncode is not None
-        return self.returncode
-
-    def stderr_tail(self, lines: int = 15) -> str:
-        """Its last lines of stderr, safe to print."""
-        return self._stderr.text(lines)
-
-
-def describe_exit(status: int) -> str:
-    if status >= 0:
-        return f"exited with status {status}"
-    names = {int(number): number.name for number in signal.Signals}
-    return f"was killed by {names.get(-status, f'signal {-status}')}"
+# This much of a sandboxed bot's files is copied to its scratch space, so that it can save over them.
+_WRITABLE_BYTES = 8 * 2**20
 
 
 @asynccontextmanager
@@ -61,27 +38,49 @@ async def launch(
     log: Path | None = None,
     echo: bool = False,
     secrets: Collection[str] = (),
+    accept_on: Accept = nullcontext,
 ) -> AsyncIterator[Process]:
     """Start a built bot. Leaving the block, also by cancellation, ends it and all its descendants.
 
-    Its stdout and stderr are added to `log`, and with `echo` copied to our stderr. Raises UserError if
-    the program that runs it is missing.
+    Its stdout and stderr are added to `log`, and with `echo` copied to our stderr. A bot in the sandbox has a
+    loopback of its own, so what it sends to `port` arrives at the listener that `accept_on` is given. Raises
+    UserError if the program that runs it is missing.
     """
     variables = {"HOST": host, "PORT": str(port), "NAME": name, "TOKEN": token}
-    env = environment(program.env, secrets) | {f"FISHPOND_{key}": value for key, value in variables.items()}
+    limits = program.confinement.limits
+    own = [*runtime_settings(limits), *program.env, *(f"FISHPOND_{k}={v}" for k, v in variables.items())]
+    with closing(Log(log)) if log else nullcontext() as file:
+        sinks: list[Sink] = [*([file.write] if file else []), *([_echo] if echo else [])]
+        if limits and program.confinement.sandbox:
+            files = None if program.house else stage_of(program) / "files"
+            command = (
+                as_inside(_run_command(staged(program, files)), files) if files else _run_command(program)
+            )
+            private, env = program.confinement.private, as_variables(own)
+            sandbox = Sandbox(limits, private, files, copy_bytes=_WRITABLE_BYTES, env=env, port=port)
+            async with run_confined(command, sandbox, sinks) as confined:
+                with accept_on(confined.listener):
+                    yield confined.process
+            return
+        command, saved = _run_command(program), SavedFiles(program)
+        try:
+            async with run_command(
+                command, program.folder, environment(own, secrets), sinks, limits
+            ) as process:
+                yield process
+        finally:
+            saved.note()
+
+
+def _run_command(program: Program) -> Sequence[str]:
     command = command_for(program, program.run)
-    if program.house or program.run[0].lower().endswith(".py"):
-        command = (*_KIT, *program.run)
-    saved = SavedFiles(program)
-    file = Log(log) if log else None
-    sinks = [*([file.write] if file else []), *([_echo] if echo else [])]
-    try:
-        async with run_command(command, program.folder, env, sinks) as process:
-            yield process
-    finally:
-        saved.note()
-        if file:
-            file.close()
+    return (*_KIT, *program.run) if program.house or program.run[0].lower().endswith(".py") else command
+
+
+def staged(program: Program, files: Path) -> Program:
+    """The bot as its copy in `files` is."""
+    run, build = (tuple(as_staged(words, program, files)) for words in (program.run, program.build))
+    return replace(program, folder=files, run=run, build=build)
 
 
 def command_for(program: Program, words: Sequence[str]) -> Sequence[str]:
@@ -107,64 +106,6 @@ def command_for(program: Program, words: Sequence[str]) -> Sequence[str]:
 
 def install_advice(program: Program) -> str:
     return "".join(f"\n{plain(line)}" for line in program.install.strip().splitlines())
-
-
-@asynccontextmanager
-async def run_command(
-    command: Sequence[str], folder: Path, env: dict[str, str], sinks: Sequence[Sink]
-) -> AsyncIterator[Process]:
-    """Run any command under the reaper, and give all its output to each of `sinks`."""
-    try:
-        await trio.lowlevel.checkpoint()
-        with trio.CancelScope(shield=True):
-            child = await trio.lowlevel.open_process(
-                [sys.executable, "-I", "-S", reaper.__file__, *command],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                cwd=folder,
-                env=env,
-                start_new_session=True,
-            )
-    except OSError as error:
-        raise UserError(f"can't start {quote(command[0], 200)}: {error.strerror}.") from None
-    assert child.stdin
-    process = Process()
-    raised: BaseException | None = None
-    async with trio.open_nursery() as nursery:
-        nursery.start_soon(_follow, child, process, sinks)
-        try:
-            yield process
-        except BaseException as error:
-            # Raised outside the nursery, which would wrap the caller's exception in a group.
-            raised = error
-        with trio.CancelScope(shield=True):
-            await child.stdin.aclose()
-            await process.wait()
-    if raised:
-        raise raised
-
-
-async def _follow(child: trio.Process, process: Process, sinks: Sequence[Sink]) -> None:
-    assert child.stdout and child.stderr
-    try:
-        with trio.CancelScope(shield=True):
-            async with trio.open_nursery() as readers:
-                readers.start_soon(_read, child.stdout, sinks)
-                readers.start_soon(_read, child.stderr, [process._stderr.write, *sinks])
-                await child.wait()
-                # A process that got away from the reaper could hold the pipes open for ever.
-                readers.cancel_scope.deadline = trio.current_time() + 1
-    finally:
-        process.returncode = -signal.SIGKILL if child.returncode is None else child.returncode
-        process._ended.set()
-
-
-async def _read(stream: trio.abc.ReceiveStream, sinks: Sequence[Sink]) -> None:
-    async with stream:
-        while data := await stream.receive_some(2**16):
-            for sink in sinks:
-                sink(bytes(data))
 
 
 def _echo(data: bytes) -> None:

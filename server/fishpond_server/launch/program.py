@@ -1,7 +1,7 @@
 """A bot that is ready to be built and started, and the name that it plays under."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 from zlib import crc32
@@ -9,6 +9,8 @@ from zlib import crc32
 from fishpond_bots.house import HOUSE_NAMES, copy_name
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.wire.names import name_like, without_accents
+
+from .confinement import Confinement
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Program:
     install: str = ""
     # Variables for `run` and `build`, as NAME=VALUE.
     env: tuple[str, ...] = ()
+    # The operator's, never the author's. `build` and `launch` obey it.
+    confinement: Confinement = field(default_factory=Confinement)
 
 
 def name_from(text: str) -> str:

@@ -1,6 +1,8 @@
 """Keeping one process of a bot running on a server of ours, and finding out why it stopped."""
 
+import socket
 from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from math import inf
 from pathlib import Path
@@ -10,7 +12,8 @@ import trio
 
 from fishpond_protocol.errors import UserError
 
-from .process import Process, describe_exit, launch
+from .command import Process
+from .process import launch
 from .program import Program
 
 
@@ -25,6 +28,8 @@ class TokenIssuer(Protocol):
     def issue_token(
         self, name: str, version: str | None, house: bool, on_change: Callable[[bool], None], restarts: bool
     ) -> str: ...
+
+    def accepting_on(self, listening: socket.socket) -> AbstractContextManager[None]: ...
 
     def await_restart(self, token: str) -> None: ...
 
@@ -123,11 +128,15 @@ class Supervisor:
                     token=self.token,
                     log=supervision.logs and log_path(supervision.logs, program.name),
                     secrets=supervision.secrets,
+                    accept_on=self._server.accepting_on,
                 ) as self.process:
-                    self._stopped_for = describe_exit(await self.process.wait())
+                    await self.process.wait()
+                    self._stopped_for = self.process.ending
         except UserError as error:
             return Exit("could not be started", "", False, error=error)
         stderr = self.process.stderr_tail() if self.process else ""
+        if self.process and self.process.breach:
+            self._stopped_for = self.process.breach
         if self._stopped_for or self._has_queued:
             return Exit(self._stopped_for or "closed its connection", stderr, self._has_queued)
         step = "said `hello`, but sent no `queue`" if self._greeted else "never connected and said `hello`"

@@ -5,6 +5,7 @@ import socket
 import ssl
 from contextlib import suppress
 from dataclasses import dataclass
+from math import inf
 
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import quote
@@ -16,6 +17,8 @@ class Listener:
     tls: ssl.SSLContext | None = None
     #: Admits only launch tokens.
     private: bool = False
+    #: How many more connections it may have open. Past that, they are closed as they come.
+    room: float = inf
 
     @property
     def port(self) -> int:

@@ -40,12 +40,13 @@ log = logging.getLogger("fishpond")
 
 
 class _Client:
-    __slots__ = ("socket", "connection", "tls", "unsent", "interest", "reading")
+    __slots__ = ("socket", "listener", "connection", "tls", "unsent", "interest", "reading")
 
-    def __init__(self, sock: socket.socket, connection: Connection, tls: Tls | None) -> None:
+    def __init__(self, sock: socket.socket, listener: Listener, connection: Connection) -> None:
         self.socket = sock
+        self.listener = listener
         self.connection = connection
-        self.tls = tls
+        self.tls = Tls(listener.tls) if listener.tls else None
         self.unsent: bytearray | None = None
         self.interest = 0
         self.reading = True
@@ -74,6 +75,12 @@ class Loop:
 
     def listen(self, listener: Listener) -> None:
         self.register(listener.socket, partial(self._accept, listener))
+
+    def stop_listening(self, listener: Listener) -> None:
+        if listener in self._paused_listeners:
+            self._paused_listeners.remove(listener)
+        elif self._owners.pop(listener.socket.fileno(), None):
+            self._poller.unregister(listener.socket.fileno())
 
     def register(self, sock: socket.socket, when_readable: Callable[[], None]) -> None:
         self._owners[sock.fileno()] = when_readable
@@ -142,6 +149,7 @@ class Loop:
     def close(self) -> None:
         for client in self._clients.values():
             client.socket.close()
+        self._owners.clear()
         self._poller.close()
 
     def _accept(self, listener: Listener) -> None:
@@ -153,14 +161,17 @@ class Loop:
             except OSError as error:
                 log.warning("can't accept a connection: %s", error.strerror)
                 self._poller.unregister(listener.socket.fileno())
+                del self._owners[listener.socket.fileno()]
                 self._paused_listeners.append(listener)
                 return
+            if not listener.room:
+                sock.close()
+                continue
+            listener.room -= 1
             prepare(sock)
             address = counted_address(host, listener.private or bool(self._limits.trust_loopback))
             connection = self._engine.connect(f"{host}:{port}", address, listener.private)
-            client = self._clients[connection] = _Client(
-                sock, connection, Tls(listener.tls) if listener.tls else None
-            )
+            client = self._clients[connection] = _Client(sock, listener, connection)
             self._owners[sock.fileno()] = client
             self._watch(client)
             self._greeting[client] = self._lobby.now
@@ -277,6 +288,7 @@ class Loop:
         for waiting in (self._greeting, self._mid_frame, self._closing):
             waiting.pop(client, None)
         self._admission.leave(connection)
+        client.listener.room += 1
         if client.interest:
             self._poller.unregister(client.socket.fileno())
         del self._owners[client.socket.fileno()]

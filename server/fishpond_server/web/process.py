@@ -16,7 +16,7 @@ import trio
 
 from fishpond_protocol.errors import UserError
 
-from ..launch.process import describe_exit
+from ..launch.command import describe_exit
 from ..launch.supervisor import BackOff
 from ..server import Server
 from .channel import Channel

@@ -1,0 +1,166 @@
+"""A running command: started under the reaper, with its output always read."""
+
+import signal
+import socket
+import subprocess
+import sys
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from math import inf
+from pathlib import Path
+
+import trio
+
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.wording import quote
+
+from . import reaper
+from .confinement import ResourceLimits
+from .output import Tail
+
+Sink = Callable[[bytes], None]
+# Output is read by the process that referees, so under limits a flood of it is stopped too.
+_FLOOD_MB = 64
+_FLOOD_SECONDS = 5
+_BREACHES = {
+    reaper.MEMORY: "used more than its {0.memory_mb:,} MB of memory",
+    reaper.TASKS: "had more than {0.tasks:,} processes and threads",
+    reaper.SCRATCH: "filled its scratch space of {0.scratch_mb:,} MB",
+    reaper.FILES: "made more than {0.scratch_files:,} files",
+}
+
+
+class Process:
+    def __init__(self, control: socket.socket, sinks: Sequence[Sink], limits: ResourceLimits | None) -> None:
+        #: None while it runs; negative for the signal that ended it.
+        self.returncode: int | None = None
+        #: The limit that it was stopped for passing, as the rest of a sentence that begins with its name.
+        self.breach: str | None = None
+        self._control = control
+        self._sinks = sinks
+        self._limits = limits
+        self._sandboxed = False
+        self._ended = trio.Event()
+        self._stderr = Tail()
+        self._printed, self._printed_since = 0, -inf
+
+    async def wait(self) -> int:
+        """Return once it has exited, its descendants are gone and its last output has been read."""
+        await self._ended.wait()
+        assert self.returncode is not None
+        return self.returncode
+
+    @property
+    def ending(self) -> str:
+        """How it ended, as the rest of a sentence that begins with its name."""
+        assert self.returncode is not None
+        return self.breach or describe_exit(self.returncode)
+
+    def stderr_tail(self, lines: int = 15) -> str:
+        """Its last lines of stderr, safe to print."""
+        return self._stderr.text(lines)
+
+    def watch_sandbox(self, root: int) -> None:
+        """Have the reaper hold the sandbox whose root folder is open as `root` to the limits."""
+        self._sandboxed = True
+        socket.send_fds(self._control, [b"."], [root])
+
+    def _stop(self) -> None:
+        with suppress(OSError):
+            self._control.shutdown(socket.SHUT_WR)
+
+    async def _follow(self, child: trio.Process) -> None:
+        assert child.stdout and child.stderr
+        try:
+            with trio.CancelScope(shield=True):
+                async with trio.open_nursery() as readers:
+                    readers.start_soon(self._read, child.stdout, self._sinks)
+                    readers.start_soon(self._read, child.stderr, [self._stderr.write, *self._sinks])
+                    await child.wait()
+                    # A process that got away from the reaper could hold the pipes open for ever.
+                    readers.cancel_scope.deadline = trio.current_time() + 1
+            self._tell_breach()
+        finally:
+            status = -signal.SIGKILL if child.returncode is None else child.returncode
+            # bubblewrap reports a signal as a shell does.
+            self.returncode = 128 - status if self._sandboxed and 128 < status < 128 + 32 else status
+            self._ended.set()
+
+    async def _read(self, stream: trio.abc.ReceiveStream, sinks: Sequence[Sink]) -> None:
+        async with stream:
+            while data := await stream.receive_some(2**16):
+                for sink in sinks:
+                    sink(bytes(data))
+                if self._limits:
+                    self._count_output(len(data))
+
+    def _count_output(self, size: int) -> None:
+        if (now := trio.current_time()) > self._printed_since + _FLOOD_SECONDS:
+            self._printed, self._printed_since = 0, now
+        self._printed += size
+        if self._printed > _FLOOD_MB * 2**20:
+            self.breach = f"printed more than {_FLOOD_MB} MB within {_FLOOD_SECONDS} seconds"
+            self._stop()
+
+    def _tell_breach(self) -> None:
+        with suppress(OSError):
+            if passed := self._control.recv(1, socket.MSG_DONTWAIT):
+                self.breach = _BREACHES[passed].format(self._limits)
+        if self.breach:
+            for sink in (self._stderr.write, *self._sinks):
+                sink(f"\nfishpond: stopped, because it {self.breach}.\n".encode())
+
+
+def describe_exit(status: int) -> str:
+    if status >= 0:
+        return f"exited with status {status}"
+    names = {int(number): number.name for number in signal.Signals}
+    return f"was killed by {names.get(-status, f'signal {-status}')}"
+
+
+@asynccontextmanager
+async def run_command(
+    command: Sequence[str],
+    folder: Path,
+    env: Mapping[str, str],
+    sinks: Sequence[Sink],
+    limits: ResourceLimits | None = None,
+    pass_fds: Sequence[int] = (),
+) -> AsyncIterator[Process]:
+    """Run any command under the reaper, and give all its output to each of `sinks`."""
+    bounds = (limits.memory_mb, limits.tasks, limits.scratch_files) if limits else (0, 0, 0)
+    try:
+        await trio.lowlevel.checkpoint()
+        control, theirs = socket.socketpair()
+        with theirs, trio.CancelScope(shield=True):
+            try:
+                child = await trio.lowlevel.open_process(
+                    [sys.executable, "-I", "-S", reaper.__file__, *map(str, bounds), *command],
+                    stdin=theirs.fileno(),
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.PIPE,
+                    cwd=folder,
+                    env=env,
+                    start_new_session=True,
+                    pass_fds=pass_fds,
+                )
+            except BaseException:
+                control.close()
+                raise
+    except OSError as error:
+        raise UserError(f"can't start {quote(command[0], 200)}: {error.strerror}.") from None
+    process = Process(control, sinks, limits)
+    raised: BaseException | None = None
+    with control:
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(process._follow, child)
+            try:
+                yield process
+            except BaseException as error:
+                # Raised outside the nursery, which would wrap the caller's exception in a group.
+                raised = error
+            with trio.CancelScope(shield=True):
+                process._stop()
+                await process.wait()
+    if raised:
+        raise raised

@@ -1,0 +1,64 @@
+"""Walking and copying a folder whose content can't be trusted. No link is followed."""
+
+import os
+import shutil
+import stat
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from fishpond_protocol.errors import UserError
+
+from ..versions import MAX_FILES
+
+MAX_MB = 4096
+MAX_DEPTH = 64
+
+
+def walk(root: Path, skip: Callable[[Path], bool] = lambda path: False) -> Iterator[Path]:
+    """Everything under `root`, each folder before what it holds. Raises UserError past a limit."""
+    unread, seen = [(root, 1)], 0
+    while unread:
+        folder, depth = unread.pop()
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                if skip(path := Path(entry.path)):
+                    continue
+                seen += 1
+                if seen > MAX_FILES or depth > MAX_DEPTH:
+                    raise UserError(f"it has over {MAX_FILES:,} files, or folders over {MAX_DEPTH} deep.")
+                yield path
+                if entry.is_dir(follow_symlinks=False):
+                    unread.append((path, depth + 1))
+
+
+def sized(paths: Iterable[Path]) -> list[tuple[Path, os.stat_result]]:
+    """Raises UserError if they are too large. A file with holes counts in full, as its copy would."""
+    found = [(path, path.lstat()) for path in paths]
+    if sum(status.st_size for _, status in found) > MAX_MB * 2**20:
+        raise UserError(f"its files take over {MAX_MB:,} MB.")
+    return found
+
+
+def copy(root: Path, paths: Iterable[Path], target: Path) -> None:
+    """Copy paths under `root` to `target`, for any user to read. Pipes and sockets are left out."""
+    folders = {target}
+    target.mkdir(exist_ok=True)
+    for path, status in sized(paths):
+        new = target / path.relative_to(root)
+        folder = new if stat.S_ISDIR(status.st_mode) else new.parent
+        if folder not in folders:
+            folder.mkdir(parents=True, exist_ok=True)
+            folders.update(each for each in (folder, *folder.parents) if each.is_relative_to(target))
+        if stat.S_ISLNK(status.st_mode):
+            new.symlink_to(_link_text(path, root))
+        elif stat.S_ISREG(status.st_mode):
+            shutil.copyfile(path, new)
+            new.chmod(0o755 if status.st_mode & stat.S_IXUSR else 0o644)
+            os.utime(new, ns=(status.st_atime_ns, status.st_mtime_ns))
+    for folder in folders:
+        folder.chmod(0o755)
+
+
+def _link_text(link: Path, root: Path) -> str:
+    text = os.readlink(link)
+    return os.path.relpath(text, link.parent) if Path(text).is_relative_to(root) else text
