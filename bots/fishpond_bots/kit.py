@@ -18,6 +18,8 @@ from .turn import Bot, Seat, Turn
 
 # Moves are sent together, but none waits for others longer than this many seconds.
 _HOLD = 0.002
+# The last player that `run` made, for the process that started the bot's file.
+_player: "_Player | None" = None
 
 
 def run(
@@ -38,6 +40,7 @@ def run(
     `matches` matches, and outlasts lost connections. If the bot fails or the server refuses it, this
     prints why and raises SystemExit.
     """
+    global _player
     env = os.environ
     script = os.path.splitext(os.path.basename(sys.argv[0]))[0]
     name = name or env.get("FISHPOND_NAME") or script
@@ -48,7 +51,8 @@ def run(
         address = parse_address(server or f"[{host}]:{env.get('FISHPOND_PORT', PORT)}", ca)
         client = Client(address, name, token=_token(address, name), version=version, notify=_say).start()
         try:
-            _Player(bot, client, {"type": "join" if table else "queue", **request}).play()
+            _player = _Player(bot, client, {"type": "join" if table else "queue", **request})
+            _player.play()
         except Lost:
             # Only a server that started this bot is given up on, and it has nothing more to play.
             pass
@@ -57,6 +61,15 @@ def run(
     except UserError as error:
         _say(str(error))
         raise SystemExit(2) from None
+
+
+def has_played() -> bool:
+    return _player is not None
+
+
+def is_stalled() -> bool:
+    """Whether the bot has been busy with what it last read for over half the clock."""
+    return _player is not None and _player.is_stalled()
 
 
 def _token(address: Address, name: str) -> str:
@@ -85,15 +98,21 @@ class _Player:
         self._inherited: set[str] = set()
         self._finished_any = False
         self._accepted = self._done = False
+        self._busy_since: float | None = None
 
     def play(self) -> None:
         self._client.send(self._request)
         while not self._done:
             self._answer(self._client.receive())
+            self._busy_since = None
+
+    def is_stalled(self) -> bool:
+        patience = min(self._estimate.clock, 5) / 2
+        return self._busy_since is not None and perf_counter() - self._busy_since > patience
 
     def _answer(self, messages: list[Message]) -> None:
         moves, slowest = self._unsent, 0.0
-        read_at = sent_at = last = perf_counter()
+        self._busy_since = read_at = sent_at = last = perf_counter()
         for message in messages:
             if message.get("type") != "turn":
                 self._receive(message)
@@ -185,7 +204,13 @@ def print_own_traceback(error: BaseException) -> None:
     import traceback
 
     frames = error.__traceback__
-    while frames and os.path.dirname(frames.tb_frame.f_code.co_filename) == os.path.dirname(__file__):
+    while frames and is_kit_file(frames.tb_frame.f_code.co_filename):
         frames = frames.tb_next
     sys.stdout.flush()
     traceback.print_exception(type(error), error, frames)
+
+
+def is_kit_file(path: str) -> bool:
+    """Whether a file is one of those that start a bot and call it."""
+    here = os.path.dirname(__file__)
+    return os.path.dirname(path) in (here, os.path.join(here, "loading"))

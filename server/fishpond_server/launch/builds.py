@@ -1,32 +1,44 @@
-"""Running a bot's `build`, when it is needed."""
+"""Making a bot ready: installing its dependencies and running its `build`, when they are needed."""
 
-import fcntl
 import os
-from collections.abc import AsyncIterator, Callable, Collection
-from contextlib import asynccontextmanager, suppress
+import platform
+import sys
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from functools import partial
+from hashlib import sha256
 from pathlib import Path
 
 import trio
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-from fishpond_protocol.errors import UserError
-from fishpond_protocol.wording import plain
+from fishpond_protocol.wording import plain, quote
 
-from .build_cache import read_build_record, write_build_record
+from .build_cache import read_build_record, record_path, write_build_record
 from .build_steps import build_step
 from .command import run_command
+from .command_words import build_words, install_advice, run_words
+from .diagnosis import diagnose
 from .environment import environment
-from .process import command_for, install_advice
+from .folder_lock import folder_lock
+from .installs import install
+from .interpreters import python_for
 from .program import Program
+from .python_command import python_command
 from .sandbox_builds import build_confined
+from .stale_output import age_output, touch_changed
 from .versions import digest, files_in, note_made, source_files, version_of
 
 
 def needs_build(program: Program) -> bool:
-    """True if its sources have changed since the last build, or a file that was there afterwards is gone."""
+    """True if its sources have changed since the last build, or a file that was there afterwards is gone.
+
+    A build that came with the folder from elsewhere does not count.
+    """
     if not program.build:
         return False
-    cached = read_build_record(program)
-    return cached.built != version_of(program) or not all(
+    version, cached = version_of(program), read_build_record(program)
+    return (cached.built, cached.place) != (version, _place(program)) or not all(
         os.path.lexists(program.folder / path) for path in cached.present
     )
 
@@ -34,66 +46,75 @@ def needs_build(program: Program) -> bool:
 async def build(
     program: Program, secrets: Collection[str] = (), say: Callable[[str], None] = lambda text: None
 ) -> None:
-    """Make a bot ready for `launch`. Raises UserError with the compiler's output and what to install."""
-    if program.confinement.sandbox and not program.house:
-        async with _build_lock(program.folder):
+    """Make a bot ready for `launch`. Raises UserError with the tool's output and what to install."""
+    if program.house:
+        return
+    if program.confinement.sandbox:
+        async with folder_lock(program.folder):
             return await build_confined(program, say)
+    command = python_command(program.run, program.folder)
+    named = command.interpreter if command else ""
     if program.build:
-        async with _build_lock(program.folder):
+        # The build may be what makes the Python that `run` names.
+        if "/" not in named:
+            await install(program, secrets, say)
+        async with folder_lock(program.folder):
             if await trio.to_thread.run_sync(needs_build, program):
                 say(f"Building {program.name}...")
                 await _build(program, secrets)
-    command_for(program, program.run)
+    for note in _notes(program, named):
+        say(f"{program.name}: {note}")
+    await install(program, secrets, say)
+    run_words(program)
+
+
+def _notes(program: Program, named: str) -> Iterator[str]:
+    """Where a Python bot does not get what it asks for."""
+    python, wanted = python_for(program), program.dependencies.python
+    if python.kind not in ("ours", "cached"):
+        return
+    yield from program.dependencies.notes
+    ours = platform.python_version()
+    if "/" in named:
+        yield f"{quote(named, 200)} is missing or does not run here, so it plays on fishpond's Python."
+    with suppress(InvalidSpecifier):
+        if not SpecifierSet(wanted).contains(ours, prereleases=True):
+            yield f"it asks for Python {plain(wanted)}, and plays on fishpond's, which is {ours}."
 
 
 async def _build(program: Program, secrets: Collection[str]) -> None:
-    command = command_for(program, program.build)
+    command, version = build_words(program), version_of(program)
     cached = read_build_record(program)
+    sources = {os.path.relpath(path, program.folder): digest(path) for path in source_files(program)}
+    written = {name: held for name, held in sources.items() if cached.made.get(name) != held}
+    with suppress(OSError):
+        touch_changed(program, cached.sources, written, record_path(program).stat().st_mtime_ns)
+    await trio.to_thread.run_sync(age_output, program)
     # A build that fails half-way may spoil the output of the one before.
-    cached.built = ""
+    cached.built, cached.sources = "", written
     write_build_record(program, cached)
-    version = version_of(program)
-    written = {
-        path
-        for path in source_files(program)
-        if cached.made.get(os.path.relpath(path, program.folder)) != digest(path)
-    }
     try:
         with build_step(f"the build of {program.name}", program.build, install_advice(program)) as step:
             async with run_command(
                 command, program.folder, environment(program.env, secrets), step.sinks
             ) as process:
+                process.diagnose = partial(diagnose, folder=program.folder)
                 await step.succeeded(process)
     finally:
-        note_made(program, source_files(program) - written)
+        after = source_files(program)
+        note_made(program, [path for path in after if os.path.relpath(path, program.folder) not in written])
     cached = read_build_record(program)
-    cached.built = version
+    cached.built, cached.place = version, _place(program)
     present = await trio.to_thread.run_sync(list, files_in(program.folder, with_output=True))
     cached.present = [os.path.relpath(path, program.folder) for path in present if not _is_temporary(path)]
     write_build_record(program, cached)
 
 
+def _place(program: Program) -> str:
+    where = ascii((sys.platform, platform.machine(), os.path.realpath(program.folder)))
+    return sha256(where.encode()).hexdigest()[:16]
+
+
 def _is_temporary(path: Path) -> bool:
     """A store's side files and editors' swap files come and go, and are no sign of a cleaned build."""
     return path.name.endswith(("-wal", "-shm", "-journal", ".swp", "~"))
-
-
-@asynccontextmanager
-async def _build_lock(folder: Path) -> AsyncIterator[None]:
-    """Two builds in one folder, from this run or another, would spoil each other."""
-    try:
-        handle = os.open(folder, os.O_RDONLY)
-    except OSError as error:
-        raise UserError(f"can't read {plain(str(folder))}: {error.strerror}.") from None
-    try:
-        # Some network disks have no locks.
-        with suppress(OSError):
-            while True:
-                try:
-                    fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    break
-                except BlockingIOError:
-                    await trio.sleep(0.1)
-        yield
-    finally:
-        os.close(handle)

@@ -36,6 +36,8 @@ class Process:
         self.returncode: int | None = None
         #: The limit that it was stopped for passing, as the rest of a sentence that begins with its name.
         self.breach: str | None = None
+        #: Given the stderr of a command that has failed, it may name the cause, which is added to that.
+        self.diagnose: Callable[[str], str] = lambda stderr: ""
         self._control = control
         self._sinks = sinks
         self._limits = limits
@@ -80,6 +82,8 @@ class Process:
                     # A process that got away from the reaper could hold the pipes open for ever.
                     readers.cancel_scope.deadline = trio.current_time() + 1
             self._tell_breach()
+            if child.returncode and child.returncode > 0 and (cause := self.diagnose(self.stderr_tail())):
+                self._tell(f"fishpond: {cause}\n")
         finally:
             status = -signal.SIGKILL if child.returncode is None else child.returncode
             # bubblewrap reports a signal as a shell does.
@@ -107,8 +111,11 @@ class Process:
             if passed := self._control.recv(1, socket.MSG_DONTWAIT):
                 self.breach = _BREACHES[passed].format(self._limits)
         if self.breach:
-            for sink in (self._stderr.write, *self._sinks):
-                sink(f"\nfishpond: stopped, because it {self.breach}.\n".encode())
+            self._tell(f"\nfishpond: stopped, because it {self.breach}.\n")
+
+    def _tell(self, text: str) -> None:
+        for sink in (self._stderr.write, *self._sinks):
+            sink(text.encode(errors="replace"))
 
 
 def describe_exit(status: int) -> str:

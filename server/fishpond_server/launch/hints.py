@@ -9,7 +9,7 @@ _PACKED = dict.fromkeys((".zip", ".tar", ".gz", ".tgz", ".rar", ".7z"), "is an a
     ".ipynb": "is a notebook. Save its code as a .py file.",
     ".py.txt": "is named as a text file. Take .txt off its name.",
 }
-_RUN_BY = {
+RUN_BY = {
     ".js": "node",
     ".mjs": "node",
     ".cjs": "node",
@@ -35,7 +35,7 @@ def about_file(path: Path, shown: str) -> str:
     if packing := packing_of(path):
         return f"{shown} {packing}"
     advice = "Put it in a folder with a bot.toml that says how to `build` and `run` it."
-    if tool := _RUN_BY.get(path.suffix.lower()):
+    if tool := RUN_BY.get(path.suffix.lower()):
         command = shlex.quote(f"{tool} {shlex.quote(shown)}")
         advice = f"Give the whole command, {command}, or put it in a folder with a bot.toml."
     return f"{shown} is not a .py file and is not executable. {advice}"
@@ -47,7 +47,7 @@ def about_folder(folder: Path, shown: str) -> str:
     if not inside:
         return f"{shown} is an empty folder."
     projects = [path for path in inside if os.path.isfile(path / "bot.toml")]
-    scripts = [path for path in inside if path.suffix.lower() in (".py", *_RUN_BY)]
+    scripts = [path for path in inside if path.suffix.lower() in (".py", *RUN_BY)]
     if len(projects) == 1 and not scripts:
         return f"{shown} has no bot.toml, but {shown}/{projects[0].name} has. Use that folder in its place."
     if projects:
@@ -55,5 +55,5 @@ def about_folder(folder: Path, shown: str) -> str:
     likely = [path for path in scripts if path.stem.lower() in ("bot", "main") or len(scripts) == 1]
     if not likely:
         return f'{shown} has no bot.toml. Add one with a line such as run = "bot.py" or run = "node bot.js".'
-    run = f"{_RUN_BY.get(likely[0].suffix.lower(), '')} {shlex.quote(likely[0].name)}".strip()
+    run = f"{RUN_BY.get(likely[0].suffix.lower(), '')} {shlex.quote(likely[0].name)}".strip()
     return f'{shown} has no bot.toml. Add one with the line run = "{run}".'

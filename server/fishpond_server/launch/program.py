@@ -11,6 +11,7 @@ from fishpond_protocol.errors import UserError
 from fishpond_protocol.wire.names import name_like, without_accents
 
 from .confinement import Confinement
+from .dependencies import Dependencies
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Program:
     install: str = ""
     # Variables for `run` and `build`, as NAME=VALUE.
     env: tuple[str, ...] = ()
+    # As a Python bot declares them.
+    dependencies: Dependencies = field(default_factory=Dependencies)
     # The operator's, never the author's. `build` and `launch` obey it.
     confinement: Confinement = field(default_factory=Confinement)
 

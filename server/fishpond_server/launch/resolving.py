@@ -12,13 +12,19 @@ from pathlib import Path
 from typing import NoReturn
 
 from fishpond_bots.house import HOUSE_NAMES, HOUSE_VERSIONS
+from fishpond_bots.loading.imports import package_root
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.wire.names import NAME_RULE, VERSION_RULE, is_name, is_version
 from fishpond_protocol.wording import plain, quote
 
+from .declarations import declared_by
+from .dependencies import Dependencies
+from .executables import first_line, head, is_program
 from .hints import about_file, about_folder
 from .program import Program, name_from
+from .python_command import python_command
 from .revision import at_revision
+from .spelling import respelled
 from .toml_file import on_disk, read_keys, split_command
 from .versions import named_files, version_of
 
@@ -66,12 +72,14 @@ def resolve_bot(text: str, base: Path) -> Program:
         return house_bot(text.lower())
     if os.path.exists(path):
         return resolve_path(path)
-    if found := re.fullmatch(r"(.+)@([^\s{]\S*)", text):
+    # In bot@@~1 the second @ is git's own name for HEAD.
+    if found := re.fullmatch(r"(.+)@(@\S*)", text) or re.fullmatch(r"(.+)@([^\s{]\S*)", text):
         before, revision = found.groups()
         path = _path(before, base)
         if os.path.exists(path) or (" " not in before and before not in HOUSE_VERSIONS):
             program = resolve_path(at_revision(path, revision))
-            return replace(program, name=name_from(f"{program.name[:20]}-{revision}"))
+            label = re.sub("^@", "HEAD", revision)
+            return replace(program, name=name_from(f"{program.name[:20]}-{label}"))
         if before in HOUSE_VERSIONS:
             raise UserError(f"{before} is a house bot, which has no revisions.")
     return _command_line(text, base)
@@ -89,7 +97,7 @@ def resolve_path(path: Path) -> Program:
             return _project(settings)
         if path.name.lower() == "bot.toml":
             return _project(path)
-        if path.suffix.lower() != ".py" and not os.access(path, os.X_OK):
+        if path.suffix.lower() != ".py" and not (os.access(path, os.X_OK) or is_program(path)):
             raise UserError(about_file(path, shown))
         return _versioned(Program(name_from(path.stem), None, False, (f"./{path.name}",), path.parent))
     except OSError as error:
@@ -151,13 +159,11 @@ def _command_line(text: str, base: Path) -> Program:
     path = _path(first, base)
     if first and not rest and os.path.exists(path):
         return resolve_path(path)
-    if os.path.isfile(path) and (path.suffix.lower() == ".py" or os.access(path, os.X_OK)):
-        first = (
-            first
-            if "/" not in first and not first.lower().endswith(".py") and shutil.which(first)
-            else str(path)
-        )
-    elif "/" in first or not shutil.which(first):
+    if os.path.isfile(path) and (
+        path.suffix.lower() == ".py" or os.access(path, os.X_OK) or is_program(path)
+    ):
+        first = str(path)
+    elif "/" in first or not (shutil.which(first) or python_command((first, *rest), base)):
         hint = _near(text, base) or (_near(first, base) if rest else "")
         what = f"no bot {quote(text, 200)}" + (f", and no program {quote(first, 200)}" if rest else "")
         raise UserError(f"there is {what}.{hint} {_FORMS.format(', '.join(HOUSE_VERSIONS))}")
@@ -202,9 +208,28 @@ def _with_variables(program: Program, settings: Sequence[str]) -> Program:
 
 
 def _versioned(program: Program) -> Program:
+    program = replace(program, dependencies=_dependencies(program))
     # Sources are looked for even under a fixed version, so that a wrong `sources` shows at once.
     derived = version_of(program)
     return replace(program, version=program.version or derived)
+
+
+def _dependencies(program: Program) -> Dependencies:
+    """Only a bot that runs Python has any: a requirements.txt beside another is for its author's tools."""
+    folder, command = program.folder, python_command(program.run, program.folder)
+    if command is None:
+        scripts = [
+            path for path in named_files(program.run[:2], folder) if path.suffix == ".sh" or first_line(path)
+        ]
+        lines = [" ".join(program.run), *(head(path, 2**16).decode(errors="replace") for path in scripts)]
+        if not re.search(r"(?m)^(#!|[^#\n]*[\s;])?(/usr/bin/)?(env )?python3?\s", "\n".join(lines)):
+            return Dependencies()
+        return declared_by(scripts[0] if scripts else None, [folder])
+    folders = []
+    if command.script:
+        root = Path(package_root(os.path.abspath(command.script)))
+        folders = [command.script.parent, root, *([root.parent] if root.name == "src" else [])]
+    return declared_by(command.script, [folder, *folders] if program.project else [*folders, folder])
 
 
 def _path(text: str, base: Path) -> Path:
@@ -212,11 +237,21 @@ def _path(text: str, base: Path) -> Path:
 
 
 def _as_on_disk(words: tuple[str, ...], folder: Path) -> tuple[str, ...]:
-    def respell(word: str) -> str:
-        found = on_disk(folder / word)
-        return word if found == folder / word else str(found)
+    def respell(before: str, word: str) -> str:
+        if before in ("-cp", "-classpath", "--class-path"):
+            return word.replace(";", os.pathsep)
+        if (found := on_disk(folder / word)) != folder / word:
+            return str(found)
+        # Only what looks like a file's name: `java Main` does not mean a file called main.
+        if (
+            re.search(r"[./\\]", word)
+            and not os.path.exists(found)
+            and os.path.isfile(found := respelled(found))
+        ):
+            return str(found) if os.path.isabs(word) else os.path.relpath(found, folder)
+        return word
 
-    return tuple(map(respell, words))
+    return tuple(map(respell, ("", *words), words))
 
 
 def _shown(path: Path) -> str:
@@ -225,12 +260,12 @@ def _shown(path: Path) -> str:
 
 def _near(text: str, base: Path) -> str:
     """A hint at the house bot or the path that was meant."""
-    head, _, tail = text.rstrip("/").rpartition("/")
+    start, _, tail = text.rstrip("/").rpartition("/")
     try:
-        entries = os.listdir(_path(head + "/", base) if "/" in text.rstrip("/") else base)
+        entries = os.listdir(_path(start + "/", base) if "/" in text.rstrip("/") else base)
     except OSError:
         entries = []
-    choices = {entry.lower(): f"{head}/{entry}" if head else entry for entry in entries}
-    choices |= {} if head else {name: name for name in HOUSE_VERSIONS}
+    choices = {entry.lower(): f"{start}/{entry}" if start else entry for entry in entries}
+    choices |= {} if start else {name: name for name in HOUSE_VERSIONS}
     close = get_close_matches(tail[:64].lower(), choices, n=1)
     return f" Did you mean {quote(choices[close[0]], 200)}?" if close else ""

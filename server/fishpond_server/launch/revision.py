@@ -1,54 +1,85 @@
 """A bot as it was at a git revision, checked out beside the user's work without touching it."""
 
 import os
-import subprocess
+import shutil
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+
+import trio
 
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import plain, quote
 
 from .build_cache import cache_folder
+from .command import run_command
 
 
 def at_revision(path: Path, revision: str) -> Path:
     """Where a copy of `path` as of `revision` is. Copies are cached by commit, and so are their builds."""
     path = path.resolve()
-    asked = f"can't find {plain(path.name)} at revision {quote(revision)}"
-
-    def git(folder: Path, failure: str, *words: str, **variables: str) -> str:
-        try:
-            done = subprocess.run(
-                ["git", "-C", folder, *words],
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                env=os.environ | variables,
-            )
-        except FileNotFoundError:
-            raise UserError(f"{asked}: git is not installed.") from None
-        if done.returncode:
-            raise UserError(f"{asked}: {plain(failure or os.fsdecode(done.stderr).strip())}.")
-        return os.fsdecode(done.stdout).rstrip("\n")
-
-    inside = next(folder for folder in (path, *path.parents) if os.path.isdir(folder))
-    root = Path(git(inside, "", "rev-parse", "--show-toplevel"))
-    unknown = f"the git repository in {root} has no such commit, branch or tag"
-    commit = git(root, unknown, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
-    copy = cache_folder() / "revisions" / commit / root.name
     try:
-        if not copy.exists():
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=copy.parent) as scratch:
-                os.mkdir(f"{scratch}/tree")
-                for words in (("read-tree", commit), ("checkout-index", "-a", f"--prefix={scratch}/tree/")):
-                    git(root, "", *words, GIT_INDEX_FILE=f"{scratch}/index")
-                # Another run may have got there first.
-                with suppress(OSError):
-                    os.rename(f"{scratch}/tree", copy)
+        # The caller may be in a Trio run of its own, and a thread has room for only one.
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(trio.run, _copy_of, path, revision).result()
+    except UserError as error:
+        why = str(error)
     except OSError as error:
-        raise UserError(f"{asked}: can't write to {copy.parent}: {error.strerror}.") from None
+        why = f"can't write to {cache_folder()}: {error.strerror}"
+    raise UserError(f"can't find {plain(path.name)} at revision {quote(revision)}: {plain(why)}.")
+
+
+async def _copy_of(path: Path, revision: str) -> Path:
+    if not shutil.which("git"):
+        raise UserError("git is not installed")
+    inside = next(folder for folder in (path, *path.parents) if os.path.isdir(folder))
+    root = Path(await _git(inside, "rev-parse", "--show-toplevel"))
+    try:
+        commit = await _git(root, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+    except UserError:
+        raise UserError(f"the git repository in {root} has no such commit, branch or tag") from None
+    copy = cache_folder() / "revisions" / commit / root.name
     found = copy / path.relative_to(root)
+    for missing in await _check_out(root, commit, copy):
+        if missing.is_relative_to(found if found.is_dir() else found.parent):
+            raise UserError(
+                f"its submodule {missing.relative_to(copy)} is not here as it was then. "
+                "Run git submodule update --init --recursive, and git fetch in the submodule"
+            )
     if not found.exists():
-        raise UserError(f"{asked}: commit {commit[:10]} has no {plain(str(path.relative_to(root)))}.")
+        raise UserError(f"commit {commit[:10]} has no {path.relative_to(root)}")
     return found
+
+
+async def _check_out(repository: Path, commit: str, copy: Path) -> list[Path]:
+    """Fill `copy`, unless that has been done. Returns the submodules that could not be."""
+    if not (copy.exists() and any(copy.iterdir())):
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".", dir=copy.parent) as scratch:
+            os.mkdir(f"{scratch}/tree")
+            for words in (("read-tree", commit), ("checkout-index", "-a", f"--prefix={scratch}/tree/")):
+                await _git(repository, *words, GIT_INDEX_FILE=f"{scratch}/index")
+            # Another run may have got there first.
+            with suppress(OSError):
+                os.rename(f"{scratch}/tree", copy)
+    missing = []
+    if (copy / ".gitmodules").exists():
+        for entry in (await _git(repository, "ls-tree", "-r", "-z", commit)).split("\0"):
+            if entry.startswith("160000 "):
+                about, _, name = entry.partition("\t")
+                try:
+                    missing += await _check_out(repository / name, about.split()[2], copy / name)
+                except UserError:
+                    missing.append(copy / name)
+    return missing
+
+
+async def _git(folder: Path, *words: str, **variables: str) -> str:
+    """Its output, which goes by a file to keep it apart from warnings. Raises UserError."""
+    with tempfile.NamedTemporaryFile() as output:
+        command = ["/bin/sh", "-c", 'exec git "$@" >"$0"', output.name, *words]
+        async with run_command(command, folder, os.environ | variables, []) as process:
+            if await process.wait():
+                raise UserError(process.stderr_tail(1).rstrip("."))
+        return os.fsdecode(output.read()).rstrip("\n")

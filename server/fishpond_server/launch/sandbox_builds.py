@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from trio.to_thread import run_sync
@@ -10,15 +11,18 @@ from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import plain
 
 from .build_steps import build_step
+from .command_words import build_words, install_advice, run_words
 from .confinement import BUILD_LIMITS
+from .diagnosis import diagnose
 from .environment import as_variables
-from .process import command_for, install_advice, staged
+from .process import staged
 from .program import Program
 from .sandbox import trees
 from .sandbox.bubblewrap import Sandbox, run_confined
 from .sandbox.fetching import fetches_for, is_setting, keep_cache, run_fetching, write_settings
 from .sandbox.own_files import own_files
 from .sandbox.stage import as_inside, stage_of
+from .stale_output import age_output
 
 
 async def build_confined(program: Program, say: Callable[[str], None]) -> None:
@@ -44,20 +48,20 @@ async def build_confined(program: Program, say: Callable[[str], None]) -> None:
         raise UserError(
             f"{program.name} can't be copied for the sandbox: {file}: {error.strerror}."
         ) from None
-    copy = staged(program, stage / "files")
-    command_for(copy, copy.run)
+    run_words(staged(program, stage / "files"))
 
 
 async def _build(program: Program, files: Path, work: Path, say: Callable[[str], None]) -> None:
     """Replace `files` with what the build makes of them."""
-    copy = staged(program, files)
-    command = as_inside(command_for(copy, copy.build), files)
+    await run_sync(age_output, copy := staged(program, files))
+    command = as_inside(build_words(copy), files)
     private = program.confinement.private
     env = await _fetch(program, files, work, say) | as_variables(program.env)
     say(f"Building {program.name}...")
     sandbox = Sandbox(BUILD_LIMITS, private, files, work / "home", env=env)
     with build_step(f"the build of {program.name}", program.build, install_advice(program)) as step:
         async with run_confined(command, sandbox, step.sinks) as built:
+            built.process.diagnose = partial(diagnose, folder=files)
             if await step.succeeded(built.process):
                 files.rename(work / "sources")
                 await run_sync(trees.copy, built.folder, trees.walk(built.folder), files)

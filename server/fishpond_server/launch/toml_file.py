@@ -14,6 +14,8 @@ from typing import Any, NoReturn
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import nearest, plain, quote
 
+from .spelling import with_slashes
+
 MAX_BYTES = 2**20
 # Strings and comments. An open string runs to the end of its line, or of the file.
 _TEXT = re.compile(
@@ -104,7 +106,7 @@ class Keys:
         """A command line, or an array of its words."""
         words = self.texts(key)
         if type(self.values.get(key)) is not str:
-            return words
+            return tuple(word if " " in word else with_slashes(word) for word in words)
         try:
             return split_command(words[0])
         except UserError as error:
@@ -113,7 +115,7 @@ class Keys:
 
 def split_command(line: str) -> tuple[str, ...]:
     try:
-        words = tuple(shlex.split(line))
+        words = tuple(shlex.split(with_slashes(line)))
     except ValueError as error:
         raise UserError(f"{quote(line, 200)} is not a command line: {str(error).lower()}.") from None
     for word in words:
@@ -127,6 +129,12 @@ def split_command(line: str) -> tuple[str, ...]:
 
 def read_keys(path: Path, known: Sequence[str]) -> Keys:
     where = plain(str(path))
+    return Keys(parse_toml(read_text(path), where), known, where)
+
+
+def read_text(path: Path) -> str:
+    """A file of settings, in whatever encoding and with whatever line ends. Raises UserError."""
+    where = plain(str(path))
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -134,17 +142,22 @@ def read_keys(path: Path, known: Sequence[str]) -> Keys:
         raise UserError(f"can't read {where}: {error.strerror}.") from None
     if len(data) > MAX_BYTES:
         raise UserError(f"{where} is over {MAX_BYTES >> 20} MiB, too long to be a file of settings.")
-    text = re.sub(r"\r+\n|\r", "\n", _decode(data)).lstrip("\ufeff").rstrip("\x1a")
+    text = re.sub(r"\r+\n|\r", "\n", decode_text(data)).lstrip("\ufeff").rstrip("\x1a")
     if sys.getfilesystemencoding() == "ascii":
         # In the C locale, Python holds the accents of a path as escaped bytes.
         text = os.fsdecode(text.encode())
+    return text
+
+
+def parse_toml(text: str, where: str) -> dict[str, Any]:
+    """Raises UserError, which begins with `where`."""
     bare = _TEXT.sub(lambda found: " s " + "\n" * found[0].count("\n"), text)
     for what, pattern in _COSTLY.items():
         if found := pattern.search(bare):
             line = bare.count("\n", 0, found.start()) + 1
             raise UserError(f"{where} has {what}, in line {line}. No setting is like that.")
     try:
-        return Keys(tomllib.loads(text), known, where)
+        return tomllib.loads(text)
     except RecursionError:
         raise UserError(f"{where} is not valid TOML: it nests too deeply.") from None
     except ValueError as error:
@@ -160,7 +173,8 @@ def on_disk(path: Path) -> Path:
     return path
 
 
-def _decode(data: bytes) -> str:
+def decode_text(data: bytes) -> str:
+    """UTF-8, UTF-16 or UTF-32, and failing those Windows-1252."""
     encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
     if encoding == "utf-8" and b"\0" in data[:2]:
         encoding = "utf-16-le" if data[0] else "utf-16-be"

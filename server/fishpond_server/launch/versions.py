@@ -1,21 +1,26 @@
 """Which files make up a bot, and the version that follows from them."""
 
-import ast
 import codecs
 import os
-import warnings
+import re
 from collections.abc import Iterable, Iterator
-from glob import glob
+from contextlib import suppress
+from glob import escape, glob
 from hashlib import sha256
+from itertools import islice
 from pathlib import Path
 
+from fishpond_bots.loading.imports import further_roots, module_files, read_sources
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import plain, quote
 
-from .build_cache import read_build_record, write_build_record
+from .build_cache import BuildRecord, read_build_record, record_path, write_build_record
+from .interpreters import python_for
 from .program import Program
+from .spelling import respelled
 
 MAX_FILES = 200_000
+MAX_LINKED_FILES = 20_000
 
 # Data files are left out, since nothing tells the author's from those that the bot saves.
 _SUFFIXES = """py pyx js mjs cjs jsx ts mts cts tsx c h cc cpp cxx hh hpp s asm go rs java kt kts scala groovy
@@ -25,16 +30,32 @@ _MANIFESTS = "makefile gnumakefile cmakelists.txt meson.build cargo.toml go.mod 
 _MANIFESTS += " pom.xml pyproject.toml requirements.txt gemfile dockerfile"
 _SOURCE_SUFFIXES = frozenset(f".{suffix}" for suffix in _SUFFIXES.split())
 _SOURCE_NAMES = frozenset(_MANIFESTS.split())
+# These count only in a bot that has a build.
+_BUILT_SUFFIXES = "inc inl ipp tpp hxx h++ c++ cu cuh cppm def y l pxd pxi f f95 vb sml adb ads odin sbt"
+_BUILT_FROM = frozenset(f".{suffix}" for suffix in _BUILT_SUFFIXES.split())
 _OUTPUT_FOLDERS = frozenset(("target", "build", "_build", "dist", "out", "obj", "zig-out"))
 
 
 def version_of(program: Program) -> str:
     """Ten hex digits that change with the commands, variables and sources, wherever the bot is kept."""
+    record = read_build_record(program)
     try:
-        files = {os.path.relpath(path, program.folder): digest(path) for path in source_files(program)}
+        first, added = _sources(program)
+        version = _version(program, first | added, record)
+        if added and record.built and not record.place and not record.kept:
+            # Release 1.0 built it, and counted fewer files. If it has not changed, nor does its version.
+            built_at = record_path(program).stat().st_mtime_ns
+            unchanged = all(path.stat().st_mtime_ns <= built_at for path in added)
+            if unchanged and _version(program, first, record) == record.built:
+                record.kept = {version: record.built}
+                write_build_record(program, record)
     except OSError as error:
         raise UserError(f"can't read {plain(str(error.filename))}: {error.strerror}.") from None
-    made = read_build_record(program).made
+    return record.kept.get(version, version)
+
+
+def _version(program: Program, sources: Iterable[Path], record: BuildRecord) -> str:
+    files, made = {os.path.relpath(path, program.folder): digest(path) for path in sources}, record.made
     counted = sorted(f"{Path(path).name} {held}" for path, held in files.items() if made.get(path) != held)
     words = [
         os.path.basename(word) if word.startswith(("/", "./")) else word
@@ -46,9 +67,17 @@ def version_of(program: Program) -> str:
 
 
 def source_files(program: Program) -> set[Path]:
+    first, added = _sources(program)
+    return first | added
+
+
+def _sources(program: Program) -> tuple[set[Path], set[Path]]:
+    """The files that release 1.0 counted, and the others that count."""
     folder = program.folder
+    links: list[Path] = []
     if program.sources:
-        return {path for pattern in program.sources for path in _matching(pattern, folder)}
+        files = {path for pattern in program.sources for path in _matching(pattern, folder, links)}
+        return files, set(filter(is_source, _behind(links, folder))) - files
     in_run = named_files(program.run, folder)
     files = {path for path in in_run if not program.build or is_source(path)}
     if program.build:
@@ -58,14 +87,48 @@ def source_files(program: Program) -> set[Path]:
         }
         in_build = set(named_files(program.build, folder)).difference(in_run)
         files |= {path for path in in_build if is_source(path) or not os.access(path, os.X_OK)}
+    by_module = "-m" in program.run
     if "-m" in program.run[:-1]:
         module = program.run[program.run.index("-m") + 1]
-        files.update(_modules(folder, f"{module}.__main__"))
-    for script in [path for path in files if path.suffix.lower() == ".py"]:
-        files |= _imported(script, folder if "-m" in program.run else script.parent)
+        for root in (folder, folder / "src"):
+            if found := module_files(str(root), f"{module}.__main__"):
+                files.update(map(Path, found))
+                break
+    for script in [str(path) for path in files if path.suffix.lower() == ".py"]:
+        roots = [str(folder) if by_module else os.path.dirname(script), *further_roots(script, str(folder))]
+        files.update(map(Path, read_sources(script, roots).trees))
+    added: set[Path] = set()
     if program.project:
-        files.update(filter(is_source, files_in(folder, with_output=False)))
-    return files
+        inside = list(files_in(folder, with_output=False, links=links))
+        files.update(filter(is_source, inside))
+        linked = list(_behind(links, folder))
+        added.update(filter(is_source, linked))
+        if program.build:
+            added.update(
+                path for path in (*inside, *linked) if path.suffix.lower() in _BUILT_FROM and path.is_file()
+            )
+    # They make no difference to a bot that runs on fishpond's own Python.
+    if program.dependencies and python_for(program).kind == "cached":
+        added.update(filter(os.path.isfile, program.dependencies.files))
+    return files, added - files
+
+
+def _behind(links: list[Path], folder: Path) -> Iterator[Path]:
+    """The files in linked folders, each once. A link into the bot, or to a folder around it, is skipped."""
+    home = Path(os.path.realpath(folder))
+    followed = [home]
+    links.sort()
+    for link in links:
+        target = Path(os.path.realpath(link))
+        if not (home.is_relative_to(target) or any(map(target.is_relative_to, followed))):
+            followed.append(target)
+            further: list[Path] = []
+            with suppress(UserError):
+                files = list(islice(files_in(link, with_output=False, links=further), MAX_LINKED_FILES + 1))
+                # So many are data, and not sources.
+                if len(files) <= MAX_LINKED_FILES:
+                    links += sorted(further)
+                    yield from (path for path in files if os.access(path, os.R_OK))
 
 
 def is_source(path: Path) -> bool:
@@ -82,7 +145,8 @@ def named_files(words: Iterable[str], folder: Path) -> list[Path]:
     return [path for path in _named_paths(words, folder) if os.path.isfile(path)]
 
 
-def files_in(folder: Path, *, with_output: bool) -> Iterator[Path]:
+def files_in(folder: Path, *, with_output: bool, links: list[Path] | None = None) -> Iterator[Path]:
+    """Links to folders are not followed, but added to `links`."""
     seen = 0
     for parent, folders, names in os.walk(folder):
         seen += len(names) + 1
@@ -99,6 +163,8 @@ def files_in(folder: Path, *, with_output: bool) -> Iterator[Path]:
             skipped |= {"node_modules", *(name for name in (*folders, *names) if name.startswith("."))}
             skipped |= _OUTPUT_FOLDERS if parent == str(folder) else set()
         folders[:] = [name for name in folders if name not in skipped]
+        if links is not None:
+            links += filter(os.path.islink, (Path(parent, name) for name in folders))
         yield from (Path(parent, name) for name in names if name not in skipped)
 
 
@@ -149,40 +215,17 @@ def _named_paths(words: Iterable[str], folder: Path) -> list[Path]:
     return [folder / (word.partition("=")[2] if word.startswith("-") else word) for word in words]
 
 
-def _matching(pattern: str, folder: Path) -> set[Path]:
+def _matching(pattern: str, folder: Path, links: list[Path]) -> set[Path]:
     files: set[Path] = set()
-    for found in glob(pattern, root_dir=folder, recursive=True):
+    matches = glob(pattern, root_dir=folder, recursive=True)
+    if not matches:
+        # As it would be read on Windows.
+        fixed, *rest = re.split(r"/(?=[^/]*[*?[])", "./" + pattern.replace("\\", "/"), maxsplit=1)
+        start = escape(os.path.relpath(respelled(folder / fixed), folder))
+        matches = glob(os.path.join(start, *rest), root_dir=folder, recursive=True)
+    for found in matches:
         path = folder / found
-        files.update(files_in(path, with_output=False) if path.is_dir() else [path])
+        files.update(files_in(path, with_output=False, links=links) if path.is_dir() else [path])
     if not files:
         raise UserError(f"in `sources`, {quote(pattern, 200)} matches no file.")
     return {path for path in files if path.is_file() and "__pycache__" not in path.parts}
-
-
-def _imported(script: Path, root: Path) -> set[Path]:
-    """A script, and the modules beside it that it imports, directly or not."""
-    found, unread = {script}, [script]
-    while unread:
-        path = unread.pop()
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                tree = ast.parse(path.read_bytes())
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            # Running it will show the author what is wrong.
-            continue
-        for node in ast.walk(tree):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                start, prefix = root, ""
-                if isinstance(node, ast.ImportFrom):
-                    start = path.parents[min(node.level, len(path.parents)) - 1] if node.level else root
-                    prefix = f"{node.module}." if node.module else ""
-                new = {file for alias in node.names for file in _modules(start, prefix + alias.name)} - found
-                found |= new
-                unread += new
-    return found
-
-
-def _modules(folder: Path, dotted: str) -> Iterator[Path]:
-    for part in dotted.split("."):
-        yield from filter(os.path.isfile, (folder / f"{part}.py", folder / part / "__init__.py"))
-        folder /= part
