@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fishpond_server.ladder.schedule import by_quota, round_robin, share_out, uncertainties
+from fishpond_server.ladder.schedule import against, by_quota, round_robin, share_out, shuffled, uncertainties
 
 sizes = st.integers(2, 6).flatmap(lambda players: st.tuples(st.integers(players, 14), st.just(players)))
 
@@ -73,3 +73,26 @@ def test_a_newcomer_and_close_rivals_are_in_most_doubt():
     assert new[3] > 10 * max(new[:3])
     close = uncertainties([0, 100, 103, 300], [1000] * 4, 2)
     assert min(close[1:3]) > 2 * max(close[0], close[3])
+
+
+@given(sizes, st.integers(1, 3))
+def test_a_gauntlet_gives_the_entrant_and_each_opponent_every_seat_equally(size, cycles):
+    bots, players = size
+    lineups = list(against(bots - 1, players, cycles * (bots - 1) * players))
+    assert all(len(set(lineup)) == players for lineup in lineups)
+    assert [lineup.index(0) for lineup in lineups] == [match % players for match in range(len(lineups))]
+    assert {count for bot in range(1, bots) for count in seats_of(bot, lineups, players)} == {
+        cycles * (players - 1)
+    }
+    on_its_left = Counter(lineup[(lineup.index(0) + 1) % players] for lineup in lineups)
+    assert len(on_its_left) == bots - 1 and spread(on_its_left.values()) == 0
+
+
+def test_shuffling_keeps_every_lineup_and_does_not_wait_for_the_last():
+    lineups = list(round_robin(5, 2, 30_000))
+    mixed = list(shuffled(lineups, Random(0)))
+    assert sorted(mixed) == sorted(lineups)
+    # In order, every lineup comes again 20 matches later. By chance, one in 20 does.
+    assert lineups[20:] == lineups[:-20]
+    assert sum(one == other for one, other in zip(mixed, mixed[20:], strict=False)) < 0.06 * len(mixed)
+    assert next(shuffled(round_robin(5, 2, 2**31), Random(0))) in lineups

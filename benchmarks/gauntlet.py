@@ -1,0 +1,84 @@
+"""What a gauntlet's shared decks do to the 95% intervals, which take matches to be independent.
+
+    python benchmarks/gauntlet.py [--gauntlets 400] [--pool 600] [--decks 200]
+
+Eight entrants play a pool of decks against `memory` and `greedy`, and the pool's own ratings are the truth.
+Each gauntlet draws its decks from the pool with replacement: the same for all, or apart for each entrant.
+Results are as played, with no luck taken out.
+"""
+
+import argparse
+
+from intervals import BOTS as ENTRANTS
+
+from fishpond_bots import play_match
+from fishpond_server.ladder.schedule import against
+from fishpond_server.ratings.arrays import np
+from fishpond_server.ratings.fit import Z95
+from tests.rig.ladders import all_errors, rate
+
+OPPONENTS = ("memory", "greedy")
+
+
+def play_pool(game, players, decks):
+    """The bots and their places, each by entrant, deck and seat. Opponents are numbered after entrants."""
+    opponents = OPPONENTS * -(-(players - 1) // len(OPPONENTS))
+    bots = [*ENTRANTS, *opponents]
+    tables = [
+        [
+            [len(ENTRANTS) + bot - 1 if bot else entrant for bot in lineup]
+            for lineup in against(len(opponents), players, decks)
+        ]
+        for entrant in range(len(ENTRANTS))
+    ]
+    places = [
+        [play_match([bots[bot] for bot in table], game, deck).places() for deck, table in enumerate(theirs)]
+        for theirs in tables
+    ]
+    return np.array(tables), np.array(places)
+
+
+def errors_in_gaps(tables, places, decks, gauntlets, shared):
+    """By gauntlet and by two bots: how far their gap is from the truth, in its own standard errors."""
+    entrants, pool, players = tables.shape
+    bots, dice = tables.max() + 1, np.random.default_rng(0)
+    truth = rate(bots, tables.reshape(-1, players), places.reshape(-1, players), prior=0).ratings
+    # As in a real gauntlet, every lineup comes equally often.
+    cycle = (bots - entrants) * players
+    found = []
+    for _ in range(gauntlets):
+        rounds = dice.integers(pool // cycle, size=(1 if shared else entrants, decks))
+        chosen = np.arange(entrants)[:, None], rounds * cycle + np.arange(decks) % cycle
+        fitted = rate(bots, tables[chosen].reshape(-1, players), places[chosen].reshape(-1, players))
+        off = fitted.ratings - truth
+        found.append((off[:, None] - off) / (all_errors(fitted)[1] + np.eye(bots)))
+    return np.array(found)
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--gauntlets", type=int, default=400, help="for each figure")
+    parser.add_argument("--pool", type=int, default=600, help="decks played for each game and table size")
+    parser.add_argument("--decks", type=int, default=200, help="in a gauntlet")
+    args = parser.parse_args()
+    print("Per cent of intervals that hold the true gap (and its real scatter over the one shown)")
+    kinds = ("two entrants", "entrant, opponent", "two opponents")
+    print(f"{'':22}{'decks':>8}" + "".join(f"{kind:>20}" for kind in kinds))
+    for game, players in (("go-fish", 2), ("go-fish", 4), ("go-fish-pairs", 2), ("jambo", 2), ("jambo", 4)):
+        tables, places = play_pool(game, players, args.pool)
+        one, other = np.triu_indices(tables.max() + 1, 1)
+        opponents = (one >= len(ENTRANTS)).astype(int) + (other >= len(ENTRANTS))
+        for shared in (False, True):
+            errors = errors_in_gaps(tables, places, args.decks, args.gauntlets, shared)[:, one, other]
+            cells = (errors[:, opponents == count] for count in range(len(kinds)))
+            text = "".join(
+                f"{f'{100 * np.mean(np.abs(cell) <= Z95):.1f} ({np.sqrt(np.mean(cell**2)):.2f})':>20}"
+                for cell in cells
+            )
+            print(f"{game:14}{players:8}{'shared' if shared else 'apart':>8}{text}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
