@@ -73,15 +73,17 @@ def keys_of(value, path):
             yield from keys_of(item, f"{path}[]")
     for key, item in value.items() if isinstance(value, dict) else ():
         yield f"{path}.{key}"
-        yield from keys_of(item, f"{path}.{key}")
+        # A roster's columns are the user's.
+        yield from keys_of(item, f"{path}.{key}") if key != "columns" else ()
 
 
 def outputs(folder):
     (folder / "entries").mkdir()
     (folder / "entries/broken.py").write_text("raise SystemExit(1)")
+    (folder / "roster.csv").write_text("file\nbroken.py\n")
     fishpond("import", ROOT / "tests/server/fixtures/format-1.jsonl", cwd=folder)
     for command in (
-        "ladder --bots entries --matches 8",
+        "ladder --bots entries --roster roster.csv --matches 8",
         "duel random greedy --matches 4",
         "standings",
         "matches random --limit 1000",

@@ -6,10 +6,11 @@ a folder or file as it was at a git revision. A second run adds to the same stor
 
 import sys
 from argparse import Namespace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fishpond_protocol.errors import UserError
-from fishpond_protocol.wording import plain
+from fishpond_protocol.wording import counted, plain
 
 from .options import (
     Parser,
@@ -25,11 +26,13 @@ from .options import (
 
 if TYPE_CHECKING:
     from fishpond_server.ladder.config import LadderConfig
+    from fishpond_server.ladder.run import Outcome
 
 EXAMPLES = [
     "fishpond ladder --bot mybot.py",
     "fishpond ladder --bot 'deep=node bot.js --depth=3' --game jambo --players 4",
     "fishpond ladder --bots entries --sandbox --matches-each 200 --no-house --csv > results.csv",
+    "fishpond ladder --bots submissions.zip --sandbox --roster grades.csv --report reports",
     "fishpond ladder --bots entries --against memory --against shark --matches-each 200 --anonymous",
     "fishpond ladder league.toml",
 ]
@@ -38,7 +41,15 @@ EXAMPLES = [
 def add_arguments(parser: Parser) -> None:
     parser.add_argument("file", nargs="?", metavar="FILE.toml", help="settings, which the flags override")
     parser.add_argument("--bot", action="append", metavar="[NAME=]BOT", help="enter a bot; can be repeated")
-    parser.add_argument("--bots", metavar="DIR", help="enter every bot in a folder")
+    parser.add_argument(
+        "--bots",
+        metavar="PATH",
+        help="enter every bot in a folder or an archive, such as a course site's download",
+    )
+    parser.add_argument(
+        "--roster", metavar="FILE", help="the course's CSV of students, to join to the results"
+    )
+    parser.add_argument("--report", metavar="DIR", help="write an overview and a page for each student")
     parser.add_argument("--no-house", action="store_true", help="leave the house bots out")
     parser.add_argument(
         "--against",
@@ -69,32 +80,55 @@ def run(args: Namespace) -> int:
 
     from fishpond_server.ladder.run import run_ladder
 
-    from .. import standings_csv, standings_report
+    from .. import run_report
     from ..progress import ProgressBar
 
     config = _config(args)
+    if config.roster and not config.bots_folder:
+        raise UserError("--roster goes with --bots, which names what the students handed in.")
+    if config.report:
+        from fishpond_server.ladder.reports import check_folder
+
+        check_folder(config.report)
     with ProgressBar() as progress:
         outcome = trio.run(run_ladder, config, progress)
         if outcome.signal:
             progress.say("Stopped. Every finished match is stored.")
         if outcome.logs:
             progress.say(f"What the bots printed is in {outcome.logs}/.")
-    if args.json:
-        print(standings_report.as_json(outcome.ladders, outcome.benched))
-    elif args.csv:
-        sys.stdout.write(standings_csv.as_csv(outcome.ladders, outcome.benched))
-    else:
-        standings_report.print_tables(outcome.ladders, outcome.benched)
-    if outcome.shortfall:
+    show = (
+        run_report.print_json if args.json else run_report.print_csv if args.csv else run_report.print_tables
+    )
+    try:
+        show(outcome.ladders, outcome.results)
         sys.stdout.flush()
+    finally:
+        # Even if the reader of the table has left, as `head` does.
+        if config.report and outcome.results.entries:
+            _write_reports(config.report, config.db, outcome)
+    if outcome.shortfall:
         raise UserError(outcome.shortfall)
     return 128 + outcome.signal if outcome.signal else 0
+
+
+def _write_reports(folder: Path, db: str, outcome: "Outcome") -> None:
+    from fishpond_server.ladder.reports import OVERVIEW, PAGES, write_reports
+    from fishpond_server.store import open_store
+
+    from ..output import say
+
+    with open_store(db) as store:
+        pages = counted(write_reports(folder, outcome, store), "page")
+    say(
+        plain(
+            f"The overview is {folder / OVERVIEW}, and {folder / PAGES}/ has {pages}, each for one student."
+        )
+    )
 
 
 def _config(args: Namespace) -> "LadderConfig":
     import os
     from dataclasses import replace
-    from pathlib import Path
 
     from fishpond_server.ladder.config import LadderConfig, read_ladder_file
 
@@ -111,6 +145,7 @@ def _config(args: Namespace) -> "LadderConfig":
         "bots": args.bot and tuple(args.bot),
         "base": args.bot and Path(),
         "bots_folder": None if args.bots is None else Path(args.bots),
+        **{key: Path(path) for key in ("roster", "report") if (path := getattr(args, key)) is not None},
         "house": False if args.no_house else None,
         "against": args.against and tuple(args.against),
         "against_base": args.against and Path(),

@@ -5,15 +5,21 @@ It can be run while a server or a ladder writes to that store.
 
 import sys
 from argparse import Namespace
+from typing import TYPE_CHECKING
 
+from fishpond_protocol.errors import UserError
 from fishpond_protocol.game.variants import GAMES
-from fishpond_protocol.wording import quote
+from fishpond_protocol.wording import counted, quote
 
 from .options import Parser, add_db, add_game, add_players, whole
+
+if TYPE_CHECKING:
+    from fishpond_server.store import Store
 
 EXAMPLES = [
     "fishpond standings",
     "fishpond standings --game jambo --players 4 --csv > jambo.csv",
+    "fishpond standings --last-run --csv > results.csv",
 ]
 
 
@@ -31,6 +37,11 @@ def add_arguments(parser: Parser) -> None:
     parser.add_argument(
         "--versions", action="store_true", help="rank every version, instead of one for each name"
     )
+    parser.add_argument(
+        "--last-run",
+        action="store_true",
+        help="print the latest ladder run's results again, with the benched",
+    )
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print JSON")
     form.add_argument("--csv", action="store_true", help="print CSV")
@@ -43,6 +54,9 @@ def run(args: Namespace) -> None:
     from .. import standings_csv, standings_report
 
     with open_store(args.db) as store:
+        if args.last_run:
+            _print_last_run(store, args)
+            return
         ranked = ladders(store, args.game, args.players)
         for game in sorted(set(store.games()).difference(GAMES)):
             note = (
@@ -59,3 +73,23 @@ def run(args: Namespace) -> None:
             print(f"No rated matches of that kind in {store.label}. It has {', '.join(others)}.")
         else:
             print(f"No rated matches in {store.label} yet. Play some with: fishpond ladder")
+
+
+def _print_last_run(store: "Store", args: Namespace) -> None:
+    from fishpond_server.ladder.results import Results
+
+    from .. import run_report
+
+    stored = store.last_run()
+    if stored is None:
+        raise UserError(f"{store.label} has no account of a ladder's run. Leave --last-run out, or run one.")
+    results = Results.from_stored(stored)
+    ranked = results.ladders(store, args.game, args.players)
+    if (since := store.count() - results.stored) > 0:
+        print(f"The ratings also count what was stored since: {counted(since, 'match')}.", file=sys.stderr)
+    if args.json:
+        run_report.print_json(ranked, results)
+    elif args.csv:
+        run_report.print_csv(ranked, results)
+    else:
+        run_report.print_tables(ranked, results, args.head_to_head, args.versions)

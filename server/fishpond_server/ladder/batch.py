@@ -20,8 +20,8 @@ from ..store import Store
 from .config import LadderConfig, cores
 from .copies import EXIT_WAIT, Copies
 from .entrant import Entrant
-from .intake import Benched
 from .matchmaker import Fixture, FixtureMatchmaker
+from .results import Benched
 
 #: How long a store may refuse to take matches before the run gives up.
 STORE_SECONDS = 20.0

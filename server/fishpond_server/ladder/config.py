@@ -14,10 +14,14 @@ from ..launch.confinement import MAX_MEMORY_MB, MIN_MEMORY_MB, Confinement
 from ..launch.toml_file import Keys, on_disk, read_keys
 
 MAX_JOBS = 1024
+MAX_BOTS = 1000
 LOG_FOLDER = "fishpond-logs"
+ENTRY_FOLDER = "fishpond-entries"
 FILE_KEYS = (
     "bots",
     "bots_folder",
+    "roster",
+    "report",
     "house",
     "against",
     "anonymous",
@@ -50,7 +54,10 @@ class LadderConfig:
     bots: tuple[str, ...] = ()
     # Where the paths in `bots` start.
     base: Path = Path()
+    # A folder or an archive.
     bots_folder: Path | None = None
+    roster: Path | None = None
+    report: Path | None = None
     house: bool = True
     # The opponents of a gauntlet, and where their paths start.
     against: tuple[str, ...] = ()
@@ -77,13 +84,19 @@ class LadderConfig:
         store = [
             Path(self.db + suffix) for suffix in ("", "-wal", "-shm", "-journal") if "://" not in self.db
         ]
-        private = filter(None, (*store, self.logs, self.bots_folder, self.file))
+        others = (self.logs, self.entries, self.bots_folder, self.roster, self.report, self.file)
+        private = filter(None, (*store, *others))
         return Confinement(self.sandbox, self.memory_mb, tuple(path.absolute() for path in private))
 
     @property
     def logs(self) -> Path:
         """The folder for what the bots print."""
         return Path(LOG_FOLDER) if "://" in self.db else Path(self.db).parent / LOG_FOLDER
+
+    @property
+    def entries(self) -> Path:
+        """The folder in which what was handed in is unpacked."""
+        return self.logs.with_name(ENTRY_FOLDER)
 
     @property
     def secrets(self) -> list[str]:
@@ -98,13 +111,13 @@ def read_ladder_file(path: Path) -> LadderConfig:
     keys = read_keys(path, FILE_KEYS)
     if {"matches", "matches_each"} <= keys.values.keys():
         keys.refuse("give `matches` or `matches_each`, not both.")
-    folder, db = keys.text("bots_folder"), keys.text("db")
-    for key in ("bots_folder", "against", "db", "games", "players"):
+    paths, db = {key: keys.text(key) for key in ("bots_folder", "roster", "report")}, keys.text("db")
+    for key in (*paths, "against", "db", "games", "players"):
         if keys.values.get(key) in ("", []):
             keys.refuse(f"`{key}` is empty. Give it a value, or leave it out.")
     found: dict[str, Any] = {
         "bots": keys.texts("bots"),
-        "bots_folder": folder and _beside(path, folder),
+        **{key: text and _beside(path, text) for key, text in paths.items()},
         "house": keys.flag("house"),
         "against": keys.texts("against"),
         "against_base": path.parent,

@@ -21,8 +21,9 @@ from ..store import Store
 from .batch import Batch, Display, Say, show_matches
 from .config import LadderConfig
 from .entrant import Entrant
-from .intake import Benched, enter
+from .intake import enter
 from .matchmaker import Fixture
+from .results import Results
 from .schedule import Lineup, against, shuffled
 
 MAX_OPPONENTS = 32
@@ -30,7 +31,7 @@ MAX_OPPONENTS = 32
 
 async def enter_gauntlet(
     config: LadderConfig, say: Say
-) -> tuple[list[Program], list[list[Program]], list[Benched]]:
+) -> tuple[list[Program], list[list[Program]], Results]:
     """As `enter`, and between its two results, each opponent under a name for each seat that it may need."""
     if len(config.against) > MAX_OPPONENTS:
         raise UserError(f"a gauntlet takes at most {MAX_OPPONENTS} opponents, not {len(config.against):,}.")
@@ -41,11 +42,11 @@ async def enter_gauntlet(
         raise UserError("the gauntlet has no entrants. Add some with --bot or --bots, or let the house in.")
     for opponent in opponents:
         await build(opponent, config.secrets, say)
-    entrants, benched = await enter(replace(config, house=not has_entrants), say)
+    entrants, results = await enter(replace(config, house=not has_entrants), say)
     if not has_entrants:
         entrants = [bot for bot in entrants if all(bot.name != other.name for other in opponents)]
 
-    taken = {bot.name.lower() for bot in entrants} | {bot.name.lower() for bot in benched}
+    taken = {bot.name.lower() for bot in entrants} | {bot.name.lower() for bot in results.benched}
     clashing = [opponent for opponent in opponents if opponent.name.lower() in taken]
     taken |= {opponent.name.lower() for opponent in opponents}
     named = []
@@ -56,7 +57,7 @@ async def enter_gauntlet(
         if opponent in clashing:
             say(f"An entrant is called {opponent.name}, so the opponent of that name plays as {names[0]}.")
         named.append([replace(opponent, name=name) for name in names])
-    return entrants, named, benched
+    return entrants, named, results
 
 
 class Gauntlet:

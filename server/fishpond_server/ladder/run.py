@@ -10,6 +10,7 @@ from random import Random
 
 import trio
 
+from fishpond_bots.house import HOUSE_NAMES
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.game.deck import fresh_deal, seeded_deal
 from fishpond_protocol.game.record import Record
@@ -22,8 +23,9 @@ from .batch import Batch, Display, clear_logs, open_batch, show_matches, until_s
 from .config import LadderConfig
 from .entrant import Entrant
 from .gauntlet import Gauntlet, enter_gauntlet
-from .intake import Benched, enter, house_copies
+from .intake import enter, house_copies
 from .matchmaker import Fixture
+from .results import Benched, Results
 from .schedule import Lineup, by_quota, round_robin, share_out, shuffled, uncertainties
 
 # Uncertainties are worked out again after this many matches, and then whenever the number has doubled.
@@ -35,7 +37,9 @@ class Outcome:
     # Where the bots' output is, if they printed any.
     logs: Path | None = None
     ladders: list[Ladder] = field(default_factory=list)
-    benched: list[Benched] = field(default_factory=list)
+    results: Results = field(default_factory=Results)
+    # The bots that were started, and so have a log of this run or none.
+    ran: list[str] = field(default_factory=list)
     # Why it ended early: a signal, or a message.
     signal: int | None = None
     shortfall: str | None = None
@@ -48,20 +52,24 @@ async def run_ladder(config: LadderConfig, display: Display) -> Outcome:
     kinds = list(product(config.games, config.players))
     programs: list[Program] = []
     opponents: list[list[Program]] = []
+    results: Results | None = None
+    stored_before = 0
     async with until_signal() as interruption:
         await require_sandbox(config.confinement)
         if config.bots_folder and not config.sandbox:
             display.say("Warning: without --sandbox, every entry can read and change all that you can.")
         if config.against:
-            programs, opponents, outcome.benched = await enter_gauntlet(config, display.say)
+            programs, opponents, results = await enter_gauntlet(config, display.say)
         else:
-            programs, outcome.benched = await enter(config, display.say)
+            programs, results = await enter(config, display.say)
         if not (config.house or opponents) and len(programs) < max(config.players):
             outcome.shortfall = _too_few(len(programs), max(config.players))
-            if not outcome.benched:
+            if not results.benched:
                 raise UserError(outcome.shortfall)
             kinds = []
         clear_logs(logs, chain(programs, *opponents))
+        with open_store(config.db, create=True) as store:
+            stored_before = store.count()
         for game, players in kinds:
             # The server's thread has one connection to itself.
             with open_store(config.db, create=True) as store, open_store(config.db, write=True) as ours:
@@ -76,15 +84,39 @@ async def run_ladder(config: LadderConfig, display: Display) -> Outcome:
                         outcome.shortfall = str(error)
                     finally:
                         where = f"in {game} for {players}, " if len(kinds) > 1 else ""
-                        outcome.benched += [b._replace(reason=where + b.reason) for b in batch.benched]
+                        results.benched += [b._replace(reason=where + b.reason) for b in batch.benched]
     outcome.signal = interruption.signal
     if any(os.path.exists(log_path(logs, program.name)) for program in chain(programs, *opponents)):
         outcome.logs = logs
-    if programs and kinds:
+    if results:
+        outcome.results, results.kinds = results, kinds
         with open_store(config.db, create=True) as store:
-            outcome.ladders = [ladder for kind in kinds for ladder in ladders(store, *kind)]
-    outcome.benched = _account_for(programs, outcome)
+            if config.bots_folder:
+                results.rows = _rows_of_run(store, results, [*chain(programs, *opponents)], stored_before)
+            outcome.ladders, results.stored = results.ladders(store), store.count()
+            results.benched = _account_for(programs, outcome)
+            outcome.ran = [program.name for program in programs if kinds]
+            try:
+                store.save_run(results.as_stored())
+            except UserError as error:
+                display.say(f"The run can't be kept for `standings --last-run`: {error}")
     return outcome
+
+
+def _rows_of_run(
+    store: Store, results: Results, programs: Sequence[Program], stored_before: int
+) -> list[tuple[str, int, str, str | None]]:
+    """Those who took part, as they are now. A bot that no longer starts has no rank from earlier runs."""
+    present = {(program.name.lower(), program.version) for program in programs}
+    benched = {each.name.lower() for each in results.benched}
+    rows = []
+    for kind in results.kinds:
+        for bot in store.rated_bots(*kind):
+            name, played = bot.name.lower(), bot.last_rated[1] > stored_before
+            took_part = (name, bot.version) in present or (played and name in HOUSE_NAMES)
+            if took_part and (played or name not in benched):
+                rows.append((*kind, name, bot.version))
+    return rows
 
 
 class _TooFew(Exception):
@@ -214,7 +246,7 @@ def _too_few(bots: int, players: int) -> str:
 def _account_for(programs: Sequence[Program], outcome: Outcome) -> list[Benched]:
     """One entry for each bot that was benched, or that has no rank for another reason."""
     benched: dict[str, Benched] = {}
-    for entry in outcome.benched:
+    for entry in outcome.results.benched:
         earlier = benched.get(entry.name)
         more = earlier and f"{earlier.reason}\nAlso {entry.reason.splitlines()[0]}"
         benched[entry.name] = entry._replace(reason=more or entry.reason)

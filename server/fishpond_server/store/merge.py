@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from .database import Database
 from .open_counts import find_bot
 from .packing import unpack_record
+from .runs import merge_runs
 from .writing import Writer
 
 _MORE_DECKS = """ON CONFLICT (seed, game, players) DO UPDATE SET used = excluded.used
@@ -16,6 +17,7 @@ def merge(source: Database, target: Database) -> None:
     writer = Writer(target)
     with target.transaction(write=True):
         _merge_names(source, target)
+        merge_runs(source, target)
         target.insert("decks", source.run("SELECT * FROM decks"), _MORE_DECKS)
     for rows in source.scan("matches"):
         with target.transaction():

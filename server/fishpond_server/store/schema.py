@@ -62,6 +62,14 @@ ADDED_TABLES = {
     "moment_parts": """(
         ladder {int}, matches {int}, part {int}, pairs {blob},
         PRIMARY KEY (ladder, matches, part))""",
+    # The names that a ladder gave to entrants: see runs.HeldName. `serial` gives their order.
+    "entrant_names": """(
+        name {text}, spelling {text}, entrant {text}, asked {text}, serial {int},
+        PRIMARY KEY (name)) {keyed}""",
+    # Compressed JSON. After a merge there may be several rows, of which the latest counts.
+    "last_run": """(
+        ended {int}, account {blob},
+        PRIMARY KEY (ended))""",
 }
 TABLES = FIRST_TABLES | ADDED_TABLES
 # Every write of every version does one of these.

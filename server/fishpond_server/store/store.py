@@ -16,13 +16,14 @@ from .moments import MomentQueries
 from .names import Names
 from .open_counts import BotKey
 from .packing import unseal
+from .runs import Runs
 from .schema import TABLES, format_of, tables_of
 from .sqlite import Sqlite
 from .tallies import TallyQueries
 from .writing import Writer
 
 
-class Store(MatchQueries, TallyQueries, MomentQueries, Names):
+class Store(MatchQueries, TallyQueries, MomentQueries, Names, Runs):
     """Every call blocks and is one transaction. Use a store from one thread at a time.
 
     Any call may raise StoreError. The next one connects or opens the file again if it has to.

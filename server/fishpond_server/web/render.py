@@ -83,6 +83,7 @@ _templates.filters.update(
     percent=lambda share: "–" if share is None else percent(share),
     place=ordinal,
     plain=plain,
+    plain_lines=lambda text: "\n".join(map(plain, text.splitlines())),
     when=_when,
 )
 _templates.globals.update(

@@ -16,6 +16,8 @@ const seats = [...document.querySelectorAll(".seat")];
 const slider = $("#slider");
 const log = $("#log");
 const calm = matchMedia("(prefers-reduced-motion: reduce)");
+// Inside a report, the page has no address, and takes the height that it needs.
+const framed = location.href === "about:srcdoc";
 
 const asked = new URLSearchParams(location.search);
 let story = JSON.parse($("#story").textContent);
@@ -151,6 +153,7 @@ function go(wanted) {
 
 // Browsers refuse to change the address many times a second.
 function remember() {
+  if (framed) return;
   clearTimeout(addressTimer);
   addressTimer = setTimeout(() => history.replaceState(null, "", $("#link").href), 150);
 }
@@ -244,6 +247,10 @@ document.addEventListener("keydown", (event) => {
 });
 
 addEventListener("resize", () => seats.forEach(drawSeat));
+if (framed) {
+  document.body.classList.add("framed");
+  new ResizeObserver(() => (frameElement.height = document.body.offsetHeight + 1)).observe(document.body);
+}
 
 seats.forEach((seat, at) => seat.classList.toggle("lower", at >= seats.length / 2));
 $(`#views [value="${view}"]`).checked = true;

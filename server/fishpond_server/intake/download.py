@@ -1,0 +1,190 @@
+"""The submissions in what `--bots` names: a course site's download, or a plain folder of bots."""
+
+import os
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.wording import counted, plain, quote
+
+from ..launch.hints import packing_of
+from ..launch.resolving import bot_toml_in
+from ..launch.versions import is_source
+from .assembly import Upload
+from .detection import DOCUMENT_SUFFIXES, defines_bot, imported_names
+from .gradescope import METADATA
+from .members import ARCHIVE_ENDING, LITTER, Refusal, archive_members, is_archive
+from .sites import Submission, from_site
+from .unpacking import Allowance, unpack_download
+from .work_folder import replacing
+
+MAX_DOWNLOAD_BYTES, MAX_DOWNLOAD_FILES = 20 * 2**30, 500_000
+#: The start of the key of an entrant that is known only by its file's or folder's name.
+BY_FILE = "file:"
+_NOT_ENTRIES = LITTER | {"__init__.py", "node_modules", METADATA, "requirements.txt", "pyproject.toml"}
+_BUILT = (".jar", ".exe")
+_CLASSROOM = "-submissions"
+
+
+class Download(NamedTuple):
+    submissions: list[Submission]
+    #: It came in an archive, so no link in it is the teacher's own.
+    unpacked: bool
+
+
+def read_download(path: Path, work: Path, ours: Collection[Path], say: Callable[[str], None]) -> Download:
+    """An archive is unpacked into `work`. `ours` are paths that are no entries. Raises UserError."""
+    shown, folder, unpacked = plain(str(path)), path, False
+    skipped = set(map(os.path.realpath, ours))
+    try:
+        while True:
+            if folder.is_file() and not unpacked:
+                folder, unpacked = _unpacked(folder, work, say), True
+            paths = [each for each in _listing(folder) if os.path.realpath(each) not in skipped]
+            site, submissions = from_site(paths)
+            inner = [each for each in paths if _is_entry(each)]
+            if submissions or len(inner) != 1 or not _wraps(inner[0], unpacked):
+                break
+            [folder] = inner
+        taken = {each for submission in submissions for each in submission.paths}
+        rest = [each for each in paths if each not in taken]
+        if submissions:
+            say(f"{shown} is a download from {site}, with {counted(len(submissions), 'submission')}.")
+        submissions += _plain(folder, rest, unpacked, say)
+        if not submissions or bot_toml_in(folder):
+            raise UserError(
+                f"{shown} is not a folder of bots, each a .py file, a folder or an archive. "
+                "For a single bot, use --bot."
+            )
+    except OSError as error:
+        raise UserError(f"can't read the folder of bots {shown}: {error.strerror or error}.") from None
+    return Download(sorted(submissions, key=lambda submission: submission.paths[0]), unpacked)
+
+
+def stem_of(name: str) -> str:
+    """Without .py, .zip, .tar.gz or the like."""
+    return ARCHIVE_ENDING.sub("", name) if is_archive(name) else Path(name).stem
+
+
+def _unpacked(archive: Path, work: Path, say: Callable[[str], None]) -> Path:
+    if archive.suffix.lower() == ".py":
+        raise UserError(f"{plain(str(archive))} is one bot. Enter it with --bot.")
+    folder = work / ".download"
+    try:
+        with replacing(folder) as draft:
+            limits = Allowance(MAX_DOWNLOAD_BYTES, MAX_DOWNLOAD_FILES)
+            escaping = unpack_download(archive, draft.folder, limits)
+    except Refusal as refusal:
+        raise UserError(f"{plain(str(archive))} {refusal}") from None
+    for name in escaping[:10]:
+        say(f"{quote(name, 100)} is left out, because its path leads out of {plain(archive.name)}.")
+    return folder
+
+
+def _listing(folder: Path) -> list[Path]:
+    return sorted(
+        path for path in folder.iterdir() if not path.name.startswith(".") and path.name not in LITTER
+    )
+
+
+def _wraps(path: Path, unpacked: bool) -> bool:
+    """Whether the only thing in a folder holds the entries, and is not one itself."""
+    if path.is_symlink():
+        return False
+    if not path.is_dir():
+        return not unpacked and is_archive(path.name) and _is_download(path)
+    inside = _listing(path)
+    if any(each.name.lower() in ("bot.toml", "bot.py") for each in inside):
+        return False
+    return unpacked or path.name.endswith(_CLASSROOM) or bool(from_site(inside)[1])
+
+
+def _is_download(archive: Path) -> bool:
+    tops: set[str] = set()
+    try:
+        with archive_members(archive, 2**25) as members:
+            for _, member in zip(range(100), members, strict=False):
+                tops.add(member.name.split("/")[0])
+    except Refusal:
+        return False
+    tops -= LITTER | {""}
+    wrapped = len(tops) == 1 and min(tops).endswith((_CLASSROOM, "_export"))
+    return wrapped or bool(from_site([archive / name for name in sorted(tops)])[1])
+
+
+def _plain(
+    folder: Path, paths: Sequence[Path], unpacked: bool, say: Callable[[str], None]
+) -> list[Submission]:
+    """Each is an entrant, except a helper, or a document or archive beside a bot of the same name."""
+    entries = list(filter(_is_entry, paths))
+    # A link in an archive is refused later, and is not read here.
+    readable = [path for path in entries if not (unpacked and path.is_symlink()) and os.access(path, os.R_OK)]
+    scripts = [path for path in readable if path.suffix == ".py" and path.is_file()]
+    imported = {name for path in scripts for name in imported_names(path) - {path.stem}}
+    helpers = [path for path in scripts if path.stem in imported and not defines_bot(path)]
+    in_place = set(filter(_plays_in_place, readable))
+    slug = _slug(folder, entries)
+    submissions: list[Submission] = []
+    by_stem: dict[str, Submission] = {}
+    for path in sorted(set(entries).difference(helpers), key=lambda path: _precedence(path, in_place)):
+        stem = path.name if os.path.isdir(path) else stem_of(path.name)
+        if (first := by_stem.get(stem.lower())) and path not in in_place and not os.path.isdir(path):
+            first.paths.append(path)
+            first.notes.append(f"{plain(path.name)} is left out, for {plain(first.paths[0].name)}.")
+            continue
+        student = {"file": stem} | ({"username": stem.removeprefix(slug)} if slug else {})
+        # A link in a teacher's own folder is the teacher's way to enter what it leads to.
+        source = path if unpacked else Path(os.path.realpath(path))
+        uploads = None if path in in_place else [Upload(source, path.name)]
+        # A name has 32 characters, and a long title would leave none for the student.
+        label = student["username"] if slug and uploads and len(stem) > 32 else stem
+        submissions.append(Submission(BY_FILE + path.name, label, [student], [path], uploads))
+        by_stem.setdefault(stem.lower(), submissions[-1])
+    used = set(entries).difference(helpers)
+    if unused := [path.name for path in paths if path not in used and path.name != METADATA]:
+        say(f"Not taken for bots: {plain(', '.join(unused[:10]))}{', ...' * (len(unused) > 10)}")
+    return submissions
+
+
+def _precedence(path: Path, in_place: Collection[Path]) -> tuple[bool, bool, bool, Path]:
+    return path not in in_place, not os.path.isdir(path), path.suffix.lower() in DOCUMENT_SUFFIXES, path
+
+
+def _slug(folder: Path, entries: Sequence[Path]) -> str:
+    """What GitHub Classroom puts before each username."""
+    if folder.name.endswith(_CLASSROOM):
+        return folder.name.removesuffix(_CLASSROOM) + "-"
+    shared = os.path.commonprefix([path.name for path in entries])  # noqa: RUF071 (text, not paths)
+    return shared[: shared.rfind("-") + 1]
+
+
+def _plays_in_place(path: Path) -> bool:
+    if os.path.isdir(path):
+        return os.access(path, os.X_OK) and bot_toml_in(path) is not None
+    if path.name.lower().endswith((".py", ".py.txt")):
+        return True
+    # On a Windows or USB disk every file is executable.
+    return (
+        os.access(path, os.X_OK)
+        and not packing_of(path)
+        and not is_archive(path.name)
+        and not _is_document(path)
+    )
+
+
+def _is_entry(path: Path) -> bool:
+    """Whatever might be somebody's bot, so that nobody is left out without a word."""
+    if path.name in _NOT_ENTRIES:
+        return False
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return True
+    if packing_of(path) or is_archive(path.name) or path.suffix.lower() in _BUILT:
+        return True
+    if _is_document(path):
+        return not path.stem.lower().startswith(("readme", "index"))
+    return is_source(path) or (not path.suffix and os.access(path, os.X_OK))
+
+
+def _is_document(path: Path) -> bool:
+    return path.suffix.lower() in DOCUMENT_SUFFIXES

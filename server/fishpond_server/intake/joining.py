@@ -1,0 +1,195 @@
+"""Which row of a roster is whose. Titles are translated and renamed, so columns are known by their cells."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import permutations
+from typing import NamedTuple
+
+from fishpond_protocol.wire.names import without_accents
+
+from .roster import Roster, Row, as_roster, cell_of, header_of
+from .sites import Student
+
+# Two columns among this many may be the halves of a name.
+_NAME_COLUMNS = 8
+_TEST_STUDENT = re.compile(r"student, test|test student|[0-9a-f]{40}", re.IGNORECASE)
+_NO_STUDENT = re.compile(r"(points possible|(grand )?totals?|sum|average|mean|median)\W*", re.IGNORECASE)
+_SHARED_BY_A_GROUP = re.compile(r"team|group|repo|file|bot", re.IGNORECASE)
+
+
+class Joined(NamedTuple):
+    roster: Roster
+    #: For each of its rows, the position of the entry that is that student's.
+    owners: list[int | None]
+    #: Rows that may be an entry's, where several students have one name.
+    doubtful: set[int]
+    #: The titles of the columns that told.
+    by: list[str]
+
+
+def _id(text: str) -> str:
+    """A spreadsheet drops a number's leading zeros, and may add separators and decimals."""
+    if re.fullmatch(r"'?\d[\d,.' ]*", text):
+        return re.sub(r"\D", "", re.sub(r"[.,]00?$", "", text)).lstrip("0")
+    return text.casefold()
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text if text.isascii() else without_accents(text))).casefold()
+
+
+def _number_at_end(text: str) -> str:
+    found = re.fullmatch(r"\D+(\d+)", text)
+    return _id(found[1]) if found else ""
+
+
+def _other_way_round(name: str) -> str:
+    before, _, after = name.partition(",") if "," in name else name.rpartition(" ")
+    return _letters(after + before)
+
+
+def _before_at(text: str) -> str:
+    return text.partition("@")[0]
+
+
+Reading = Callable[[str], str]
+#: For each kind of id, surest first: how a student's is read, and the ways in which a cell may hold it.
+KINDS: dict[str, tuple[Reading, Sequence[Reading]]] = {
+    "user": (_id, [_id]),
+    "participant": (_id, [_number_at_end]),
+    "email": (_id, [_id]),
+    "sid": (_id, [_id]),
+    "submission": (_id, [_id]),
+    "username": (_id, [_id, lambda cell: _id(_before_at(cell))]),
+    "file": (
+        _letters,
+        [
+            _letters,
+            lambda cell: _letters(re.sub(r"\.\w{2,5}$", "", cell.rpartition("/")[2])),
+            lambda cell: _letters(_before_at(cell)),
+            _other_way_round,
+        ],
+    ),
+    "name": (_letters, [_letters, _other_way_round]),
+}
+_NAMES = ("file", "name")
+
+
+class _Join(NamedTuple):
+    kind: str
+    columns: tuple[int, ...]
+    #: By student, the rows that are theirs; and the rows that fit several students, or share their name.
+    rows: dict[int, list[int]]
+    doubtful: set[int]
+
+
+def join(rows: list[Row], entries: Sequence[Sequence[Student]]) -> Joined | None:
+    """`entries` has each entry's students. None if the roster has none of them."""
+    students = [student for entry in entries for student in entry]
+    entry_of = [at for at, entry in enumerate(entries) for _ in entry]
+    joins = [each for kind in KINDS for each in _joins(kind, rows, students, entry_of) if each.rows]
+    if not joins:
+        return None
+    names = max((each for each in joins if each.kind == "name"), key=_size, default=None)
+    joins = sorted(
+        (each for each in joins if not (names and _contradicts(each, names))), key=_size, reverse=True
+    )
+    owners: dict[int, int] = {}
+    placed: set[int] = set()
+    used: list[_Join] = []
+    for each in joins:
+        # A mark or a count may equal somebody's id by chance.
+        if each.kind not in _NAMES and (2 * _size(each) < _size(joins[0]) or _has_kind(used, each.kind)):
+            continue
+        for student, theirs in each.rows.items():
+            free = [
+                at for at in theirs if at not in owners and not _ruled_out(students[student], rows[at], used)
+            ]
+            if free and student not in placed:
+                owners |= dict.fromkeys(free, entry_of[student])
+                placed.add(student)
+                if not used or used[-1] is not each:
+                    used.append(each)
+    at = header_of(rows, min(owners))
+    header, first = ([], 0) if at is None else (rows[at], at + 1)
+    kept = [
+        number
+        for number, row in enumerate(rows[first:], first)
+        if number in owners or not _is_placeholder(row, header, used[0], near_top=number < first + 2)
+    ]
+    doubtful = used[0].doubtful.difference(owners)
+    return Joined(
+        as_roster(header, [rows[number] for number in kept]),
+        [owners.get(number) for number in kept],
+        {position for position, number in enumerate(kept) if number in doubtful},
+        list(dict.fromkeys(cell_of(header, n) or f"column {n + 1}" for each in used for n in each.columns)),
+    )
+
+
+def _size(join: _Join) -> int:
+    return len(join.rows)
+
+
+def _has_kind(joins: Sequence[_Join], kind: str) -> bool:
+    return any(each.kind == kind for each in joins)
+
+
+def _joins(
+    kind: str, rows: list[Row], students: Sequence[Student], entry_of: Sequence[int]
+) -> Iterator[_Join]:
+    read, ways = KINDS[kind]
+    wanted = defaultdict(list)
+    for at, student in enumerate(students):
+        if key := read(student.get(kind, "")):
+            wanted[key].append(at)
+    if not wanted:
+        return
+    # By columns and way of reading, then by key.
+    found: dict[tuple[tuple[int, ...], int], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for number, row in enumerate(rows):
+        for column, cell in enumerate(row):
+            for way, reading in enumerate(ways if cell else ()):
+                if (key := reading(cell)) in wanted:
+                    found[(column,), way][key].append(number)
+        halves = [_letters(cell) for cell in row[:_NAME_COLUMNS]] if kind in _NAMES else []
+        for a, b in permutations([at for at, half in enumerate(halves) if half], 2):
+            if (key := halves[a] + halves[b]) in wanted:
+                found[(a, b), 0][key].append(number)
+    for (columns, _), by_key in sorted(found.items()):
+        group = any(_SHARED_BY_A_GROUP.search(cell_of(row, columns[0])) for row in rows[:3])
+        may_share = kind not in _NAMES or (kind == "file" and group)
+        join = _Join(kind, columns, {}, set())
+        for key, numbers in by_key.items():
+            one_student = may_share or all(rows[number] == rows[numbers[0]] for number in numbers)
+            if one_student and len({entry_of[student] for student in wanted[key]}) == 1:
+                join.rows.update(dict.fromkeys(wanted[key], numbers))
+            else:
+                join.doubtful.update(numbers)
+        yield join
+
+
+def _contradicts(join: _Join, names: _Join) -> bool:
+    """A column of other numbers, such as 1 to 20, may fit every id and still give most the wrong name."""
+    agree = [names.rows[each][0] in rows for each, rows in join.rows.items() if each in names.rows]
+    return 2 * sum(agree) < len(agree)
+
+
+def _ruled_out(student: Student, row: Row, used: Sequence[_Join]) -> bool:
+    """A row with another id is a namesake's."""
+    for each in used:
+        if each.kind in student and each.kind not in _NAMES and (cell := cell_of(row, each.columns[0])):
+            read, ways = KINDS[each.kind]
+            if all(way(cell) != read(student[each.kind]) for way in ways):
+                return True
+    return False
+
+
+def _is_placeholder(row: Row, header: Row, main: _Join, near_top: bool) -> bool:
+    """Canvas has up to two rows of settings under its header, and a test student. People add totals."""
+    if row == header or _NO_STUDENT.fullmatch(row[0]) or (len(row) == 1 and row[0].startswith("#")):
+        return True
+    if any(map(_TEST_STUDENT.fullmatch, row[:4])):
+        return True
+    unknown = not any(cell_of(row, column) for column in main.columns)
+    return near_top and unknown and (main.kind == "user" or not row[0])
