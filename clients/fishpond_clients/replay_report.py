@@ -59,7 +59,9 @@ class Comparison:
         if choice.now != choice.then:
             self._changed.append(choice.turn)
             now = f"asks {self._ask(choice.now)}" if choice.now else "resigns"
-            then = f"Then, it asked {self._ask(choice.then)}." if choice.then else "Then, it made no move."
+            stored = self._record.names[self._seat]
+            did = f"asked {self._ask(choice.then)}" if choice.then else "made no move"
+            then = f"Then, {'it' if stored == self._name else stored} {did}."
             print(plain(f"{mark} now {now}{'' if choice.legal else ', which is illegal'}. {then}"))
         clock = self._record.move_ms
         if clock and choice.seconds * 1000 > clock:

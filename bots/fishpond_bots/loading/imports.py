@@ -58,6 +58,19 @@ def further_roots(script: str, folder: str) -> list[str]:
     return [root for root in dict.fromkeys(roots) if root != beside and os.path.isdir(root)]
 
 
+def added_roots(script: str) -> list[str]:
+    """The folders that a script seems to put on `sys.path`, going by the text in those calls."""
+    beside, tree = os.path.dirname(script), _parse(script)
+    values = {ast.unparse(node.targets[0]): node.value for node in tree.body if isinstance(node, ast.Assign)}
+    roots = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Call) and ast.unparse(node.func) in ("sys.path.insert", "sys.path.append"):
+            named = [values.get(part.id, part) for part in ast.walk(node) if isinstance(part, ast.Name)]
+            parts = [part for each in (*named, node) for part in _texts(each)]
+            roots += [os.path.normpath(os.path.join(beside, up, *parts)) for up in (".", "..")]
+    return list(filter(os.path.isdir, roots))
+
+
 def package_root(script: str) -> str:
     """The nearest folder above a file that is not a package."""
     folder = os.path.dirname(script)
@@ -78,6 +91,14 @@ def _imports(tree: ast.Module) -> Iterator[tuple[int, str]]:
         elif isinstance(node, ast.ImportFrom):
             prefix = f"{node.module}." if node.module else ""
             yield from ((node.level, prefix + alias.name) for alias in node.names)
+
+
+def _texts(node: ast.AST) -> Iterator[str]:
+    """The strings in an expression, from left to right."""
+    if isinstance(node, ast.Constant) and isinstance(node.value, str):
+        yield node.value.lstrip("/")
+    for child in ast.iter_child_nodes(node):
+        yield from _texts(child)
 
 
 def _parse(path: str) -> ast.Module:

@@ -54,11 +54,18 @@ def switch_off(tree: ast.AST) -> None:
     The module's real name stays `__main__`, so that pickles and process pools find its classes and
     functions just as they do under `python FILE`.
     """
+    kept: set[ast.AST] = set()
+    # An outer node is met before those in it.
     for node in ast.walk(tree):
+        if node in kept:
+            continue
         if isinstance(node, ast.Name) and node.id == "__name__" and isinstance(node.ctx, ast.Load):
             node.id = "__fishpond_name__"
+        elif isinstance(node, ast.Compare) and _mentions(node, {"__module__"}):
+            # cls.__module__ == __name__ asks where a class was defined.
+            kept.update(ast.walk(node))
         elif isinstance(node, ast.Compare) and _mentions(node, {"__name__"}):
-            # As in globals()["__name__"] == "__main__". The outer node is met first.
+            # As in globals()["__name__"] == "__main__".
             direct = any(isinstance(part, ast.Name) and part.id == "__name__" for part in ast.walk(node))
             for part in ast.walk(node):
                 if not direct and isinstance(part, ast.Constant) and part.value == "__main__":

@@ -12,7 +12,7 @@ from enum import Enum
 from importlib.machinery import PathFinder
 
 from . import main_block
-from .imports import read_sources
+from .imports import added_roots, read_sources
 from .names import Definitions, Function, attributes, bound, in_scope, read, set_as_global
 
 _CONNECTING = re.compile(r"connect|open_tcp_stream|^remote$|^dial", re.IGNORECASE)
@@ -35,7 +35,7 @@ def how_to_start(script: str, roots: Sequence[str]) -> Start:
 
 class _Code:
     def __init__(self, script: str, roots: Sequence[str]) -> None:
-        trees, self._external = read_sources(script, roots)
+        trees, self._external = read_sources(script, [*roots, *added_roots(script)])
         nodes = [node for tree in trees.values() for node in ast.walk(tree)]
         self._imports = [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
         # These are read before the trees are taken apart.
@@ -75,6 +75,8 @@ class _Code:
                     if alias.name in ("run", "*"):
                         functions.add(alias.asname or "run")
                     modules.update(bound([alias]))
+        # A `run` of the file's own hides the one that came with `import *`.
+        functions -= set(bound(filter(_is_definition, self._always)))
         for piece in code:
             if functions & read(piece):
                 return True

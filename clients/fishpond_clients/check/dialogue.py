@@ -37,6 +37,8 @@ class Dialogue:
         self.sent: deque[Message] = deque(maxlen=3)
         #: Whether any bytes have come, and whether a frame's length ever came apart from its body.
         self.spoke = self.writes_apart = False
+        #: The moves that have come.
+        self.moves = 0
         self._trace = trace
         self._reader = FrameReader(CLIENT_FRAME)
         self._bodies: deque[bytes] = deque()
@@ -141,6 +143,7 @@ class Dialogue:
             self.queue = message
         elif message["type"] == "move":
             self._answered = True
+            self.moves += 1
         return message
 
     def _traced(self, fault: Fault) -> Fault:

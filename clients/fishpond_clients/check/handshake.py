@@ -59,13 +59,16 @@ class Handshake:
                     dialogue = await self._await_hello(listener, process, sockets)
                     await self._await_queue(dialogue)
                     yield dialogue
-                except Fault as fault:
-                    # Its last stderr comes by another pipe.
+                    return
+                except Fault as raised:
+                    fault = raised
+                    # It may be about to say why by itself.
                     with trio.move_on_after(0.1):
                         await process.wait()
-                    fault.sent = list(self._dialogue.sent) if self._dialogue else []
-                    fault.stderr = process.stderr_tail()
-                    raise
+            # Only now, since a Python bot that is stuck says where as it is stopped.
+            fault.sent = list(self._dialogue.sent) if self._dialogue else []
+            fault.stderr = process.stderr_tail()
+            raise fault
 
     async def _await_hello(
         self, listener: trio.SocketListener, process: Process, sockets: AsyncExitStack

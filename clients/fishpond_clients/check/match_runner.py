@@ -8,6 +8,7 @@ import trio
 
 from fishpond_protocol.errors import IllegalMove
 from fishpond_protocol.wire.codecs import Message
+from fishpond_protocol.wording import counted
 from fishpond_server.server import Limits
 
 from .dialogue import Dialogue
@@ -22,6 +23,10 @@ MOST_MATCHES = Limits().concurrency
 _NO_MOVE = (
     "It never moves. Each `turn` needs a `move`, written and flushed, before the bot reads on. "
     "One read may also bring several frames, and none may be dropped. "
+    "If it is only slow, give it longer with --move-ms."
+)
+_STOPPED = (
+    "It stopped answering. It may be in a loop that never ends, or waiting for something. "
     "If it is only slow, give it longer with --move-ms."
 )
 
@@ -50,7 +55,11 @@ async def answer_to(dialogue: Dialogue, turns: dict[str, Message], deadline: flo
                 "Messages",
                 guess=True,
             )
-    raise Silence(f"no move in {move_ms} ms", _NO_MOVE, "Clocks and forfeits", guess=True)
+    came_back, cause = f"no move in {move_ms} ms", _NO_MOVE
+    if dialogue.moves:
+        waiting = next(iter(turns.values()))["turn"]
+        came_back, cause = f"{came_back} at turn {waiting}, after {counted(dialogue.moves, 'move')}", _STOPPED
+    raise Silence(came_back, cause, "Clocks and forfeits", guess=True)
 
 
 def queued(dialogue: Dialogue, ladder: tuple[str, int] | None) -> Message:

@@ -25,7 +25,7 @@ from .executables import (
 from .interpreters import Python, kit_folders, package_folders, python_for
 from .program import Program
 from .python_command import PythonCommand, python_command
-from .spelling import respelled
+from .spelling import is_inside, respelled
 
 # With -P, a random.py in the current folder can't pose as the standard library's.
 _KIT = (sys.executable, "-P", "-m", "fishpond_bots")
@@ -39,16 +39,17 @@ def run_words(program: Program) -> Sequence[str]:
     python, command = python_for(program), python_command(program.run, program.folder)
     if command is None:
         return _with_python(program, python, _executable(program, program.run))
+    start = (*command.prefix, python.executable, *command.flags)
     if command.interpreter and not _needs_kit(command, program.folder):
-        if command.through_tool and shutil.which(program.run[0]):
+        if command.through_tool and shutil.which(program.run[len(command.prefix)]):
             return program.run
-        return (python.executable, *command.flags, *command.rest)
+        return (*start, *command.rest)
     if python.kind == "ours":
-        return (sys.executable, *command.flags, *_KIT[1:], *command.rest)
+        return (*start, *_KIT[1:], *command.rest)
     # A bare `python` may be too old for the kit, and says nothing of which Python the author wants.
     stand_in = sys.executable if python.executable in ("py", "python", "python3") else ""
     folders = os.pathsep.join(kit_folders()), os.pathsep.join(package_folders())
-    return (python.executable, *command.flags, bootstrap.__file__, stand_in, *folders, *command.rest)
+    return (*start, bootstrap.__file__, stand_in, *folders, *command.rest)
 
 
 def build_words(program: Program) -> Sequence[str]:
@@ -58,7 +59,7 @@ def build_words(program: Program) -> Sequence[str]:
         named = command.interpreter
         if not named or not shutil.which(program.folder / named if "/" in named else named):
             executable = sys.executable if python.kind == "named" else python.executable
-            return (executable, *command.flags, *command.rest)
+            return (*command.prefix, executable, *command.flags, *command.rest)
     return _with_python(program, python, _executable(program, program.build))
 
 
@@ -92,10 +93,11 @@ def _executable(program: Program, words: Sequence[str]) -> Sequence[str]:
     # Beside Windows' name for a program may stand ours, as gradlew does beside gradlew.bat.
     if ending.lower() in _WINDOWS_ENDINGS:
         names = [first] * (ending.lower() == ".exe") + [stem, f"{stem}.sh", f"{stem}.out"]
+    in_folder = ending.lower() in _WINDOWS_ENDINGS and os.path.isfile(program.folder / first)
     for name in names:
         if found := _own_program(program, program.folder / name):
             return (*found, *rest)
-        if "/" not in name and shutil.which(name):
+        if "/" not in name and not in_folder and shutil.which(name):
             mend = is_shell(name) and rest and _may_read(program, program.folder / rest[0])
             mended = mend and through_shell([name], program.folder / rest[0])
             return (*mended, *rest[1:]) if mended else (name, *rest)
@@ -114,8 +116,7 @@ def _own_program(program: Program, path: Path) -> list[str] | None:
 
 def _may_read(program: Program, path: Path) -> bool:
     """A script's text can become part of the command, and so must not come from outside a sandbox."""
-    inside = Path(os.path.realpath(path)).is_relative_to(os.path.realpath(program.folder))
-    return inside or not program.confinement.sandbox
+    return is_inside(path, program.folder) or not program.confinement.sandbox
 
 
 def _why_not(program: Program, word: str) -> str:

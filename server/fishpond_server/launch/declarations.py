@@ -21,6 +21,7 @@ from .toml_file import MAX_BYTES, parse_toml, read_text
 
 MAX_REQUIREMENTS = 2000
 MAX_FILES = 50
+MAX_LENGTH = 2000
 # fishpond is not in any index, so a package of that name there would be a stranger's.
 _HAD_ALREADY = re.compile(r"fishpond(-(bots|protocol|server|clients))?|python3?|pkg-resources")
 # `pip freeze` lists these with no marker, and they can be installed on one system only.
@@ -34,7 +35,8 @@ _CONDA_BUILD = re.compile(r"[/_]\d{13}/(work|_build_env)\b|/croot/|conda-bld|fee
 _INDEX_OPTIONS = {"-i": "--index-url", "-f": "--find-links"} | {
     option: option for option in ("--index-url", "--extra-index-url", "--find-links", "--no-index", "--pre")
 }
-_INLINE = re.compile(r"^# /// script[ \t]*\n((?:#(?: .*)?\n)+?)# ///[ \t]*$", re.MULTILINE)
+_INLINE_START = re.compile(r"^# /// script[ \t]*\n", re.MULTILINE)
+_INLINE_REST = re.compile(r"((?:#(?: .*)?\n)+?)# ///[ \t]*$", re.MULTILINE)
 
 
 def declared_by(script: Path | None, folders: list[Path]) -> Dependencies:
@@ -48,8 +50,10 @@ def declared_by(script: Path | None, folders: list[Path]) -> Dependencies:
                     break
     except UserError as error:
         return Dependencies(files=tuple(reader.files), fault=str(error))
-    except (TypeError, AttributeError):
-        fault = f"{plain(str(reader.files[-1]))} has a value of the wrong type among its dependencies."
+    except (TypeError, ValueError, AttributeError):
+        fault = (
+            f"{plain(str(reader.files[-1]))} has a value of the wrong type or form among its dependencies."
+        )
         return Dependencies(files=tuple(reader.files), fault=fault)
     return reader.result()
 
@@ -61,6 +65,7 @@ class _Reader:
         self._constraints: list[str] = []
         self._origins: list[str] = []
         self._notes: list[str] = []
+        self._lines = 0
         self._python = ""
         self._own_name = ""
         self._folder = Path()
@@ -81,7 +86,7 @@ class _Reader:
                 text = file.read(MAX_BYTES)
         except OSError:
             return False
-        if not (found := _INLINE.search(text)):
+        if not ((start := _INLINE_START.search(text)) and (found := _INLINE_REST.match(text, start.end()))):
             return False
         self._folder = script.parent
         self.files.append(script)
@@ -129,7 +134,7 @@ class _Reader:
         if not os.path.isfile(path):
             raise UserError(f"the requirements name a file {quote(path.name)}, which is not there.")
         joined = ""
-        for number, raw in enumerate(read_text(path).split("\n"), 1):
+        for number, raw in enumerate([*read_text(path).split("\n"), ""], 1):
             line = re.sub(r"(^|\s)#.*", "", raw).strip()
             if line.endswith("\\"):
                 joined += line[:-1] + " "
@@ -137,6 +142,8 @@ class _Reader:
             line, joined, where = (joined + line).strip(), "", f"line {number} of {plain(path.name)}"
             option = re.fullmatch(r"(--[\w-]+|-\w)[\s=]*(.*)", line)
             flag, value = (option[1], option[2].strip("\"'")) if option else ("", line)
+            if flag or (value and constraints):
+                self._count(value, where)
             if flag in ("-r", "--requirement", "-c", "--constraint"):
                 included = respelled(Path(os.path.normpath(path.parent / value)))
                 self._read_requirements(included, constraints or flag in ("-c", "--constraint"))
@@ -147,15 +154,21 @@ class _Reader:
             elif flag not in ("", "-e", "--editable"):
                 self._notes.append(f"{where} is left out: {quote(flag)} is not an option that is followed.")
             elif value and constraints:
-                self._constraints.append(str(_parse(re.split(r"\s--", value)[0], where, url=False)))
+                self._constraints.append(str(_parse(_without_options(value), where, url=False)))
             elif value:
                 self._add(value, path.parent, where)
 
-    def _add(self, line: str, folder: Path, where: str) -> None:
-        if len(self._requirements) + len(self._origins) + len(self._notes) >= MAX_REQUIREMENTS:
+    def _count(self, line: str, where: str) -> None:
+        self._lines += 1
+        if self._lines > MAX_REQUIREMENTS:
             raise UserError(f"{where} goes past the limit of {MAX_REQUIREMENTS:,} requirements.")
+        if len(_without_options(line)) > MAX_LENGTH:
+            raise UserError(f"{where} has a requirement of over {MAX_LENGTH:,} characters.")
+
+    def _add(self, line: str, folder: Path, where: str) -> None:
+        self._count(line, where)
         hashes = "".join(f" --hash={value}" for value in re.findall(r"\s--hash[= ](\w+:\w+)", line))
-        line = re.split(r"\s--", line)[0].strip()
+        line = _without_options(line)
         if re.match(r"[.~]|[^@;<>=]*([/\\]|\.(whl|zip|tar\.gz)$)", line):
             self._add_place(None, line, folder, where)
             return
@@ -198,6 +211,10 @@ class _Reader:
             return False
         own = bool(name) and plainest == self._own_name
         return not (own or name in sys.stdlib_module_names or _HAD_ALREADY.fullmatch(plainest))
+
+
+def _without_options(line: str) -> str:
+    return re.split(r"\s--", line, maxsplit=1)[0].strip()
 
 
 def _parse(line: str, where: str, url: bool) -> Requirement:
@@ -243,13 +260,11 @@ def _place_in(source: Any) -> str | None:
 
 def _from_poetry(name: str, wanted: Any) -> Iterator[str]:
     """Poetry's own table, in which ^1.2 allows any later 1.x and ~1.2 any later 1.2.x."""
-    table = (
-        {"version": wanted}
-        if type(wanted) is str
-        else wanted[-1]
-        if wanted and type(wanted) is list
-        else wanted
-    )
+    if type(wanted) is list:
+        for each in wanted[-1:]:
+            yield from _from_poetry(name, each)
+        return
+    table = {"version": wanted} if type(wanted) is str else wanted
     if name == "python" or table.get("optional"):
         return
     versions = table.get("version", "*").strip()

@@ -10,17 +10,16 @@ from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import plain, quote
 
 from .executables import head
-from .spelling import folded
+from .spelling import folded, is_inside
 from .versions import files_in
 
 _NOT_FOUND = re.compile(
     r"no such file|not found|cannot find|can't (find|open|locate)|no module named|no rule to make",
     re.IGNORECASE,
 )
+_CRLF = "has Windows line ends (CRLF). Save it with LF, or run dos2unix on it."
 _CAUSES = {
-    r"\\r'|bad interpreter|^\S*: \d+: \?: not found": (
-        "A script has Windows line ends (CRLF). Save it with LF, or run dos2unix on it."
-    ),
+    r"\\r'|bad interpreter": f"A script {_CRLF}",
     r"(^|[/\s'\"])\._\w": (
         "Files whose names begin with ._ are left by macOS, and are not the bot's. "
         "Delete them: find . -name '._*' -delete"
@@ -54,6 +53,10 @@ def diagnose(output: str, folder: Path) -> str:
     lines = output.splitlines()[-30:]
     if found := _misspelled([line for line in lines if _NOT_FOUND.search(line)], folder):
         return found
+    # A shell begins its complaints with the script and the line.
+    for name in sorted(set(re.findall(r"(?m)^([\w./-]+\.(?:ba)?sh): (?:line )?\d+:", "\n".join(lines)))):
+        if b"\r\n" in head(folder / name) and is_inside(folder / name, folder):
+            return f"{name} {_CRLF}"
     return next((cause for sign, cause in _CAUSES.items() if re.search(sign, "\n".join(lines), re.M)), "")
 
 
@@ -65,14 +68,15 @@ def _misspelled(lines: list[str], folder: Path) -> str:
         for pattern in (r"""['"`‘]([^'"`‘’]+)['"’]""", r"([^\s:'\"`]+): (?i:no such|not found|cannot exec)")
         for word in re.findall(pattern, line)
     ]
-    files: list[Path] = []
+    # Both are bounded, since this runs in the process that referees.
+    files: dict[Path, str] = {}
     with suppress(UserError):
-        files += islice(files_in(folder, with_output=False), 5000 if named else 0)
-    for word in named:
+        for path in islice(files_in(folder, with_output=False), 2000 if named else 0):
+            files[path] = "/" + os.path.relpath(path, folder)
+    for word in list(dict.fromkeys(named))[-10:]:
         inside = re.sub(rf"^(\./|.*/{re.escape(folder.name)}/|/sandbox/bot/)", "", word)
         written = re.sub(r"\\+", "/", inside).removeprefix("./")
-        for path in files:
-            full = "/" + os.path.relpath(path, folder)
+        for path, full in files.items():
             # An import leaves out the ending, and Python's has dots for slashes.
             stem = os.path.splitext(full)[0].removesuffix("/__init__")
             for there, asked in ((full, written), (stem, written), (stem, written.replace(".", "/"))):
@@ -90,5 +94,5 @@ def _difference(word: str, asked: str, there: str, path: Path) -> str:
     if asked != there:
         return f"Letter case counts here: the file is {quote(there, 200)}, not {quote(asked, 200)}."
     if re.match(rb"#![^\n]*\r\n", head(path)):
-        return f"{plain(there)} has Windows line ends (CRLF). Save it with LF, or run dos2unix on it."
+        return f"{plain(there)} {_CRLF}"
     return ""

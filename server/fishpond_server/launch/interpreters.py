@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
+from importlib.machinery import PathFinder
 from importlib.metadata import Distribution, distributions
 from importlib.util import find_spec
 from pathlib import Path
@@ -89,6 +90,12 @@ def package_folders() -> list[str]:
     )
 
 
+def not_in(folders: list[str], modules: Iterable[str]) -> set[str]:
+    """Those of these top-level modules that are neither in the standard library nor in these folders."""
+    others = set(modules) - sys.stdlib_module_names
+    return {name for name in others if not PathFinder.find_spec(name, folders)}
+
+
 def _suits(venv: Path, dependencies: Dependencies, script: Path | None) -> bool:
     """Whether a folder is a virtual environment that works here, and has what the bot needs."""
     if not (os.path.isfile(venv / "pyvenv.cfg") and runs_here(venv / "bin/python")):
@@ -101,9 +108,11 @@ def _suits(venv: Path, dependencies: Dependencies, script: Path | None) -> bool:
     if (3, int(found[1])) == _OUR_VERSION:
         installed = {**_our_packages(), **installed}
     elif script and os.path.isfile(script):
-        # Ours are compiled for another version of Python, and so can't stand in.
+        # Ours are for another version of Python, so it must not rely on them. msgpack needs no compiled part.
         with suppress(OSError):
-            if {"numpy", "scipy"} & read_sources(str(script), [str(script.parent)]).external - set(installed):
+            imported = read_sources(str(script), [str(script.parent)]).external - {"msgpack"}
+            lacking = not_in([str(packages)], (name for name in imported if not name.startswith("fishpond_")))
+            if lacking != not_in(package_folders(), lacking):
                 return False
     return _meet(dependencies, installed)
 

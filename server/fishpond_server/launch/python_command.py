@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,27 +23,30 @@ class PythonCommand(NamedTuple):
     script: Path | None
     #: It begins with `uv run` or the like.
     through_tool: bool = False
-
-
-def is_python(word: str) -> bool:
-    return bool(_PYTHON.fullmatch(os.path.basename(word)))
+    #: A leading `env` and its variables.
+    prefix: tuple[str, ...] = ()
 
 
 def python_command(words: Sequence[str], folder: Path) -> PythonCommand | None:
     first, *rest = words or [""]
     if first.lower().endswith(".py"):
         return PythonCommand("", (), tuple(words), folder / first)
+    if first == "env":
+        prefix = (first, *takewhile(lambda word: re.match(r"\w+=", word), rest))
+        inner = python_command(words[len(prefix) :], folder)
+        return inner and inner._replace(prefix=(*prefix, *inner.prefix))
     if first in _RUNNERS and rest[:1] == ["run"] and (inner := python_command(rest[1:], folder)):
         return inner._replace(interpreter=inner.interpreter or "python", through_tool=True)
-    if not is_python(first):
+    if not _PYTHON.fullmatch(os.path.basename(first)):
         return None
     flags: list[str] = []
     while rest and rest[0].startswith("-") and rest[0] not in ("-m", "-c"):
         flag = rest.pop(0)
+        if flag in ("-W", "-X") and rest:
+            flags += [flag, rest.pop(0)]
         # Windows' launcher takes a version, as in py -3.12
-        flags += (
-            [] if flag[1:2].isdigit() else [flag, rest.pop(0)] if flag in ("-W", "-X") and rest else [flag]
-        )
+        elif not flag[1:2].isdigit():
+            flags.append(flag)
     if rest[:1] == ["-m"] and rest[1:]:
         found = script_of(rest[1], str(folder))
         return PythonCommand(first, tuple(flags), tuple(rest), Path(found) if found else None)

@@ -71,7 +71,9 @@ async def _check_out(repository: Path, commit: str, copy: Path) -> list[Path]:
                 try:
                     missing += await _check_out(repository / name, about.split()[2], copy / name)
                 except UserError:
-                    missing.append(copy / name)
+                    # One that was never fetched is one that the bot does without.
+                    if not (repository / name).is_dir() or any((repository / name).iterdir()):
+                        missing.append(copy / name)
     return missing
 
 

@@ -33,6 +33,11 @@ def respelled(path: Path) -> Path:
     return found
 
 
+def is_inside(path: Path, folder: Path) -> bool:
+    """Whether it is, wherever its links lead."""
+    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
+
+
 def with_slashes(line: str) -> str:
     """A command line, with / in each word that is a Windows path."""
     return _WORDS.sub(

@@ -2,10 +2,10 @@
 
 import os
 from contextlib import suppress
-from pathlib import Path
 
 from .executables import built_for
 from .program import Program
+from .spelling import is_inside
 from .versions import files_in, named_files
 
 _OBJECTS = (".o", ".obj")
@@ -26,7 +26,7 @@ def age_output(program: Program) -> None:
         path for path in named_files(program.run, folder) if built_for(path) or path.suffix == ".jar"
     ]
     for path in compiled:
-        if Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder)):
+        if is_inside(path, folder):
             with suppress(OSError):
                 # A day in 1980, since a zip file can hold none before that year.
                 os.utime(path, (315_700_000, 315_700_000))

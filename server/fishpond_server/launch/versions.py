@@ -15,7 +15,7 @@ from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import plain, quote
 
 from .build_cache import BuildRecord, read_build_record, record_path, write_build_record
-from .interpreters import python_for
+from .interpreters import not_in, package_folders
 from .program import Program
 from .spelling import respelled
 
@@ -94,9 +94,12 @@ def _sources(program: Program) -> tuple[set[Path], set[Path]]:
             if found := module_files(str(root), f"{module}.__main__"):
                 files.update(map(Path, found))
                 break
+    imported: set[str] = set()
     for script in [str(path) for path in files if path.suffix.lower() == ".py"]:
         roots = [str(folder) if by_module else os.path.dirname(script), *further_roots(script, str(folder))]
-        files.update(map(Path, read_sources(script, roots).trees))
+        own, external = read_sources(script, roots)
+        files.update(map(Path, own))
+        imported |= external
     added: set[Path] = set()
     if program.project:
         inside = list(files_in(folder, with_output=False, links=links))
@@ -107,8 +110,8 @@ def _sources(program: Program) -> tuple[set[Path], set[Path]]:
             added.update(
                 path for path in (*inside, *linked) if path.suffix.lower() in _BUILT_FROM and path.is_file()
             )
-    # They make no difference to a bot that runs on fishpond's own Python.
-    if program.dependencies and python_for(program).kind == "cached":
+    # Release 1.0 could play any other bot, and did not count these.
+    if program.dependencies and not_in(package_folders(), imported):
         added.update(filter(os.path.isfile, program.dependencies.files))
     return files, added - files
 

@@ -146,6 +146,17 @@ def test_a_report_has_all_five_parts_and_the_trace_hides_secrets():
     assert "session: (hidden)" in done.stderr
 
 
+@pytest.mark.slow
+def test_a_bot_that_loops_is_told_when_and_where(tmp_path):
+    (tmp_path / "pike.py").write_text(
+        "moves = iter(range(1, 99))\ndef think():\n    while True: __import__('time').sleep(1)\n"
+        "def choose(turn):\n    if next(moves) > 15:\n        think()\n    return turn.legal[0]\n"
+    )
+    said = fishpond("check", "pike.py", "--wait", 60, cwd=tmp_path, status=1).stdout
+    assert re.search(r"no move in 5000 ms at turn \d+, after 15 moves", said) and "never moves" not in said
+    assert re.search(r'pike.py", line 6, in choose\n.*\n.*pike.py", line 3, in think', said)
+
+
 def test_a_traced_line_is_safe_to_print():
     line = line_for({"type": "x\x1b[2J", "a\n": ["\x07", b"\x1b", None, "y" * 999], b"token": "secret"})
     assert line == f'x?[2J {{a?: ["?", bin "?", nil, "{"y" * 40}"... (999 characters)], bin token: (hidden)}}'

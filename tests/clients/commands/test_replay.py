@@ -85,9 +85,14 @@ def test_illegal_moves_and_silence_are_failures(tell):
     assert "no move in 50 ms" in silent.stdout
 
 
+def test_a_stored_ask_is_credited_to_the_bot_that_made_it(tell):
+    said = tell(WHOLE, "--seat", "bob", "--bot", LEAST).stdout
+    assert set(re.findall(r"(\w+) now asks .* Then, (\w+) asked", said)) == {("least", "bob")}
+
+
 def test_the_turn_that_was_forfeited_is_asked_again(tell):
     said = tell(TIMED_OUT, "--seat", 0, "--bot", LEAST).stdout
-    assert re.search(r"Turn 0: least now asks .* Then, it made no move\.\n +You forfeit: out of time", said)
+    assert re.search(r"Turn 0: least now asks .* Then, ann made no move\.\n +You forfeit: out of time", said)
 
 
 @pytest.mark.parametrize(

@@ -37,6 +37,7 @@ def declared(folder, files, text="bot.py"):
     "files",
     [
         {"requirements.txt": "bait==1.0"},
+        {"requirements.txt": "bait==1.0 \\"},
         {"Requirements.TXT": "\ufeff# Mine\r\n\r\n  bait==1.0  # for lures\r\n"},
         {"requirements.txt": "bait==1.0\r\nfishpond==1.0.0\r\n".encode("utf-16")},
         {"requirements.txt.txt": "bait==1.0\nrandom\npython==3.11\nfishpond_bots\npkg_resources==0.0.0"},
@@ -107,6 +108,8 @@ def test_poetrys_versions(tmp_path, wanted, line):
         ({"requirements.txt": "numpy=1.26=py311"}, "line 1 .* is not a requirement: 'numpy=1.26=py311'"),
         ({"requirements.txt": "-r gone.txt"}, "'gone.txt', which is not there"),
         ({"requirements.txt": "bait\n" * 2001}, "limit of 2,000"),
+        ({"requirements.txt": "-c more.txt", "more.txt": "bait\n" * 2001}, "limit of 2,000"),
+        ({"requirements.txt": "./" + "[" * 500_000}, "over 2,000 characters"),
         ({"pyproject.toml": "[project]\ndependencies = 'bait'"}, "must be an array"),
         ({"pyproject.toml": "[project]\ndependencies = [3]"}, "wrong type"),
         ({"pyproject.toml": "[project\n"}, "pyproject.toml is not valid TOML"),
@@ -134,10 +137,20 @@ def test_nothing_is_installed_for_a_bot_that_needs_nothing_more(tmp_path):
     assert not (cache_folder() / "environments").exists()
     for line in ("msgpack<0.1", "hypercorn[h3]"):
         write(tmp_path, {"requirements.txt": line})
-        assert python_for(program := resolve("bot.py", tmp_path)).kind == "cached"
-        assert program.version != plain.version
+        assert python_for(resolve("bot.py", tmp_path)).kind == "cached"
 
 
+def test_a_files_version_follows_the_packages_that_are_installed_for_it(tmp_path):
+    folders = (write(tmp_path, {"bot.py": TELLS, "requirements.txt": f"bait=={n}.0"}) for n in (1, 2, 1))
+    first, second, again = (resolve("bot.py", folder).version for folder in folders)
+    assert first == again != second
+
+
+def test_a_script_full_of_openings_of_metadata_has_none(tmp_path):
+    assert not declared(tmp_path, {"bot.py": "# /// script\n" * 70_000})
+
+
+@pytest.mark.slow
 def test_bots_get_their_own_versions_of_a_package_and_a_failure_benches_one(tmp_path):
     files = {"ann.py": INLINE + TELLS}
     for name, line in (("bob", "bait>1"), ("cy", "no-such-bait"), ("dee", "bait==1.0")):
