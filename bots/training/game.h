@@ -34,6 +34,17 @@ typedef struct {
     int taken[SEATS], lacked[SEATS][UNITS], passed[SEATS][13], strays[SEATS];
 } Match;
 
+// A file that wants to follow the events defines WATCHED, and these. Each is called before its cards move.
+#ifdef WATCHED
+static void saw_ask(int seat, int target, int rank, int cards);
+static void saw_card(const Match *m, int seat, int card, int dealt, int wanted);
+static void saw_set(int source, int winner, int rank);
+#else
+#define saw_ask(...)
+#define saw_card(...)
+#define saw_set(...)
+#endif
+
 static int rank_of(int unit) { return unit / SPAN; }
 static Mask cards_of(int unit) { return GAME == SUITS ? BIT(unit) : RANK(unit); }
 
@@ -79,6 +90,7 @@ static int has_set(const Match *m, int seat, int rank) {
 static void lay(Match *m, int source, int rank, int winner, int dealt, int just_drawn) {
     Mask cards = m->hand[source] & RANK(rank);
     while (COUNT(cards) > SET_SIZE) cards ^= BIT(63 - __builtin_clzll(cards));
+    saw_set(source, winner, rank);
     m->hand[source] ^= cards, m->laid |= cards, m->idle = 0;
     m->score[winner] += GAME == JAMBO && m->owner[rank] == winner ? 3 : 1;
     m->owner[rank] = winner;
@@ -96,10 +108,17 @@ static void note_deal(Match *m, int seat) {
 }
 
 // `wanted` is the unit that would be lucky, or -1.
+static int take_top(Match *m, int seat, int dealt, int wanted) {
+    int card = m->deck[52 - m->pond];
+    saw_card(m, seat, card, dealt, wanted);
+    m->hand[seat] |= BIT(card), m->pond--;
+    return card;
+}
+
 static int draw(Match *m, int seat, int wanted, int winner) {
-    int card = m->deck[52 - m->pond--];
+    int card = take_top(m, seat, 0, wanted);
     int lucky = wanted >= 0 && cards_of(wanted) & BIT(card);
-    m->hand[seat] |= BIT(card), m->idle = 0;
+    m->idle = 0;
     int set = has_set(m, seat, card / 4);
     if (lucky) {
         m->shown[seat] |= BIT(card), m->holds[seat] |= BIT(card);
@@ -125,7 +144,7 @@ static void give_turn(Match *m, int seat) {
         if (!m->hand[seat] && !m->pond) seat = left;
         else if (GAME == JAMBO && all == m->hand[seat]) draw(m, seat, -1, left), seat = left;
         else if (GAME != JAMBO && !m->hand[seat]) {
-            for (int i = 0; i < hand_size(m) && m->pond; i++) m->hand[seat] |= BIT(m->deck[52 - m->pond--]);
+            for (int i = 0; i < hand_size(m) && m->pond; i++) take_top(m, seat, 1, -1);
             note_deal(m, seat);
         } else { m->seat = seat; return; }
     }
@@ -135,9 +154,9 @@ static void deal(Match *m, int players, const uint8_t *deck) {
     memset(m, 0, sizeof *m);
     m->players = players;
     memcpy(m->deck, deck, 52);
-    m->pond = 52 - hand_size(m) * players;
+    m->pond = 52;
     for (int rank = 0; rank < 13; rank++) m->owner[rank] = m->asker[rank] = -1;
-    for (int i = 0; i < 52 - m->pond; i++) m->hand[i % players] |= BIT(deck[i]);
+    for (int i = 0; i < hand_size(m) * players; i++) take_top(m, i % players, 1, -1);
     for (int seat = 0; seat < players; seat++) note_deal(m, seat);
     give_turn(m, 0);
 }
@@ -181,6 +200,7 @@ static void play(Match *m, Move move) {
     int seat = m->seat, target = move.target, unit = move.unit, rank = rank_of(unit);
     int blind = GAME == JAMBO, again = 0;
     Mask wanted = cards_of(unit), taken = blind && !(m->hand[seat] & wanted) ? 0 : m->hand[target] & wanted;
+    saw_ask(seat, target, rank, COUNT(taken));
     m->idle++;
     note_choice(m, target, unit);
     m->misses[seat] += !taken, m->asker[rank] = seat, m->was_hit[rank] = taken != 0;

@@ -2,76 +2,16 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "asks.h"
+#include "players.h"
 
-enum { LANES = 32, BATCH = 32, LONGEST = 1024, TRIAL_MATCHES = 10000 };
-enum { RANDOM, GREEDY, MEMORY, HOARDER, SHARK };
+enum { BATCH = 32, LONGEST = 1024, TRIAL_MATCHES = 10000 };
 // The share of opponents of each kind, in per cent, at two seats and at more.
 static const int MIX[2][5] = {{4, 4, 70, 10, 12}, {10, 20, 52, 8, 10}};
 static const int CROWDS[] = {3, 3, 4, 4, 4, 4, 5, 6};
 // Weights stay within what a signed byte holds in 64ths.
-static const float BOUND = 127 / 64.f, GAIN = .5f, LAMBDA = .85f;
+static const float BOUND = 127 / 64.f, LAMBDA = .85f;
 
-static uint64_t state;
-static uint32_t roll(uint32_t sides) {
-    uint64_t z = state += 0x9E3779B97F4A7C15u;  // SplitMix64
-    z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9u, z = (z ^ z >> 27) * 0x94D049BB133111EBu;
-    return ((z ^ z >> 31) >> 32) * sides >> 32;
-}
-static float uniform(void) { return roll(1 << 24) / (float)(1 << 24); }
-
-static void shuffle_and_deal(Match *m, int players) {
-    uint8_t deck[52] = {0};
-    for (int i = 0; i < 52; i++) {
-        int j = roll(i + 1);
-        deck[i] = deck[j], deck[j] = i;
-    }
-    deal(m, players, deck);
-}
-
-// The house bots, and the hoarder: a known hit, or else as `greedy`.
-static Move scripted(const Match *m, int kind) {
-    Move moves[MOST_MOVES], choice = {0, 0};
-    int count = legal(m, moves), blind = GAME == JAMBO, best = -99, ties = 0;
-    Mask visible = blind ? 0 : m->hand[m->seat];
-    for (int s = 0; s < m->players && blind; s++) if (s != m->seat) visible |= m->hand[s];
-    for (int i = 0; i < count; i++) {
-        int worth = kind >= MEMORY ? promise(m, blind ? m->seat : moves[i].target, moves[i].unit) : 0;
-        Mask rank = RANK(rank_of(moves[i].unit));
-        if (kind == GREEDY || (kind == HOARDER && worth != KNOWN))
-            worth = blind ? -COUNT(rank & (visible | m->laid)) : COUNT(rank & visible);
-        if (worth > best) best = worth, ties = 0;
-        if (worth == best && !roll(++ties)) choice = moves[i];
-    }
-    return choice;
-}
-
-// The net: an ask's rows are summed, and its worth is the positive part of one half less that of the other.
-static _Alignas(64) float net[ROWS][LANES], slope[ROWS][LANES], drift[ROWS][LANES], spread[ROWS][LANES];
-static int first_row[FEATURES];
-
-// Left to itself, gcc adds these one float at a time, and training takes twice as long.
-typedef float Eight __attribute__((vector_size(32), aligned(4), may_alias));
-
-static void sum_rows(float *sum, const uint8_t *values, int from, int to) {
-    Eight parts[LANES / 8];
-    for (int j = 0; j < LANES / 8; j++) parts[j] = ((Eight *)sum)[j];
-    for (int f = from; f < to; f++)
-        for (int j = 0; j < LANES / 8; j++) parts[j] += ((Eight *)net[first_row[f] + values[f - from]])[j];
-    for (int j = 0; j < LANES / 8; j++) ((Eight *)sum)[j] = parts[j];
-}
-
-static void weigh(const Asks *asks, float sums[][LANES], float *worth) {
-    float shared[LANES] = {0};
-    sum_rows(shared, asks->shared, 0, SHARED);
-    for (int i = 0; i < asks->count; i++) {
-        float half[LANES / 2], *sum = memcpy(sums[i], shared, sizeof shared);
-        sum_rows(sum, asks->own[i], SHARED, FEATURES);
-        for (int j = 0; j < LANES / 2; j++) half[j] = MAX(sum[j], 0) - MAX(sum[j + LANES / 2], 0);
-        for (int j = 0; j < 4; j++) half[j] = half[j] + half[j + 4] + half[j + 8] + half[j + 12];
-        worth[i] = GAIN * (half[0] + half[1] + half[2] + half[3]);
-    }
-}
+static _Alignas(64) float slope[ROWS][LANES], drift[ROWS][LANES], spread[ROWS][LANES];
 
 // The critic: a table entry for each rank, and two for the sizes of the hands.
 enum { CRITIC_TERMS = 15, PHASES = 18, RANK_STATES = PHASES * 4 * 4 * 5 * 3 * 2 * 3, SIZE_STATES = PHASES * 12 };
@@ -111,12 +51,9 @@ static int pick(Step *step, int explore) {
     float *odds = step->odds, total = 0;
     int count = step->asks.count, best = 0;
     weigh(&step->asks, step->sums, odds);
+    if (!explore) return best_of(odds, count);
     for (int i = 0; i < count; i++) if (odds[i] > odds[best]) best = i;
     float top = odds[best];
-    if (!explore) {
-        for (int i = 0, ties = 0; i < count; i++) if (odds[i] == top && !roll(++ties)) best = i;
-        return best;
-    }
     for (int i = 0; i < count; i++) total += odds[i] = expf(MAX(odds[i] - top, -30));
     for (int i = 0; i < count; i++) odds[i] /= total;
     float left = uniform();
@@ -203,16 +140,13 @@ double learn(int crowded, int matches, uint64_t seed, uint8_t *weights) {
     state = seed;
     memset(critic, 0, sizeof critic), memset(slope, 0, sizeof slope);
     memset(drift, 0, sizeof drift), memset(spread, 0, sizeof spread);
-    for (int f = 1; f < FEATURES; f++) first_row[f] = first_row[f - 1] + SIZES[f - 1];
+    number_rows();
     for (int row = 0; row < ROWS; row++)
         for (int j = 0; j < LANES; j++) net[row][j] = .2f * (uniform() - .5f);
     for (int i = 1; i <= matches; i++) {
         Match m;
         int players = crowded ? CROWDS[roll(sizeof CROWDS / sizeof *CROWDS)] : 2, kinds[SEATS];
-        for (int s = 0; s < players; s++) {
-            kinds[s] = RANDOM;
-            for (int left = roll(100); (left -= MIX[crowded][kinds[s]]) >= 0;) kinds[s]++;
-        }
+        for (int s = 0; s < players; s++) kinds[s] = kind_from(MIX[crowded]);
         kinds[roll(players)] = SHARK;
         float to_come = 1 - (float)i / matches;
         shuffle_and_deal(&m, players);

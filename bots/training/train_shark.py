@@ -6,8 +6,6 @@ It needs a C compiler, since the matches are played by learn.c. A seed gives the
 
 import argparse
 import ctypes
-import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -16,27 +14,20 @@ from functools import partial
 from hashlib import sha256
 from pathlib import Path
 
+import compiler
 from fishpond_bots.house.shark.net import NET_BYTES, NETS, WEIGHTS
 
-# For each game, in the order of game.h: the matches to learn from at two seats, and at more.
+# For each game: the matches to learn from at two seats, and at more.
 MATCHES = {
     "go-fish": (3_000_000, 800_000),
     "go-fish-pairs": (1_500_000, 300_000),
     "go-fish-suits": (400_000, 120_000),
     "jambo": (1_500_000, 300_000),
 }
-# These allow vector instructions, but none that would round differently from one processor to another.
-FLAGS = ("-O3", "-march=native", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math")
 
 
-def build(game: str, folder: Path, flags: tuple[str, ...] = FLAGS) -> ctypes.CDLL:
-    library, source = folder / f"{game}.so", Path(__file__).with_name("learn.c")
-    command = [os.environ.get("CC", "cc"), *flags, f"-DGAME={list(MATCHES).index(game)}", "-shared", "-fPIC"]
-    try:
-        subprocess.run([*command, source, "-o", library, "-lm"], check=True)
-    except (OSError, subprocess.CalledProcessError) as error:
-        sys.exit(f"Training needs a C compiler, as cc or $CC: {error}")
-    trainer = ctypes.CDLL(str(library))
+def build(game: str, folder: Path, flags: tuple[str, ...] = compiler.FLAGS) -> ctypes.CDLL:
+    trainer = compiler.build("learn.c", game, folder, flags)
     trainer.learn.restype = ctypes.c_double
     return trainer
 
