@@ -12,7 +12,8 @@ from statistics import fmean, stdev
 from types import SimpleNamespace
 
 from fishpond_bots import play_match
-from fishpond_server.ladder.duel import margin_of, share_beaten
+from fishpond_protocol.game.record import share_beaten
+from fishpond_server.ratings.paired import margin_of
 from fishpond_server.ratings.sequential import SequentialTest, logistic_estimate
 
 DUELS = [

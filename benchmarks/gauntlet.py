@@ -12,8 +12,8 @@ import argparse
 from intervals import BOTS as ENTRANTS
 
 from fishpond_bots import play_match
+from fishpond_bots.arrays import np
 from fishpond_server.ladder.schedule import against
-from fishpond_server.ratings.arrays import np
 from fishpond_server.ratings.fit import Z95
 from tests.rig.ladders import all_errors, rate
 

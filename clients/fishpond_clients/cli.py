@@ -20,6 +20,8 @@ COMMANDS = {
         "standings": "show the rankings",
         "matches": "list stored matches, such as a bot's losses",
         "replay": "tell a stored match move by move",
+        "review": "show where a match was lost: its luck, and what each move cost",
+        "luck": "work out the luck of matches from an import or an older store",
         "web": "serve the standings and replays to a browser",
     },
     "Host a server": {

@@ -15,7 +15,14 @@ from fishpond_server.ratings.standings import Ladder
 
 _CSV_KEYS = ("rank", "name", "version", "latest", "rating", "low", "high", "matches", "wins", "shared_wins")
 _CSV_KEYS_AFTER = ("win_rate", "ms_per_move", "group", "close_to", "forfeits")
-_CSV_KEYS_LAST = ("first_played", "provisional", "unfinished", "leaderboard_rank", "leaderboard_rating")
+_CSV_KEYS_LAST = (
+    "first_played",
+    "provisional",
+    "unfinished",
+    "leaderboard_rank",
+    "leaderboard_rating",
+    "luck",
+)
 _CSV_KEYS_OF_ENTRY = ("source", "identical_to", "notes")
 
 

@@ -4,7 +4,7 @@ import json
 import textwrap
 from collections.abc import Sequence
 
-from fishpond_protocol.wording import counted, listed, percent, plain
+from fishpond_protocol.wording import LUCK_EXPLAINED, counted, listed, percent, plain, signed
 from fishpond_server.ratings import standings
 from fishpond_server.ratings.rows import Standing, only
 from fishpond_server.ratings.standings import Ladder
@@ -86,6 +86,7 @@ def _results(ladder: Ladder, rows: Sequence[Standing]) -> dict[str, list[str]]:
         ">95% interval": [_interval(row, ladder.anchor) for row in rows],
         ">matches": [f"{row.matches:,}" for row in rows],
         ">won": [percent(row.bot.total.win_rate or 0) for row in rows],
+        ">luck": [signed(row.luck) * ladder.adjusted for row in rows],
     }
 
 
@@ -104,6 +105,7 @@ def _forfeits(row: Standing) -> str:
 
 def _notes(ladder: Ladder, rows: Sequence[Standing], close: dict[int, str]) -> list[str]:
     notes = [f"Ratings are in Elo, with {ladder.anchor or 'the mean'} at 0."]
+    notes += [LUCK_EXPLAINED] * ladder.adjusted
     placed = [row for row in rows if not row.provisional]
     if len(close) == 2:
         both = listed([_label(rows[rank - 1]) for rank in close])
@@ -118,7 +120,7 @@ def _notes(ladder: Ladder, rows: Sequence[Standing], close: dict[int, str]) -> l
             "Each group has its own zero."
         )
     elif len(placed) == len(rows) > 1 and not close:
-        notes.append("Every gap is bigger than luck explains, at 95% confidence.")
+        notes.append("Every gap is bigger than chance explains, at 95% confidence.")
     if len(placed) < len(rows):
         notes.append(
             f"A provisional bot has no place yet: that takes {ladder.matches_needed} finished matches, "
@@ -127,9 +129,7 @@ def _notes(ladder: Ladder, rows: Sequence[Standing], close: dict[int, str]) -> l
     if any(row.rated.fall for row in rows):
         notes.append("The intervals allow for matches that are open or were aborted going either way.")
     if any(round(row.rated.lowered) for row in rows):
-        notes.append(
-            "A rating is lowered by the luck that trying many versions brings, until it has more matches."
-        )
+        notes.append("A rating is lowered by what trying many versions can gain, until it has more matches.")
     return notes
 
 

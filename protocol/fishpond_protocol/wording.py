@@ -2,6 +2,11 @@
 
 from collections.abc import Sequence
 
+#: To go with any table of ratings that has a column for luck.
+LUCK_EXPLAINED = (
+    "Luck is how many wins a bot's cards were worth, above or below average cards. The ratings leave it out."
+)
+
 
 def quote(value: object, width: int = 48) -> str:
     """Someone else's value, short and free of control characters, for use in a message."""
@@ -39,6 +44,12 @@ def counted(count: int, noun: str) -> str:
 def percent(share: float) -> str:
     """Give it the share unrounded: 14 in 27 is 51.9%, but 0.5185 is 51.8%."""
     return f"{share:.1%}"
+
+
+def signed(number: float, digits: int = 1) -> str:
+    """Such as "+1.5" and "-0.3", and "0.0" with no sign."""
+    rounded = round(number, digits) + 0.0
+    return f"{rounded:{'+' if rounded else ''},.{digits}f}"
 
 
 def listed(words: Sequence[str], last: str = "and") -> str:

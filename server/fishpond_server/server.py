@@ -1,6 +1,7 @@
 """Starting a server inside a Trio program. This is the whole interface: nothing else reaches behind it."""
 
 import logging
+import os
 import secrets
 import socket
 import ssl
@@ -27,7 +28,8 @@ from .core.status import RunningMatch, Status, spectator_view, status_of, summar
 from .net.clock import Clock
 from .net.listener import Listener, listen
 from .net.loop import Loop
-from .ratings.reader import LadderReader
+from .ratings.luck_task import keep_luck
+from .ratings.worker import Worker
 from .store import Store
 from .store.thread import StoreThread
 
@@ -200,8 +202,14 @@ async def open_server(
         local = Listener(stack.enter_context(listen("127.0.0.1", 0)), private=True)
         jobs = read_ladder = None
         if store is not None:
+            luck_is_due = store.count_luck_due() > 0
             jobs = stack.enter_context(closing(StoreThread(store)))
-            read_ladder = stack.enter_context(closing(LadderReader(store.address, jobs.deliver))).read
+            standings = stack.enter_context(closing(Worker("the standings", jobs.deliver)))
+            question = {"for": "standings", "db": os.fsencode(store.address)}
+
+            def read_ladder(game: str, players: int, then: Callable[[Message | Exception], None]) -> None:
+                standings.ask(question | {"game": game, "players": players}, then)
+
         clock = Clock()
         environment = Environment(
             clock.now,
@@ -221,5 +229,7 @@ async def open_server(
         stack.callback(server._close)
         async with trio.open_nursery() as nursery:
             nursery.start_soon(loop.run)
+            if store and jobs:
+                nursery.start_soon(keep_luck, store.address, jobs, luck_is_due, engine.lobby.endings.total)
             yield server
             nursery.cancel_scope.cancel()

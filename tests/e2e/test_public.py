@@ -86,6 +86,7 @@ def outputs(folder):
         "ladder --bots entries --roster roster.csv --matches 8",
         "duel random greedy --matches 4",
         "standings",
+        "review --name random --matches 3",
         "matches random --limit 1000",
         "names issue ann",
         "names list",
@@ -93,7 +94,9 @@ def outputs(folder):
         words = command.split()
         yield from keys_of(json.loads(fishpond(*words, "--json", cwd=folder).stdout), f"json {words[0]} ")
     for line in fishpond("export", cwd=folder).stdout.splitlines():
-        yield from keys_of(json.loads(line), "json export ")
+        yield from keys_of(match := json.loads(line), "json export ")
+    review = fishpond("review", match["match"], "--json", cwd=folder)
+    yield from keys_of(json.loads(review.stdout), "json review MATCH ")
     for column in fishpond("standings", "--csv", cwd=folder).stdout.splitlines()[0].split(","):
         yield f"csv standings {column}"
 

@@ -1,6 +1,6 @@
 """An author who plays versions of one bot against `random`, with no store and no cards."""
 
-from fishpond_server.ratings.arrays import np
+from fishpond_bots.arrays import np
 from fishpond_server.ratings.standings import Ladder
 from fishpond_server.store import Bot, LadderCounts, Results
 from fishpond_server.store.tallies import Pairs
@@ -48,5 +48,5 @@ class Author:
             bot = Bot(number, "go-fish", 2, "author", str(version), total=Results(wins + losses, wins))
             bot.last_rated = version == self.chosen, number
             bots.append(bot)
-            pairs.flat.extend((1, number, losses, 0, wins))
+            pairs.add([(1, number, losses, 0, wins)])
         return Ladder(LadderCounts("go-fish", 2, total, bots, pairs))

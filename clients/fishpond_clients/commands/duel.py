@@ -1,7 +1,8 @@
 """Find out whether bot A is better than bot B, and stop as soon as that is known.
 
 Each is a house bot, a folder with a bot.toml, a .py file or a command line in quotes. PATH@REV is a
-folder or file as it was at a git revision. Every deck is played from both sides. Nothing is stored.
+folder or file as it was at a git revision. Every deck is played from both sides, and the
+luck of the cards is taken out. Nothing is stored.
 """
 
 from argparse import Namespace
@@ -14,6 +15,7 @@ from .options import (
     add_jobs,
     add_move_ms,
     add_players,
+    add_raw,
     add_seed,
     number,
     whole,
@@ -55,6 +57,7 @@ def add_arguments(parser: Parser) -> None:
     add_move_ms(parser)
     add_jobs(parser)
     add_confinement(parser)
+    add_raw(parser)
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
@@ -77,6 +80,7 @@ def run(args: Namespace) -> int:
         move_ms=args.move_ms,
         seed=args.seed,
         jobs=args.jobs or cores(),
+        raw=args.raw,
         sandbox=args.sandbox,
         memory_mb=args.memory_mb,
     )

@@ -20,6 +20,7 @@ from .options import (
     add_jobs,
     add_move_ms,
     add_players,
+    add_raw,
     add_seed,
     whole,
 )
@@ -70,6 +71,7 @@ def add_arguments(parser: Parser) -> None:
     add_jobs(parser)
     add_confinement(parser)
     add_db(parser, None)
+    add_raw(parser)
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print JSON")
     form.add_argument("--csv", action="store_true", help="print CSV")
@@ -150,6 +152,7 @@ def _config(args: Namespace) -> "LadderConfig":
         "against": args.against and tuple(args.against),
         "against_base": args.against and Path(),
         "anonymous": args.anonymous or None,
+        "raw": args.raw or None,
         "sandbox": args.sandbox or None,
         "memory_mb": args.memory_mb,
         "games": args.game and (args.game,),

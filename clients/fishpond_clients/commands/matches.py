@@ -8,12 +8,12 @@ from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from fishpond_protocol.errors import UserError
-from fishpond_protocol.wording import nearest
 
 from .options import Parser, add_db, add_game, add_players, player_name, whole
+from .stored import check_bot
 
 if TYPE_CHECKING:
-    from fishpond_server.store import Listed, Store
+    from fishpond_server.store import Listed
 
 EXAMPLES = ["fishpond matches mybot --losses", "fishpond matches --forfeits --limit 100 --json"]
 
@@ -45,7 +45,7 @@ def run(args: Namespace) -> None:
         raise UserError(f"{flag} needs a bot's name, as in: fishpond matches mybot --losses")
     with open_store(args.db) as store:
         if args.name:
-            _check_bot(store, args.name, args.version)
+            check_bot(store, args.name, args.version)
         page = store.matches(
             args.name,
             game=args.game,
@@ -67,19 +67,6 @@ def run(args: Namespace) -> None:
         seat = "" if newest.seat is None else f" --seat {newest.seat}"
         more = "There are more: raise --limit. " if page.older else ""
         print(f"\n{more}To see one: fishpond replay {newest.record.match[:8]}{seat}", file=sys.stderr)
-
-
-def _check_bot(store: "Store", name: str, version: str | None) -> None:
-    from fishpond_protocol.wording import quote
-
-    versions = list(dict.fromkeys(bot.version for bot in store.versions(name)))
-    if not versions:
-        raise UserError(
-            f"no bot called {name} has played in {store.label}.{nearest(name, store.bot_names())}"
-        )
-    if version is not None and version not in versions:
-        known = ", ".join(filter(None, versions[:8])) or "none"
-        raise UserError(f"{name} has no version {quote(version)}. Its newest are: {known}")
 
 
 def _as_json(listed: "Listed") -> dict[str, object]:

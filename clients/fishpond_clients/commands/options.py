@@ -137,6 +137,12 @@ def add_jobs(parser: Parser) -> None:
     )
 
 
+def add_raw(parser: Parser) -> None:
+    parser.add_argument(
+        "--raw", action="store_true", help="go by the results as played, with no luck taken out"
+    )
+
+
 def add_confinement(parser: Parser) -> None:
     parser.add_argument(
         "--sandbox",

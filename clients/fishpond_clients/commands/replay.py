@@ -9,10 +9,10 @@ import sys
 from typing import TYPE_CHECKING
 
 from fishpond_protocol.errors import UserError
-from fishpond_protocol.game.variants import game_called
-from fishpond_protocol.wording import plain, quote
+from fishpond_protocol.wording import plain
 
 from .options import BOT_HELP, Parser, add_db, add_move_ms, add_trace
+from .stored import MATCH_HELP, find_match, find_seat, seats_of
 
 if TYPE_CHECKING:
     from fishpond_protocol.game.record import Record
@@ -26,7 +26,7 @@ EXAMPLES = [
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.add_argument("match", metavar="MATCH", help="a match's id, or its beginning; see fishpond matches")
+    parser.add_argument("match", metavar="MATCH", help=MATCH_HELP)
     parser.add_argument(
         "--seat", metavar="N", help="show only what this seat saw: its number from 0, or its name"
     )
@@ -40,23 +40,14 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from fishpond_protocol.game.record import replay
-    from fishpond_server.store import open_store
-
     from ..replay_report import replay_lines
 
     if args.bot is None and (args.trace or args.move_ms is not None):
         raise UserError("--trace and --move-ms are for use with --bot.")
     if args.bot is not None and args.html is not None:
         raise UserError("--html and --bot can't be used together.")
-    with open_store(args.db) as store:
-        record = store.record(args.match)
-    game_called(record.game)
-    try:
-        replay(record)
-    except ValueError as error:
-        raise UserError(f"match {record.match} is damaged in the store: {error}.") from None
-    seat = None if args.seat is None else _seat(args.seat, record)
+    record = find_match(args.db, args.match)
+    seat = None if args.seat is None else find_seat(args.seat, record)
     if args.bot is not None:
         return _rerun(args, record, seat)
     if args.html is not None:
@@ -85,19 +76,6 @@ def _write_page(path: str, record: "Record", seat: int | None) -> None:
     print(f"Wrote {plain(path)}. Open it in a browser.", file=sys.stderr)
 
 
-def _seat(text: str, record: "Record") -> int:
-    numbers, names = [str(seat) for seat in range(len(record.names))], [name.lower() for name in record.names]
-    if text in numbers:
-        return int(text)
-    if names.count(text.lower()) == 1:
-        return names.index(text.lower())
-    raise UserError(f"{quote(text)} is not one seat of this match. {_seats(record)}")
-
-
-def _seats(record: "Record") -> str:
-    return plain(f"The seats are {', '.join(f'{seat} ({name})' for seat, name in enumerate(record.names))}.")
-
-
 def _rerun(args: argparse.Namespace, record: "Record", seat: int | None) -> int:
     from functools import partial
 
@@ -114,7 +92,7 @@ def _rerun(args: argparse.Namespace, record: "Record", seat: int | None) -> int:
     program = resolve(args.bot)
     if seat is None:
         if record.names.count(program.name) != 1:
-            raise UserError(f"--bot needs --seat N, the seat to put it in. {_seats(record)}")
+            raise UserError(f"--bot needs --seat N, the seat to put it in. {seats_of(record)}")
         seat = record.names.index(program.name)
     trio.run(build, program, (), say)
     # Longer than the clock, so that a move that came too late is still seen.

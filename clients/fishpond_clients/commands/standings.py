@@ -11,7 +11,7 @@ from fishpond_protocol.errors import UserError
 from fishpond_protocol.game.variants import GAMES
 from fishpond_protocol.wording import counted, quote
 
-from .options import Parser, add_db, add_game, add_players, whole
+from .options import Parser, add_db, add_game, add_players, add_raw, whole
 
 if TYPE_CHECKING:
     from fishpond_server.store import Store
@@ -42,13 +42,14 @@ def add_arguments(parser: Parser) -> None:
         action="store_true",
         help="print the latest ladder run's results again, with the benched",
     )
+    add_raw(parser)
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print JSON")
     form.add_argument("--csv", action="store_true", help="print CSV")
 
 
 def run(args: Namespace) -> None:
-    from fishpond_server.ratings.standings import ladders
+    from fishpond_server.ratings.standings import ladders, luck_reminder
     from fishpond_server.store import open_store
 
     from .. import standings_csv, standings_report
@@ -57,7 +58,9 @@ def run(args: Namespace) -> None:
         if args.last_run:
             _print_last_run(store, args)
             return
-        ranked = ladders(store, args.game, args.players)
+        ranked = ladders(store, args.game, args.players, args.raw)
+        if not args.raw and (note := luck_reminder(store)):
+            print(note, file=sys.stderr)
         for game in sorted(set(store.games()).difference(GAMES)):
             note = (
                 f"{store.label} also has matches of {quote(game)}, which needs a later version of fishpond."
@@ -84,6 +87,7 @@ def _print_last_run(store: "Store", args: Namespace) -> None:
     if stored is None:
         raise UserError(f"{store.label} has no account of a ladder's run. Leave --last-run out, or run one.")
     results = Results.from_stored(stored)
+    results.raw |= args.raw
     ranked = results.ladders(store, args.game, args.players)
     if (since := store.count() - results.stored) > 0:
         print(f"The ratings also count what was stored since: {counted(since, 'match')}.", file=sys.stderr)

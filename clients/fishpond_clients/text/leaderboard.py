@@ -4,11 +4,12 @@
 <- ladder     its `leaderboard`; it may come after the answers to later messages
 """
 
+from textwrap import wrap
 from time import monotonic
 
 from fishpond_bots.client import Client
 from fishpond_protocol.wire.codecs import Message
-from fishpond_protocol.wording import counted, plain
+from fishpond_protocol.wording import LUCK_EXPLAINED, counted, plain, signed
 
 from ..output import column_lines
 
@@ -70,10 +71,12 @@ def _lines(ladder: Message, most: int | None) -> list[str]:
             ">rating": [str(row["rating"]) for row in rows],
             ">95% interval": [f"{row['low']} to {row['high']}" * (row["low"] < row["high"]) for row in rows],
             ">matches": [f"{row['matches']:,}" for row in rows],
+            ">luck": [signed(row["luck"], 0) if row.get("luck") else "" for row in rows],
             ">forfeits": [f"{row['forfeited']:,}" if row.get("forfeited") else "" for row in rows],
             "note": ["provisional" if row.get("provisional") else "" for row in rows],
         }
     )
     if len(rows) < len(every):
         title += f"; the best {len(rows)}"
-    return [title, "", *lines]
+    note = ["", *wrap(LUCK_EXPLAINED, 79)] if any(row.get("luck") for row in rows) else []
+    return [title, "", *lines, *note]

@@ -35,6 +35,13 @@ def ended_text(when: datetime, detail: str = "milliseconds") -> str:
     return when.astimezone(UTC).isoformat(timespec=detail).replace("+00:00", "Z")
 
 
+def share_beaten(record: Record, seat: int) -> float:
+    """Of the other seats, counting a shared place as half. At a table of two, it is the share of a win."""
+    mine = record.places[seat]
+    beaten = sum((mine < place) + (mine == place) / 2 for place in record.places) - 0.5
+    return beaten / (len(record.places) - 1)
+
+
 def steps(record: Record) -> Iterator[Position]:
     """One position, changed in place: after the deal, and after each move or forfeit.
 

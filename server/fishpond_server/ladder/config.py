@@ -34,6 +34,7 @@ FILE_KEYS = (
     "seed",
     "jobs",
     "db",
+    "raw",
     "sandbox",
     "memory_mb",
 )
@@ -74,6 +75,8 @@ class LadderConfig:
     seed: int | None = None
     jobs: int = field(default_factory=cores)
     db: str = "fishpond.db"
+    # Results are taken as played, with the luck left in.
+    raw: bool = False
     sandbox: bool = False
     memory_mb: int | None = None
     # The ladder file, which may hold the seed and the store's password.
@@ -130,6 +133,7 @@ def read_ladder_file(path: Path) -> LadderConfig:
         "start_seconds": keys.whole("start_seconds", 1),
         "seed": keys.whole("seed", -(2**63), 2**63 - 1),
         "jobs": keys.whole("jobs", 1, MAX_JOBS),
+        "raw": keys.flag("raw"),
         "sandbox": keys.flag("sandbox"),
         "memory_mb": keys.whole("memory_mb", MIN_MEMORY_MB, MAX_MEMORY_MB),
         "file": path,

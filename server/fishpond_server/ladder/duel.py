@@ -2,17 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 import trio
 
 from fishpond_protocol.errors import UserError
-from fishpond_protocol.game.deck import fresh_deal, seeded_deal
+from fishpond_protocol.game.deck import fresh_deal, resalted, seeded_deal
 from fishpond_protocol.game.record import Record
+from fishpond_protocol.wire.codecs import Message
 
 from ..launch import build, require_sandbox, resolve, with_unique_names
-from ..ratings.sequential import SequentialTest
+from ..ratings.paired import Luck, PairScorer
+from ..ratings.worker import Worker, answer_to
 from .batch import Batch, Display, clear_logs, open_batch, until_signal
 from .config import LadderConfig
 from .entrant import Entrant
@@ -21,8 +25,9 @@ from .matchmaker import Fixture
 
 # Who fills the other seats of a larger table.
 _OTHERS = "memory"
-# What a forfeit costs in margin: as much as losing every book of go-fish.
-_FORFEIT_MARGIN = 13
+# The most pairs whose luck is asked for at once.
+_PAIRS_AT_ONCE = 200
+_COUNT_EVERY = 0.05
 
 
 class Duel:
@@ -32,10 +37,8 @@ class Duel:
         self._config = config
         self._game, self._players = config.games[0], config.players[0]
         self._display = display
-        self._measure = margin_of if by == "margin" else share_beaten
-        # Face to face, what A gains B loses, so a difference between them shows twice over.
-        self._weight = 0.5 if self._players == 2 else 1.0
-        self.test = SequentialTest(elo, normalised=by == "margin", reach=self._weight)
+        self._scorer = PairScorer(self._players, by)
+        self.test = self._scorer.new_test(elo)
         programs = (
             replace(resolve(text), named=False, confinement=config.confinement) for text in config.bots
         )
@@ -47,6 +50,9 @@ class Duel:
         # Results wait here so that pairs count in the order dealt: short matches are no fair sample.
         self._results: dict[int, Record] = {}
         self._next = 0
+        # Pairs that are over and not yet counted, each with the seat of A and B.
+        self._finished: list[tuple[Record, Record, int]] = []
+        self._all_played = False
         self._playing = trio.CancelScope()
 
     async def play(self) -> None:
@@ -64,8 +70,11 @@ class Duel:
                 batch.on_tick = lambda: self._check(batch)
                 await batch.wait_for_bots()
                 self._check(batch)
-                with self._playing:
-                    await batch.play(self._fixtures(a, b, rest), self._count)
+                with self._playing, closing(Worker("the luck")) as worker:
+                    async with trio.open_nursery() as nursery:
+                        nursery.start_soon(self._count_pairs, worker)
+                        await batch.play(self._fixtures(a, b, rest), self._note)
+                        self._all_played = True
         self.signal = interruption.signal
 
     def _fixtures(self, a: Entrant, b: Entrant, others: Sequence[Entrant]) -> Iterator[Fixture]:
@@ -76,23 +85,45 @@ class Duel:
             seat = pair % players
             for number, (bot, rival) in enumerate(((a, b), (b, a)), 2 * pair):
                 rest = others or [rival]
-                yield Fixture(number, (*rest[:seat], bot, *rest[seat:]), deal)
+                yield Fixture(number, (*rest[:seat], bot, *rest[seat:]), resalted(deal))
 
-    def _count(self, fixture: Fixture, record: Record) -> None:
+    def _note(self, fixture: Fixture, record: Record) -> None:
         results = self._results
         results[fixture.number] = record
-        while self.test.verdict == "undecided" and self._next in results and self._next + 1 in results:
+        while self._next in results and self._next + 1 in results:
             with_a, with_b = results.pop(self._next), results.pop(self._next + 1)
-            seat = self._next // 2 % self._players
-            self._next += 2
             if with_a.rated and with_b.rated:
-                self.test.add(
-                    0.5 + self._weight * (self._measure(with_a, seat) - self._measure(with_b, seat))
-                )
+                self._finished.append((with_a, with_b, self._next // 2 % self._players))
+            self._next += 2
+
+    async def _count_pairs(self, worker: Worker) -> None:
+        while self._finished or not self._all_played:
+            await trio.sleep(0 if len(self._finished) > _PAIRS_AT_ONCE else _COUNT_EVERY)
+            pairs, self._finished = self._finished[:_PAIRS_AT_ONCE], self._finished[_PAIRS_AT_ONCE:]
+            lucks = iter(await self._luck_of(pairs, worker))
+            for with_a, with_b, seat in pairs:
+                self.test.add(self._scorer.score(seat, (with_a, next(lucks)), (with_b, next(lucks))))
                 for played in (with_a, with_b):
                     self.forfeits.update(played.names[forfeit["seat"]] for forfeit in played.forfeits)
-        if self.test.verdict != "undecided":
-            self._playing.cancel()
+                if self.test.verdict != "undecided":
+                    self._playing.cancel()
+                    return
+
+    async def _luck_of(self, pairs: Sequence[tuple[Record, Record, int]], worker: Worker) -> Sequence[Luck]:
+        """For each match, that of the seat of A or B."""
+        if self._config.raw or not pairs:
+            return [(0, 0)] * 2 * len(pairs)
+        question = {
+            "for": "seat luck",
+            "records": [record for *records, _ in pairs for record in records],
+            "seats": [seat for *records, seat in pairs for _ in records],
+        }
+        try:
+            answer: Message = await answer_to(partial(worker.ask, question))
+        except OSError as error:
+            raise UserError(f"the process that takes the luck out failed ({error}). Try --raw.") from None
+        lucks: Sequence[Luck] = answer["luck"]
+        return lucks
 
     def _check(self, batch: Batch) -> None:
         test = self.test
@@ -105,20 +136,3 @@ class Duel:
             self._display.show(text, test.pairs, total)
         else:
             self._display.show(f"Waiting for {', '.join(batch.starting) or 'the first results'}", 0, 1)
-
-
-def share_beaten(record: Record, seat: int) -> float:
-    """Of the other seats, counting a shared place as half."""
-    mine = record.places[seat]
-    beaten = sum((mine < place) + (mine == place) / 2 for place in record.places) - 0.5
-    return beaten / (len(record.places) - 1)
-
-
-def margin_of(record: Record, seat: int) -> float:
-    """A seat's points over the average of the others."""
-    if any(forfeit["seat"] == seat for forfeit in record.forfeits):
-        return -_FORFEIT_MARGIN
-    if record.reason == "forfeit":
-        return _FORFEIT_MARGIN
-    mine = record.scores[seat]
-    return mine - (sum(record.scores) - mine) / (len(record.scores) - 1)

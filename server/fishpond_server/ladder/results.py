@@ -48,6 +48,8 @@ class Results:
     rows: list[tuple[str, int, str, str | None]] | None = None
     #: The matches in the store when the run ended.
     stored: int = 0
+    #: Whether the ratings take the results as played, with the luck left in.
+    raw: bool = False
 
     @property
     def absent(self) -> list[Enrolled]:
@@ -69,7 +71,7 @@ class Results:
 
         kinds = [kind for kind in self.kinds if game in (None, kind[0]) and players in (None, kind[1])]
         counts = (each for kind in kinds for each in store.counts(*kind))
-        ranked = (Ladder(each._replace(bots=list(map(shown, each.bots)))) for each in counts)
+        ranked = (Ladder(each._replace(bots=list(map(shown, each.bots))), self.raw) for each in counts)
         return [ladder for ladder in ranked if ladder.standings]
 
     def as_stored(self) -> dict[str, Any]:

@@ -17,7 +17,8 @@ from fishpond_protocol.game.record import Record
 
 from ..launch import Program, require_sandbox
 from ..launch.supervisor import log_path
-from ..ratings.standings import Ladder, ladders
+from ..ratings.luck import catch_up
+from ..ratings.standings import Ladder, ladders, luck_reminder
 from ..store import Store, open_store
 from .batch import Batch, Display, clear_logs, open_batch, show_matches, until_signal
 from .config import LadderConfig
@@ -30,6 +31,8 @@ from .schedule import Lineup, by_quota, round_robin, share_out, shuffled, uncert
 
 # Uncertainties are worked out again after this many matches, and then whenever the number has doubled.
 _FIRST_ROUND = 500
+# Matches of earlier runs whose luck a run works out at its end.
+_OLDER_LUCK = 5000
 
 
 @dataclass
@@ -89,8 +92,10 @@ async def run_ladder(config: LadderConfig, display: Display) -> Outcome:
     if any(os.path.exists(log_path(logs, program.name)) for program in chain(programs, *opponents)):
         outcome.logs = logs
     if results:
-        outcome.results, results.kinds = results, kinds
+        outcome.results, results.kinds, results.raw = results, kinds, config.raw
         with open_store(config.db, create=True) as store:
+            if not config.raw:
+                _finish_luck(store, store.count() - stored_before, display)
             if config.bots_folder:
                 results.rows = _rows_of_run(store, results, [*chain(programs, *opponents)], stored_before)
             outcome.ladders, results.stored = results.ladders(store), store.count()
@@ -117,6 +122,14 @@ def _rows_of_run(
             if took_part and (played or name not in benched):
                 rows.append((*kind, name, bot.version))
     return rows
+
+
+def _finish_luck(store: Store, played: int, display: Display) -> None:
+    """The server's task has done most of it. A long backlog is left to `fishpond luck`."""
+    most = min(store.count_luck_due(), max(played, 0) + _OLDER_LUCK)
+    catch_up(store, most, lambda done: display.show("Taking the luck out", done, most))
+    if note := luck_reminder(store):
+        display.say(note)
 
 
 class _TooFew(Exception):
@@ -200,7 +213,9 @@ class _Stage:
 
     async def _standing(self, bots: Sequence[Entrant]) -> tuple[list[float], list[int]]:
         """Each bot's rating and matches in the store."""
-        found = await trio.to_thread.run_sync(ladders, self._store, self._game, self._players)
+        found = await trio.to_thread.run_sync(
+            ladders, self._store, self._game, self._players, self._config.raw
+        )
         rows = {(row.name.lower(), row.version): row for ladder in found for row in ladder.standings}
         theirs = [rows.get((bot.name.lower(), bot.program.version)) for bot in bots]
         return [row.rating if row else 0 for row in theirs], [row.matches if row else 0 for row in theirs]

@@ -1,20 +1,25 @@
-"""The process that answers a server's `standings`. Its standard input is a socket to that server."""
+"""The process that works out standings and luck. Its standard input is a socket to its parent."""
 
 import gc
 import os
 import socket
 import threading
 from contextlib import suppress
+from functools import cache
 from queue import SimpleQueue
 
+from fishpond_protocol.game.record import Record
 from fishpond_protocol.wire.codecs import Message, decode_trusted, encode
 from fishpond_protocol.wire.frames import SERVER_FRAME, FrameReader
 
 from ..store import Store, StoreError, open_store
+from .luck import BATCH, next_batch, seat_luck
 from .standings import ladder_message
 
-# When the cores are busy the matches come first, and yet a fit gets about a quarter of one.
+# When the cores are busy the matches come first, and yet this process gets about a quarter of one.
 _NICENESS = 5
+# By ladder: the store's `changes`, and the answer that is right for it.
+_ladders: dict[tuple[str, int], tuple[int, Message]] = {}
 
 
 def listen(server: socket.socket, questions: "SimpleQueue[Message]") -> None:
@@ -27,29 +32,39 @@ def listen(server: socket.socket, questions: "SimpleQueue[Message]") -> None:
     os._exit(0)
 
 
+@cache
+def store_at(db: bytes) -> Store:
+    return open_store(os.fsdecode(db))
+
+
+def answer(question: Message) -> Message:
+    if question["for"] == "seat luck":
+        return {"luck": seat_luck(list(map(Record._make, question["records"])), question["seats"])}
+    store = store_at(question["db"])
+    if question["for"] == "stored luck":
+        more = store.count_luck_due() > BATCH
+        return {"batch": next_batch(store), "more": more}
+    ladder, changes = (question["game"], question["players"]), store.changes()
+    if ladder not in _ladders or _ladders[ladder][0] != changes:
+        _ladders[ladder] = changes, ladder_message(store, *ladder)
+    return _ladders[ladder][1]
+
+
 def main() -> None:
     os.nice(_NICENESS)
     # Reading a million rows would set it off thousands of times.
     gc.disable()
+    gc.freeze()
     server = socket.socket(fileno=0)
     questions: SimpleQueue[Message] = SimpleQueue()
     threading.Thread(target=listen, args=(server, questions), daemon=True).start()
-    store: Store | None = None
-    # By ladder: the store's `changes`, and the answer that is right for it.
-    answers: dict[tuple[str, int], tuple[int, Message]] = {}
     while True:
-        question = questions.get()
-        ladder = question["game"], question["players"]
         try:
-            store = store or open_store(os.fsdecode(question["db"]))
-            changes = store.changes()
-            if ladder not in answers or answers[ladder][0] != changes:
-                answers[ladder] = changes, ladder_message(store, *ladder)
-            answer = answers[ladder][1]
+            reply = answer(questions.get())
         except StoreError as error:
-            answer = {"error": ascii(str(error))}
+            reply = {"error": ascii(str(error))}
         with suppress(OSError):
-            server.sendall(encode(answer))
+            server.sendall(encode(reply))
         gc.collect()
 
 

@@ -5,8 +5,9 @@ from math import sqrt
 from statistics import NormalDist
 from typing import Literal
 
+from fishpond_bots.arrays import Floats, np
+
 from ..store import Bot
-from .arrays import Floats, np
 
 Shortfall = Literal["few matches", "many unfinished"]
 

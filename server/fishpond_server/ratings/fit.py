@@ -5,8 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from .arrays import Floats, Ints, np
+from fishpond_bots.arrays import Floats, Ints, np
+
+from ..store.luck import LUCK_UNIT
 from .graph import Graph
+from .sequential import luck_counted
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -28,6 +31,10 @@ class _Results(NamedTuple):
     wins: Floats
     ties: Floats
     losses: Floats
+    # Sums over its matches: of the luck of `a`, of that times its result less a half, and of its square.
+    luck: Floats
+    luck_by_result: Floats
+    luck_squared: Floats
 
 
 @dataclass(frozen=True)
@@ -50,17 +57,21 @@ class Fit:
     """Each array goes by the bots' numbers. They cost a few passes over the pairs; `errors` costs more."""
 
     def __init__(self, graph: Graph, results: _Results, players: int, anchor: int | None) -> None:
-        wins, ties, losses = results
+        wins, ties, losses, luck, luck_by_result, luck_squared = results
         points, missed = wins + ties / 2, losses + ties / 2
         self._points = graph.totals(points, missed).clip(min=1e-100)
         self._missed = graph.totals(missed, points).clip(min=1e-100)
-        strengths = _strengths(graph, points, missed)
+        strengths = _strengths(graph, points, missed, luck)
         # On a large ladder these take megabytes each.
         del points, missed
         chances, against = _chances(graph, strengths)
         information = (wins + ties + losses) * chances * against
         # The scatter that was seen, not the model's: ties, above all, make it smaller.
         scatter = wins * against**2 + losses * chances**2 + ties * (chances - 0.5) ** 2
+        counted = luck_counted(chances)
+        scatter += counted * (counted * luck_squared - 2 * (luck_by_result + (0.5 - chances) * luck))
+        #: The wins that each bot's cards were worth, which its rating leaves out.
+        self.luck: Floats = graph.totals(counted * luck, -counted * luck) / (players - 1)
         # The results of one match share each seat's luck. For even players that widens the variance by
         # exactly this, which is 1 at a table of two.
         scatter *= ELO**2 * (players + 1) / 3
@@ -81,7 +92,7 @@ class Fit:
 
         weight = graph.totals(information, information).clip(min=1e-100)
         #: The standard error that each rating would have if all the others were known exactly.
-        self.luck: Floats = np.sqrt(graph.totals(scatter, scatter)) / weight
+        self.own_errors: Floats = np.sqrt(graph.totals(scatter, scatter)) / weight
         # Elo for each unit of the log odds of a bot's score. Uneven opponents make it more than ELO.
         self._slope = ELO * self._points * self._missed / (self._points + self._missed) / weight
 
@@ -116,9 +127,11 @@ def fit(
 
     At a table of `players`, each two seats are one result. `anchor` is rated 0; a group without it has a
     mean of 0. Counts need not be whole, or positive: a score of x enters with its own scatter as
-    4x(1 - x) ties, and wins and losses that make up the rest.
+    4x(1 - x) ties, and wins and losses that make up the rest. Rows may go on with the store's three sums
+    of luck, which is then taken out.
     """
-    a, b, (wins, ties, losses) = _each_pair_once(bots, np.asarray(pairs).reshape(-1, 5))
+    rows = np.asarray(pairs)
+    a, b, results = _each_pair_once(bots, rows if rows.size else np.zeros((0, 5)))
     if bots > DENSE_BOTS:
         from .sparse import SparseGraph
 
@@ -126,39 +139,49 @@ def fit(
     else:
         graph = Graph(bots, a, b)
     share = prior / 4 / np.maximum(np.bincount(a, minlength=bots) + np.bincount(b, minlength=bots), 1)
-    for counts in (wins, losses):
+    for counts in (results.wins, results.losses):
         counts += share[a] + share[b]
-    return Fit(graph, _Results(wins, ties, losses), players, anchor)
+    return Fit(graph, results, players, anchor)
 
 
 def _each_pair_once(bots: int, rows: Floats) -> tuple[Ints, Ints, _Results]:
     """The pairs that have met, in order, with the lower number as `a`."""
     a, b = rows[:, 0].astype(np.int32), rows[:, 1].astype(np.int32)
-    wins, ties, losses = rows[:, 2:].T.astype(np.float64, order="C")
+    columns = np.zeros((6, len(rows)))
+    columns[: rows.shape[1] - 2] = rows[:, 2:].T
+    columns[3:] *= LUCK_UNIT
     # The store's rows are already so, and sorting a million of them is not free.
     if not ((a < b).all() and (np.diff(a * np.int64(bots) + b) > 0).all()):
         keys, slots = np.unique(np.minimum(a, b) * np.int64(bots) + np.maximum(a, b), return_inverse=True)
-        turned = np.where(a < b, wins, losses), ties, np.where(a < b, losses, wins)
-        wins, ties, losses = (np.bincount(slots, counts) for counts in turned)
+        turned = columns[[2, 1, 0, 3, 4, 5]] * np.array([1, 1, 1, -1, 1, 1])[:, None]
+        columns = np.array([np.bincount(slots, column) for column in np.where(a < b, columns, turned)])
         a, b = (keys // bots).astype(np.int32), (keys % bots).astype(np.int32)
-    if not (met := (a != b) & (wins + ties + losses > 0)).all():
-        a, b, wins, ties, losses = a[met], b[met], wins[met], ties[met], losses[met]
-    return a, b, _Results(wins, ties, losses)
+    if not (met := (a != b) & (columns[:3].sum(axis=0) > 0)).all():
+        a, b, columns = a[met], b[met], columns[:, met]
+    return a, b, _Results(*columns)
 
 
-def _strengths(graph: Graph, points: Floats, missed: Floats) -> Floats:
-    """The log strengths under which `a` is likeliest to take `points` and `b` `missed`: Newton's method."""
+def _strengths(graph: Graph, points: Floats, missed: Floats, luck: Floats) -> Floats:
+    """The log strengths under which `a` is likeliest to take `points` and `b` `missed`: Newton's method.
+
+    At them, each bot's points less the luck that counts are as many as expected. The term that luck adds
+    to the likelihood is bounded, so they are finite even if a bot's luck is more than all its points.
+    """
 
     def likelihood(strengths: Floats) -> float:
         lead = strengths[graph.a] - strengths[graph.b]
         shared = np.log1p(np.exp(-np.abs(lead)))
-        return -float(points @ (shared - lead.clip(max=0)) + missed @ (shared + lead.clip(min=0)))
+        as_played = points @ (shared - lead.clip(max=0)) + missed @ (shared + lead.clip(min=0))
+        # The integral of `luck_counted` over the lead.
+        edge = np.tanh(lead / 2)
+        return -float(as_played + luck @ (edge * (2 + edge * edge * (2 / 3))))
 
     strengths = np.zeros(graph.bots)
     best = likelihood(strengths)
     for _ in range(200):
         chances, against = _chances(graph, strengths)
         weights, surplus = (points + missed) * chances * against, points * against - missed * chances
+        surplus -= luck_counted(chances) * luck
         gradient = graph.totals(surplus, -surplus)
         # Only rounding keeps this from summing to 0 in each group, which an iterative solver needs.
         sums = graph.totals(weights, weights)

@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from .arrays import Floats, Ints, np
+from fishpond_bots.arrays import Floats, Ints, np
 
 
 class Laplacian(Protocol):

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from fishpond_bots.arrays import Floats, np
+
 from ..store import Bot
-from .arrays import Floats, np
 from .fairness import Shortfall
 from .fit import Z95, Errors, Fit
 
@@ -16,7 +17,7 @@ _WIDEST = 9999
 JSON_KEYS = (
     *("rank", "name", "version", "latest", "rating", "low", "high", "matches", "wins", "shared_wins"),
     *("win_rate", "forfeits", "forfeits_by_cause", "ms_per_move", "group", "close_to"),
-    *("first_played", "provisional", "unfinished"),
+    *("first_played", "provisional", "unfinished", "luck"),
 )
 
 
@@ -55,6 +56,7 @@ class Standing:
         self.provisional, self.unfinished = rated.shortfall is not None, bot.unfinished
         self.matches, self.wins, self.shared_wins = total.matches, total.wins, total.shared
         self.forfeits, self.forfeits_by_cause = sum(total.forfeits.values()), total.forfeits
+        self.luck = rounded(rated.fit.luck[rated.index])
         # For people, round `bot.total` instead: rounding twice makes 51.8% of 14 in 27.
         self.win_rate = round(total.win_rate or 0.0, 4)
         self.ms_per_move = None if total.ms_per_move is None else round(total.ms_per_move, 3)
@@ -119,7 +121,7 @@ class _Table:
 
     @cached_property
     def _range(self) -> tuple[Floats, Floats]:
-        """What each rating may be, the luck of its finished matches aside."""
+        """What each rating may be, the scatter of its finished matches aside."""
         fitted = np.array([rated.fit.ratings[rated.index] for rated in self._versions])
         down, up = np.array([(rated.fall + rated.lowered, rated.rise) for rated in self._versions]).T
         return fitted - down, fitted + up

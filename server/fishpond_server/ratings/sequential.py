@@ -6,7 +6,12 @@ and "equal" against "worse by the gap". A pair scores 1/2 when the two bots did 
 
 from math import exp, log, log10, sqrt
 from statistics import NormalDist, fmean
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+if TYPE_CHECKING:
+    from fishpond_bots.arrays import Floats
+
+Chance = TypeVar("Chance", float, "Floats")
 
 # A ratio reaches 1/p by chance with probability p at most. The promises are 2.5% on each side, with room
 # for the variance being estimated, and 10%.
@@ -25,6 +30,15 @@ class Estimate(NamedTuple):
     elo: float
     low: float
     high: float
+
+
+def luck_counted(chance: Chance) -> Chance:
+    """How much of a match's luck is taken out, where one side is expected to take this share of the points.
+
+    Luck is reckoned for a close match. Cards matter less in a lopsided one, so all of it would add noise.
+    """
+    edge = (2 * chance - 1) * (2 * chance - 1)
+    return 1 - edge * edge
 
 
 def logistic_score(elo: float) -> float:

@@ -8,7 +8,8 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
-from .arrays import Floats, Ints, np, one_thread
+from fishpond_bots.arrays import Floats, Ints, np, one_thread
+
 from .graph import Graph, Laplacian
 
 with one_thread():

@@ -4,24 +4,27 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from fishpond_bots.arrays import Ints, np
 from fishpond_protocol.game.variants import GAMES
 from fishpond_protocol.wire.codecs import Message
 from fishpond_protocol.wire.messages import LISTED
+from fishpond_protocol.wording import counted
 
-from ..store import Bot, LadderCounts, Pair, Store
+from ..store import Bot, LadderCounts, Pair, Pairs, Store
 from . import fairness
-from .arrays import Ints, np
 from .fit import Fit, fit
 from .rows import Rated, Standing, only, table
 
 # The bot that is rated 0 wherever it has played.
 ANCHOR = "random"
 
+_DUE_SHARE = 0.02
 _WIRE_KEYS = ("name", "version", "latest", "first_played", "provisional", "matches", "unfinished")
 
 
 class Ladder:
-    def __init__(self, counts: LadderCounts) -> None:
+    def __init__(self, counts: LadderCounts, raw: bool = False) -> None:
+        """`raw` takes the results as they were played, with the luck left in."""
         bots, anchor = counts.bots, _anchor(counts.bots)
         self.game, self.players = counts.game, counts.players
         #: Rated matches, and how many of them a version needs for a place.
@@ -29,9 +32,11 @@ class Ladder:
         #: The name that is rated 0; None if the mean is.
         self.anchor = None if anchor is None else ANCHOR
         self.pairs_met = len(counts.pairs)
-        self._pairs = _renumbered(np.asarray(counts.pairs.flat), bots)
+        self._pairs = _renumbered(counts.pairs, bots)
         self._size = len(bots)
-        fitted = fit(len(bots), self._pairs, counts.players, anchor)
+        #: Whether any luck was taken out.
+        self.adjusted = not raw and bool(self._pairs[:, 5:].any())
+        fitted = fit(len(bots), self._pairs[:, : 5 if raw else None], counts.players, anchor)
         # A removed bot's results still tell about its opponents, so it is fitted and only then left out.
         versions = [rated for rated in _rated(bots, fitted) if not rated.bot.removed]
         #: Every version, best first.
@@ -60,6 +65,7 @@ class Ladder:
             "players": self.players,
             "matches": self.matches,
             "anchor": self.anchor,
+            "adjusted": self.adjusted,
             "leaderboard": [row.as_json() for row in self.leaderboard],
             "standings": [row.as_json() for row in self.standings],
             "head_to_head": [pair._asdict() for pair in self.head_to_head(self.standings)],
@@ -89,14 +95,24 @@ class Point(NamedTuple):
     high: float
 
 
-def ladders(store: Store, game: str | None = None, players: int | None = None) -> list[Ladder]:
+def ladders(
+    store: Store, game: str | None = None, players: int | None = None, raw: bool = False
+) -> list[Ladder]:
     """Each ladder that has a rated match, in the order of the games and then by table size.
 
     A later version may have stored games that this one does not know. Those are left out.
     """
     counts = [ladder for ladder in store.counts(game, players) if ladder.game in GAMES]
     counts.sort(key=lambda ladder: (list(GAMES).index(ladder.game), ladder.players))
-    return list(map(Ladder, counts))
+    return [Ladder(each, raw) for each in counts]
+
+
+def luck_reminder(store: Store) -> str | None:
+    """For people, if more matches wait for their luck than a running server would leave."""
+    due = store.count_luck_due()
+    if due <= store.count() * _DUE_SHARE:
+        return None
+    return f"The luck is still in {counted(due, 'match')}. To take it out, run: fishpond luck"
 
 
 def as_json(ranked: Sequence[Ladder]) -> dict[str, Any]:
@@ -110,7 +126,7 @@ def ladder_message(store: Store, game: str, players: int) -> Message:
         leaders = ladder.leaderboard[:LISTED]
         rows = [
             {key: getattr(row, key) for key in _WIRE_KEYS}
-            | {key: round(getattr(row, key)) for key in ("rating", "low", "high")}
+            | {key: round(getattr(row, key)) for key in ("rating", "low", "high", "luck")}
             # On the wire a key has one type, and `forfeits` is an array.
             | {"forfeited": row.forfeits}
             for row in only([*leaders, *ladder.standings[:LISTED]])
@@ -129,7 +145,7 @@ def history(store: Store, bot: Bot, most: int = 16) -> list[Point]:
         present = {pair.a for pair in moment.pairs} | {pair.b for pair in moment.pairs}
         if bot.id in present:
             bots = [other for other in everyone if other.id in present]
-            pairs = _renumbered(np.array(moment.pairs), bots)
+            pairs = _renumbered(moment.pairs, bots)
             fitted = fit(len(bots), pairs, bot.players, _anchor(bots))
             index = [other.id for other in bots].index(bot.id)
             [row] = table([Rated(bot, fitted, index, group=1, shortfall=None, fall=0, rise=0)])
@@ -137,10 +153,10 @@ def history(store: Store, bot: Bot, most: int = 16) -> list[Point]:
     return points
 
 
-def _renumbered(pairs: Ints, bots: Sequence[Bot]) -> Ints:
+def _renumbered(stored: Pairs, bots: Sequence[Bot]) -> Ints:
     """A copy of the store's pairs, with each id replaced by that bot's position in `bots`."""
-    pairs = pairs.reshape(-1, 5)
-    pairs = pairs.astype(np.int32 if pairs.max(initial=0) < 2**31 else np.int64)
+    pairs: Ints = np.asarray(stored.flat).reshape(-1, stored.WIDTH)
+    pairs = pairs.astype(np.int32 if max(pairs.max(initial=0), -pairs.min(initial=0)) < 2**31 else np.int64)
     ids = [bot.id for bot in bots]
     position = np.zeros(max(ids, default=0) + 1, dtype=np.int32)
     position[ids] = range(len(ids))
@@ -168,7 +184,7 @@ def _leader(versions: Sequence[Rated], anchor: int | None) -> Rated:
         indices.index(chosen.index),
         chosen.fit.ratings[indices],
         np.array([rated.bot.total.matches for rated in tries], dtype=float),
-        chosen.fit.luck[chosen.index],
+        chosen.fit.own_errors[chosen.index],
     )
     return replace(chosen, lowered=luck)
 

@@ -6,7 +6,7 @@ from .moments import Moment
 from .names import Registration
 from .outcomes import OUTCOMES
 from .store import Store, open_store
-from .tallies import Bot, LadderCounts, Pair, Results
+from .tallies import Bot, LadderCounts, Pair, Pairs, Results
 
 __all__ = [
     "OUTCOMES",
@@ -16,6 +16,7 @@ __all__ = [
     "Moment",
     "Page",
     "Pair",
+    "Pairs",
     "Registration",
     "Results",
     "Store",

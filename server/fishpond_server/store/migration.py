@@ -15,6 +15,7 @@ _MANY_MATCHES = 100_000
 
 def _add_tables(db: Database) -> None:
     schema.create_tables(db, schema.TABLES.keys() - schema.tables_of(1))
+    schema.add_luck_columns(db)
 
 
 def _set_format(db: Database) -> None:

@@ -9,7 +9,7 @@ from .database import Database
 from .outcomes import OUTCOMES
 from .packing import seal, unseal
 from .schema import format_of
-from .tallies import Bot, Pair, pairs_of, time_text
+from .tallies import Bot, Pairs, pair_parts, pairs_of, time_text
 
 # A moment is copied this many pairs at a time, so that a writer's memory does not grow with the ladder.
 _PART = 2000
@@ -20,7 +20,7 @@ class Moment(NamedTuple):
 
     matches: int
     ended: str
-    pairs: list[Pair]
+    pairs: Pairs
 
 
 class MomentQueries:
@@ -51,30 +51,23 @@ class MomentQueries:
 
 def keep_moment(db: Database, ladder: int, matches: int, ended: int) -> int:
     """Copy a ladder's pairs as they are now, inside a write. Returns how many there are."""
-    copied, after = 0, (0, 0)
-    while True:
-        pairs = db.run(
-            """SELECT a, b, wins, ties, losses FROM pairs WHERE ladder = ? AND (a, b) > (?, ?)
-            ORDER BY a, b LIMIT ?""",
-            [ladder, *after, _PART],
-        )
-        sealed = seal(msgpack.packb(pairs))
-        if not copied:
-            db.insert("moments", [(ladder, matches, ended, sealed)])
-        elif pairs:
-            db.insert("moment_parts", [(ladder, matches, copied // _PART, sealed)])
+    copied = 0
+    for part, pairs in enumerate(pair_parts(db, ladder, _PART)):
+        table, key = ("moment_parts", part) if part else ("moments", ended)
+        db.insert(table, [(ladder, matches, key, seal(msgpack.packb(pairs)))])
         copied += len(pairs)
-        if len(pairs) < _PART:
-            return copied
-        after = pairs[-1][:2]
+    return copied
 
 
-def _pairs_at(db: Database, ladder: int, matches: int) -> list[Pair]:
+def _pairs_at(db: Database, ladder: int, matches: int) -> Pairs:
     where, moment = "WHERE ladder = ? AND matches = ?", [ladder, matches]
     parts = db.run(f"SELECT pairs FROM moments {where}", moment)
     if format_of(db) > 1:
         parts += db.run(f"SELECT pairs FROM moment_parts {where} ORDER BY part", moment)
-    return [Pair._make(pair) for (sealed,) in parts for pair in unseal(db, sealed)]
+    pairs = Pairs()
+    for (sealed,) in parts:
+        pairs.add(unseal(db, sealed))
+    return pairs
 
 
 def _spread(rows: list[tuple[int, ...]], most: int) -> Iterable[tuple[int, ...]]:

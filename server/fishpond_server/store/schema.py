@@ -70,10 +70,22 @@ ADDED_TABLES = {
     "last_run": """(
         ended {int}, account {blob},
         PRIMARY KEY (ended))""",
+    # A match's luck for each two seats, and the version of the estimate that gave it: see luck.py.
+    "luck": """(
+        serial {int}, version {int}, figures {blob},
+        PRIMARY KEY (serial))""",
+    # Runs of matches that have no row in `luck`, though a later one has.
+    "luck_gaps": """(
+        first_serial {int}, last_serial {int},
+        PRIMARY KEY (first_serial))""",
 }
 TABLES = FIRST_TABLES | ADDED_TABLES
-# Every write of every version does one of these.
-_WRITES = {"fishpond": "UPDATE OF matches, changes, closed", "names": "INSERT", "decks": "INSERT"}
+# Format 2's columns of `pairs`. They sum the luck of `a`, that times its result less a half, and its square.
+LUCK_COLUMNS = ("luck", "luck_by_result", "luck_squared")
+# Every write of every version does one of these, before anything that a new column would make fail.
+_WRITES = {"fishpond": "UPDATE OF matches, changes, closed"} | dict.fromkeys(
+    ("matches", "names", "decks"), "INSERT"
+)
 INDEXES = {"matches_by_end": "matches (ended, serial)", "bots_by_name": "bots (name)"}
 
 
@@ -95,6 +107,16 @@ def create_tables(db: Database, tables: Iterable[str]) -> None:
         db.run(f"CREATE TABLE {table} {TABLES[table].format_map(db.dialect)}")
 
 
+def add_luck_columns(db: Database) -> None:
+    for column in LUCK_COLUMNS:
+        db.run(f"ALTER TABLE pairs ADD COLUMN {column} {db.dialect['int']} DEFAULT 0")
+
+
+def pair_columns(db: Database) -> str:
+    """What to select of a row of `pairs`, in either format. Call it inside a transaction."""
+    return f"a, b, wins, ties, losses, {', '.join(LUCK_COLUMNS if format_of(db) > 1 else '000')}"
+
+
 def refuse_older_writers(db: Database) -> None:
     """A program looks at the format only when it opens the store, so triggers stop one that has it open."""
     for table, event in _WRITES.items():
@@ -103,6 +125,7 @@ def refuse_older_writers(db: Database) -> None:
 
 def create(db: Database) -> None:
     create_tables(db, TABLES)
+    add_luck_columns(db)
     refuse_older_writers(db)
     for index, columns in INDEXES.items():
         db.run(f"CREATE INDEX {index} ON {columns}")

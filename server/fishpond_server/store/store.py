@@ -11,19 +11,20 @@ from fishpond_protocol.wording import plain
 
 from .database import Database, StoreError
 from .files import identity, whole_file
+from .luck import LuckQueries
 from .matches import MatchQueries
 from .moments import MomentQueries
 from .names import Names
 from .open_counts import BotKey
 from .packing import unseal
 from .runs import Runs
-from .schema import TABLES, format_of, tables_of
+from .schema import LUCK_COLUMNS, TABLES, format_of, tables_of
 from .sqlite import Sqlite
 from .tallies import TallyQueries
 from .writing import Writer
 
 
-class Store(MatchQueries, TallyQueries, MomentQueries, Names, Runs):
+class Store(MatchQueries, TallyQueries, MomentQueries, LuckQueries, Names, Runs):
     """Every call blocks and is one transaction. Use a store from one thread at a time.
 
     Any call may raise StoreError. The next one connects or opens the file again if it has to.
@@ -158,6 +159,8 @@ def _copy(source: Database, target: Database) -> int:
                     if table == "matches":
                         for row in rows:
                             unseal(source, row[-1])
+                    elif table == "pairs" and format_of(source) == 1:
+                        rows = [row + (0,) * len(LUCK_COLUMNS) for row in rows]
                     with target.explained():
                         target.insert(table, rows)
         target.run("UPDATE fishpond SET matches = ?, closed = ?, changes = changes + 1", [matches, closed])

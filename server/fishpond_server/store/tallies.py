@@ -1,23 +1,23 @@
 """Reading the counts that are kept as matches are added. None of it costs more as the matches pile up."""
 
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from itertools import chain
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from fishpond_protocol.game.record import ended_text
 from fishpond_protocol.wire.names import is_name
 
-from .database import Database
+from .database import Database, Row
 from .open_counts import open_counts
 from .outcomes import ABORTED, FORFEITS, LOST, OUTCOMES, SHARED, WON
+from .schema import pair_columns
 
 # A removed name returns to the standings by finishing a match, but not one this soon after its removal.
 _REMOVAL_MS = 60_000
-# Bots whose pairs one query reads.
-_BOTS_A_QUERY = 64
+_PAIRS_A_QUERY = 10_000
 
 
 class Pair(NamedTuple):
@@ -34,14 +34,21 @@ class Pair(NamedTuple):
 class Pairs:
     """Many of Pair, in a fraction of the memory that a list of them takes."""
 
-    # Five numbers for each.
+    #: The numbers of a Pair, and then the sums of schema.LUCK_COLUMNS.
+    WIDTH: ClassVar = 8
+
     flat: "array[int]" = field(default_factory=lambda: array("q"))
 
+    def add(self, rows: Sequence[Row]) -> None:
+        """Rows from before luck was kept, which have five numbers, get sums of zero."""
+        missing = (0,) * (self.WIDTH - len(rows[0])) if rows else ()
+        self.flat.fromlist(list(chain.from_iterable([row + missing for row in rows] if missing else rows)))
+
     def __len__(self) -> int:
-        return len(self.flat) // 5
+        return len(self.flat) // self.WIDTH
 
     def __getitem__(self, index: int) -> Pair:
-        start = range(0, len(self.flat), 5)[index]
+        start = range(0, len(self.flat), self.WIDTH)[index]
         return Pair(*self.flat[start : start + 5])
 
     def __iter__(self) -> Iterator[Pair]:
@@ -129,9 +136,7 @@ class TallyQueries:
             for ladder, its_game, its_players, matches in ladders:
                 if game in (None, its_game) and players in (None, its_players):
                     bots = self._rated_bots(ladder)
-                    found.append(
-                        LadderCounts(its_game, its_players, matches, bots, self._pairs(ladder, bots))
-                    )
+                    found.append(LadderCounts(its_game, its_players, matches, bots, pairs_of(db, ladder)))
             return found
 
     def rated_bots(self, game: str, players: int) -> list[Bot]:
@@ -160,18 +165,6 @@ class TallyQueries:
 
     def _rated_bots(self, ladder: int) -> list[Bot]:
         return [bot for bot in self._bots("ladder", ladder) if bot.total.matches]
-
-    def _pairs(self, ladder: int, bots: list[Bot]) -> Pairs:
-        pairs = Pairs()
-        sql = (
-            "SELECT a, b, wins, ties, losses FROM pairs WHERE ladder = ? AND a BETWEEN ? AND ? ORDER BY a, b"
-        )
-        for start in range(0, len(bots), _BOTS_A_QUERY):
-            some = bots[start : start + _BOTS_A_QUERY]
-            pairs.flat.fromlist(
-                list(chain.from_iterable(self._db.run(sql, [ladder, some[0].id, some[-1].id])))
-            )
-        return pairs
 
     def _first_played(self, column: str, value: object) -> dict[tuple[str, str | None], int]:
         """By name and version, for the names that `_bots` reads. Each tally costs one look-up in an index."""
@@ -236,9 +229,19 @@ def _compare_versions(bots: list[Bot]) -> None:
             bot.old = True
 
 
-def pairs_of(db: Database, ladder: int) -> list[Pair]:
-    sql = "SELECT a, b, wins, ties, losses FROM pairs WHERE ladder = ? ORDER BY a, b"
-    return list(map(Pair._make, db.run(sql, [ladder])))
+def pairs_of(db: Database, ladder: int) -> Pairs:
+    pairs = Pairs()
+    for part in pair_parts(db, ladder, _PAIRS_A_QUERY):
+        pairs.add(part)
+    return pairs
+
+
+def pair_parts(db: Database, ladder: int, size: int) -> Iterator[list[Row]]:
+    """A ladder's rows for Pairs, in order, this many at a time. Call it inside a transaction."""
+    sql = f"SELECT {pair_columns(db)} FROM pairs WHERE ladder = ? AND (a, b) > (?, ?) ORDER BY a, b LIMIT ?"
+    yield (rows := db.run(sql, [ladder, 0, 0, size]))
+    while len(rows) == size and (rows := db.run(sql, [ladder, *rows[-1][:2], size])):
+        yield rows
 
 
 def time_text(ms: int) -> str:

@@ -17,6 +17,7 @@ from .moments import keep_moment
 from .open_counts import BotKey, OpenCountWriter
 from .outcomes import moves_made, outcomes_of
 from .packing import pack_record
+from .schema import LUCK_COLUMNS
 
 _ADD_TALLIES = """ON CONFLICT (bot, rated, outcome, seat) DO UPDATE SET
     matches = tallies.matches + excluded.matches,
@@ -24,10 +25,9 @@ _ADD_TALLIES = """ON CONFLICT (bot, rated, outcome, seat) DO UPDATE SET
     think_ms = tallies.think_ms + excluded.think_ms,
     ended = CASE WHEN tallies.ended > excluded.ended THEN tallies.ended ELSE excluded.ended END,
     serial = excluded.serial"""
-_ADD_PAIRS = """ON CONFLICT (ladder, a, b) DO UPDATE SET
-    wins = pairs.wins + excluded.wins,
-    ties = pairs.ties + excluded.ties,
-    losses = pairs.losses + excluded.losses"""
+_ADD_PAIRS = "ON CONFLICT (ladder, a, b) DO UPDATE SET " + ", ".join(
+    f"{column} = pairs.{column} + excluded.{column}" for column in ("wins", "ties", "losses", *LUCK_COLUMNS)
+)
 
 # Rated matches from one of a ladder's moments to the next: a tenth of those so far, within these bounds.
 _MOMENT_GAP = (20, 5000)
@@ -124,7 +124,7 @@ class Writer:
         self._db.remember(row[-1] for row in matches)
         self._db.insert("seats", seats)
         self._db.insert("tallies", [(*key, *tally) for key, tally in tallies.items()], _ADD_TALLIES)
-        self._db.insert("pairs", _pair_rows(tables), _ADD_PAIRS)
+        add_to_pairs(self._db, _pair_rows(tables))
         for ladder, ends in rated_ends.items():
             self._advance(ladder, len(ends), max(ends))
 
@@ -166,6 +166,10 @@ class Writer:
         return number
 
 
+def add_to_pairs(db: Database, rows: Sequence[Row]) -> None:
+    db.insert("pairs", rows, _ADD_PAIRS)
+
+
 def _pair_rows(tables: list[tuple[int, tuple[int, ...], tuple[int, ...]]]) -> list[Row]:
     """Rows for `pairs`, from the ladder, bots and places of each match."""
     pairs: dict[Row, list[int]] = {}
@@ -173,5 +177,5 @@ def _pair_rows(tables: list[tuple[int, tuple[int, ...], tuple[int, ...]]]) -> li
         for (a, a_place), (b, b_place) in combinations(sorted(zip(bots, places, strict=True)), 2):
             if a != b:
                 column = (a_place >= b_place) + (a_place > b_place)
-                pairs.setdefault((ladder, a, b), [0, 0, 0])[column] += count
+                pairs.setdefault((ladder, a, b), [0] * 6)[column] += count
     return [(*pair, *counts) for pair, counts in pairs.items()]

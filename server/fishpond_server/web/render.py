@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from fishpond_protocol.game.variants import GAMES
-from fishpond_protocol.wording import counted, ordinal, percent, plain
+from fishpond_protocol.wording import LUCK_EXPLAINED, counted, ordinal, percent, plain, signed
 
 from . import links
 
@@ -84,10 +84,12 @@ _templates.filters.update(
     place=ordinal,
     plain=plain,
     plain_lines=lambda text: "\n".join(map(plain, text.splitlines())),
+    signed=lambda number: signed(number).replace("-", "−"),
     when=_when,
 )
 _templates.globals.update(
     CAUSES=CAUSES,
+    LUCK_EXPLAINED=LUCK_EXPLAINED,
     alone=False,
     asset_link=lambda name: f"/assets/{name}?v={_digest(name).hex()[:12]}",
     asset_hash=lambda name: f"'sha256-{b64encode(_digest(name)).decode()}'",

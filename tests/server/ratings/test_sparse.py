@@ -2,9 +2,9 @@
 
 import pytest
 
+from fishpond_bots.arrays import np
 from fishpond_server.ratings import fit as fitting
 from fishpond_server.ratings import sparse
-from fishpond_server.ratings.arrays import np
 from tests.rig.ladders import all_errors
 
 BOTS = 200

@@ -20,4 +20,4 @@ def test_a_moment_is_copied_a_part_at_a_time(store, monkeypatch, tmp_path):
     with open_store(tmp_path / "copy.db") as copy:
         for one in (store, copy):
             first, now = one.moments(one.versions("ann")[0])
-            assert (first.matches, first.pairs, len(now.pairs)) == (22, list(then.pairs), 23)
+            assert (first.matches, first.pairs, len(now.pairs)) == (22, then.pairs, 23)

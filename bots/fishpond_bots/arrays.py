@@ -1,10 +1,10 @@
-"""numpy, loaded with one thread."""
+"""numpy, loaded with one thread. The kit and the house bots never import this."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-__all__ = ["Flags", "Floats", "Ints", "np", "one_thread"]
+__all__ = ["Flags", "Floats", "Ints", "Singles", "np", "one_thread"]
 
 _THREADS = "OPENBLAS_NUM_THREADS"
 
@@ -31,3 +31,4 @@ with one_thread():
 Floats = NDArray[np.float64]
 Ints = NDArray[np.signedinteger]
 Flags = NDArray[np.bool_]
+Singles = NDArray[np.float32]

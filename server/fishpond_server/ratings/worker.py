@@ -1,10 +1,9 @@
-"""Having a child process work out a server's answers to `standings`.
+"""Having a child process work out standings and luck: see __main__.py.
 
-In a thread, reading a million pairs would hold the interpreter's lock and delay every move.
+In a thread, that work would hold the interpreter's lock and delay every move.
 """
 
 import logging
-import os
 import socket
 import subprocess
 import sys
@@ -13,12 +12,16 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from queue import Empty, SimpleQueue
+from typing import TypeVar
+
+import trio
 
 from fishpond_protocol.wire.codecs import Message, decode_trusted, encode
 from fishpond_protocol.wire.frames import SERVER_FRAME, FrameReader
 
 from ..store import StoreError
 
+T = TypeVar("T")
 Then = Callable[[Message | Exception], None]
 
 # Seconds after which a child that is not asked gives its memory back, and one that is silent is killed.
@@ -28,22 +31,23 @@ _PATIENCE = 60.0
 log = logging.getLogger("fishpond")
 
 
-class LadderReader:
+class Worker:
     """A thread waits for the child, which starts at the first question, and again after any failure."""
 
-    def __init__(self, db: str, deliver: Callable[[Callable[[], None]], None]) -> None:
-        """`deliver` has a call made in the server's loop."""
-        self._db = db
-        self._deliver = deliver
-        self._questions: SimpleQueue[tuple[str, int, Then] | None] = SimpleQueue()
+    def __init__(self, job: str, deliver: Callable[[Callable[[], None]], None] | None = None) -> None:
+        """`job` is for messages. `deliver` has a call made in the asker's thread: by default, Trio's."""
+        self._job = job
+        self._deliver = deliver or trio.lowlevel.current_trio_token().run_sync_soon
+        self._questions: SimpleQueue[tuple[Message, Then] | None] = SimpleQueue()
         self._child: _Child | None = None
         self._closed = False
         # Held to start and to stop the child, so that none starts after `close`.
         self._lock = threading.Lock()
-        threading.Thread(target=self._work, name="standings", daemon=True).start()
+        threading.Thread(target=self._work, name=job, daemon=True).start()
 
-    def read(self, game: str, players: int, then: Then) -> None:
-        self._questions.put((game, players, then))
+    def ask(self, question: Message, then: Then) -> None:
+        """A store's address may hold a password, so it goes in a question and not on the command line."""
+        self._questions.put((question, then))
 
     def close(self) -> None:
         """It does not wait for a fit, or for the database."""
@@ -59,10 +63,12 @@ class LadderReader:
                 self._stop_child()
                 continue
             if question:
-                game, players, then = question
-                self._deliver(partial(then, self._answer(game, players)))
+                asked, then = question
+                answer = self._answer(asked)
+                with suppress(trio.RunFinishedError):
+                    self._deliver(partial(then, answer))
 
-    def _answer(self, game: str, players: int) -> Message | Exception:
+    def _answer(self, question: Message) -> Message | Exception:
         try:
             with self._lock:
                 if self._closed:
@@ -70,11 +76,10 @@ class LadderReader:
                 if self._child is None or self._child.has_exited():
                     self._child = _Child()
                 child = self._child
-            # The address may hold a password, so it stays off the command line.
-            answer = child.ask({"db": os.fsencode(self._db), "game": game, "players": players})
+            answer = child.ask(question)
         except OSError as error:
             if not self._closed:
-                log.warning("the process that works out the standings failed: %s", error)
+                log.warning("the process that works out %s failed: %s", self._job, error)
             self._stop_child()
             return error
         return StoreError(answer["error"]) if "error" in answer else answer
@@ -84,6 +89,15 @@ class LadderReader:
             if self._child:
                 self._child.stop()
             self._child = None
+
+
+async def answer_to(ask: Callable[[Callable[[T | Exception], None]], None]) -> T:
+    """Wait for what `ask` will call back with, and raise it if it is an exception."""
+    sending, receiving = trio.open_memory_channel[T | Exception](1)
+    ask(sending.send_nowait)
+    if isinstance(answer := await receiving.receive(), Exception):
+        raise answer
+    return answer
 
 
 class _Child:
