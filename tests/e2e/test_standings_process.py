@@ -8,7 +8,7 @@ import time
 import pytest
 
 from tests.rig.client import Client
-from tests.rig.command import serve
+from tests.rig.command import fishpond, serve
 from tests.rig.mixed_records import results
 from tests.rig.pages import fill
 from tests.rig.processes import until
@@ -26,6 +26,8 @@ def has_ended(pid):
 def asked(tmp_path):
     """A server that has answered once, its client, and the id of its child."""
     fill(tmp_path, results("ann", "random", 30, 0, 10))
+    # Or the server would start a second child, for that.
+    fishpond("luck", cwd=tmp_path)
     with serve(tmp_path, "--no-house", "--db", tmp_path / "fishpond.db") as server:
         with Client(server.port, "asker") as client:
             client.send("standings")
