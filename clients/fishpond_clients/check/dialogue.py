@@ -11,7 +11,6 @@ from fishpond_protocol.wire.codecs import Message, decode, encode
 from fishpond_protocol.wire.frames import CLIENT_FRAME, FrameReader
 from fishpond_protocol.wire.states import State, receive
 from fishpond_server.launch import Process
-from fishpond_server.launch.command import describe_exit
 
 from . import faults
 from .faults import Fault, Silence
@@ -158,7 +157,7 @@ class Dialogue:
         with trio.CancelScope(deadline=trio.current_time() + _EXIT_WAIT, shield=True):
             await self.process.wait()
         status = self.process.returncode
-        what = "closed the connection" if status is None else describe_exit(status)
+        what = "closed the connection" if status is None else self.process.ending
         part = f"part of a frame, {spell_bytes(self._reader.held)}" if self._reader.mid_frame else "nothing"
         cause = (
             "It crashed: its stderr should say where."

@@ -1,8 +1,9 @@
 """Starting a bot against a port of our own, and taking it as far as `queue`."""
 
 import secrets
+import socket
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AbstractContextManager, AsyncExitStack, asynccontextmanager
 
 import trio
 
@@ -10,7 +11,6 @@ from fishpond_protocol.errors import PeerError
 from fishpond_protocol.game.variants import GAMES
 from fishpond_protocol.wire.messages import PROTOCOL
 from fishpond_server.launch import Process, Program, launch
-from fishpond_server.launch.command import describe_exit
 
 from .dialogue import Dialogue, Disconnected
 from .faults import Fault, Silence
@@ -52,8 +52,20 @@ class Handshake:
             (listener,) = await trio.open_tcp_listeners(0, host=HOST)
             await sockets.enter_async_context(listener)
             port = listener.socket.getsockname()[1]
+
+            def accept_on(confined: socket.socket) -> AbstractContextManager[object]:
+                nonlocal listener
+                listener = trio.SocketListener(trio.socket.from_stdlib_socket(confined.dup()))
+                return listener.socket
+
             async with launch(
-                program, host=HOST, port=port, name=self._name, token=self._token, echo=self._echo
+                program,
+                host=HOST,
+                port=port,
+                name=self._name,
+                token=self._token,
+                echo=self._echo,
+                accept_on=accept_on,
             ) as process:
                 try:
                     dialogue = await self._await_hello(listener, process, sockets)
@@ -92,7 +104,7 @@ class Handshake:
             over.cancel()
         if self._dialogue:
             return self._dialogue
-        raise self._fault or self._never_connected(process.returncode)
+        raise self._fault or self._never_connected(process)
 
     async def _receive_hello(self, dialogue: Dialogue, deadline: float, over: trio.CancelScope) -> None:
         try:
@@ -127,17 +139,17 @@ class Handshake:
             if message["type"] in ("join", "move"):
                 raise Fault(line_for(message), cause, "A whole bot")
 
-    def _never_connected(self, status: int | None) -> Fault:
+    def _never_connected(self, process: Process) -> Fault:
         where = "It must connect by TCP to the host and port in FISHPOND_HOST and FISHPOND_PORT."
-        if status is None:
+        if process.returncode is None:
             slow = f" If it is only slow to start, try --wait {START_WAIT}." * (self._wait < START_WAIT)
             return Silence(
                 f"no connection in {self._wait:g} s", f"It never connects. {where}{slow}", "A whole bot"
             )
         cause = f"It never connects. {where}"
-        if status:
+        if process.returncode:
             cause = (
                 "It failed as it started: its stderr should say why. "
                 "If it could not connect, is it using FISHPOND_HOST and FISHPOND_PORT?"
             )
-        return Fault(f"no connection; the bot {describe_exit(status)}", cause, "A whole bot")
+        return Fault(f"no connection; the bot {process.ending}", cause, "A whole bot")

@@ -14,6 +14,7 @@ from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import listed, plain
 
 from ..launch import Program
+from ..launch.confinement import UNCONFINED, Confinement
 from ..launch.executables import head
 from ..launch.resolving import resolve_path
 from ..launch.toml_file import MAX_BYTES, decode_text
@@ -51,7 +52,12 @@ class Assembled(NamedTuple):
     notes: list[str]
 
 
-def assemble(uploads: Sequence[Upload], folder: Path, allowance: Allowance | None = None) -> Assembled:
+def assemble(
+    uploads: Sequence[Upload],
+    folder: Path,
+    allowance: Allowance | None = None,
+    confinement: Confinement = UNCONFINED,
+) -> Assembled:
     """Put the entry in `folder`, in place of what is there, with a bot.toml. It builds and runs nothing.
 
     The program is named after `folder`, and its version is derived. Raises UserError with the reason.
@@ -67,7 +73,7 @@ def assemble(uploads: Sequence[Upload], folder: Path, allowance: Allowance | Non
     except OSError as error:
         raise UserError(f"its files can't be read or unpacked: {error.strerror or error}.") from None
     check_settings(folder / inside, folder)
-    program = resolve_path(folder / inside)
+    program = resolve_path(folder / inside, confinement)
     check_dependencies(program, folder)
     return Assembled(program, work.notes)
 

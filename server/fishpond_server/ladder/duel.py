@@ -39,9 +39,7 @@ class Duel:
         self._display = display
         self._scorer = PairScorer(self._players, by)
         self.test = self._scorer.new_test(elo)
-        programs = (
-            replace(resolve(text), named=False, confinement=config.confinement) for text in config.bots
-        )
+        programs = (replace(resolve(text, None, config.confinement), named=False) for text in config.bots)
         self.a, self.b = with_unique_names(programs)
         #: The signal that cut it short.
         self.signal: int | None = None

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import trio
@@ -19,7 +19,7 @@ from ..intake.download import read_download
 from ..intake.joining import Joined, join
 from ..intake.roster import read_rows
 from ..intake.sites import Submission
-from ..launch import Program
+from ..launch import Confinement, Program
 from ..launch.program import name_from
 from ..launch.resolving import resolve_path
 from ..launch.versions import digest, source_files
@@ -71,31 +71,32 @@ async def find_entries(
     joined = _join(rows, found, config, say) if rows else None
     for each in found:
         if each.submission.uploads is None:
-            await trio.to_thread.run_sync(_resolve, each, config.sandbox, download.unpacked)
+            await trio.to_thread.run_sync(_resolve, each, config.confinement, download.unpacked)
     _name(found, {program.name.lower() for program in asked}, config.db)
     for each in found:
         if each.submission.uploads is not None:
-            await trio.to_thread.run_sync(_assemble, each, config.entries / each.name)
+            await trio.to_thread.run_sync(_assemble, each, config.entries / each.name, config.confinement)
     results = _account(found, joined)
     for each, entry in zip(found, results.entries, strict=True):
         _tell_of(each, entry, say)
     return found, results
 
 
-def _resolve(entry: Found, sandbox: bool, unpacked: bool) -> None:
+def _resolve(entry: Found, confinement: Confinement, unpacked: bool) -> None:
     """A bot that plays where it is. A link in a teacher's own folder is the teacher's."""
     path = entry.submission.paths[0]
     try:
-        if sandbox or unpacked:
-            check_entry(path if unpacked else Path(os.path.realpath(path)))
-        _take(entry, resolve_path(path))
+        if unpacked:
+            check_entry(path)
+        # What lies beside it is other people's.
+        _take(entry, resolve_path(path, replace(confinement, private=(*confinement.private, path.parent))))
     except UserError as error:
         entry.fault = str(error)
 
 
-def _assemble(entry: Found, folder: Path) -> None:
+def _assemble(entry: Found, folder: Path, confinement: Confinement) -> None:
     try:
-        program, notes = assemble(entry.submission.uploads or (), folder)
+        program, notes = assemble(entry.submission.uploads or (), folder, confinement=confinement)
         entry.submission.notes += notes
         _take(entry, program)
     except UserError as error:

@@ -35,8 +35,9 @@ async def enter_gauntlet(
     """As `enter`, and between its two results, each opponent under a name for each seat that it may need."""
     if len(config.against) > MAX_OPPONENTS:
         raise UserError(f"a gauntlet takes at most {MAX_OPPONENTS} opponents, not {len(config.against):,}.")
-    opponents = with_unique_names(resolve(text, config.against_base) for text in config.against)
-    opponents = [replace(opponent, confinement=config.confinement) for opponent in opponents]
+    opponents = with_unique_names(
+        resolve(text, config.against_base, config.confinement) for text in config.against
+    )
     has_entrants = bool(config.bots or config.bots_folder)
     if not (has_entrants or config.house):
         raise UserError("the gauntlet has no entrants. Add some with --bot or --bots, or let the house in.")

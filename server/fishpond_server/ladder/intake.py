@@ -20,13 +20,13 @@ async def enter(config: LadderConfig, say: Callable[[str], None]) -> tuple[list[
 
     A bot that was asked for by name and can't play is a UserError.
     """
-    asked = [resolve(text, config.base) for text in config.bots]
+    asked = [resolve(text, config.base, config.confinement) for text in config.bots]
     if config.house:
         present = {program.name for program in asked if program.house}
         asked += [house_bot(name) for name in HOUSE_VERSIONS if name not in present]
     if len(asked) > MAX_BOTS:
         raise UserError(f"a ladder takes at most {MAX_BOTS:,} bots, not {len(asked):,}.")
-    asked = with_unique_names(replace(program, confinement=config.confinement) for program in asked)
+    asked = with_unique_names(asked)
     found: list[Found] = []
     if config.bots_folder:
         found, results = await find_entries(config, config.bots_folder, asked, say)
@@ -60,7 +60,7 @@ async def _build_entries(found: Sequence[Found], config: LadderConfig, say: Call
     async def build_next() -> None:
         for each in waiting:
             if each.program:
-                each.program = replace(each.program, name=each.name, confinement=config.confinement)
+                each.program = replace(each.program, name=each.name)
                 try:
                     await build(each.program, config.secrets, say)
                 except UserError as error:

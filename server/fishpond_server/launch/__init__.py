@@ -2,7 +2,7 @@
 
 from .builds import build
 from .command import Process
-from .confinement import Confinement
+from .confinement import Confinement, HostError
 from .process import launch
 from .program import Program, with_unique_names
 from .resolving import resolve
@@ -10,6 +10,7 @@ from .sandbox.self_test import require_sandbox
 
 __all__ = [
     "Confinement",
+    "HostError",
     "Process",
     "Program",
     "build",

@@ -34,7 +34,8 @@ def cache_folder() -> Path:
 
 
 def record_path(program: Program) -> Path:
-    if program.project:
+    # In the sandbox, a record that came with the bot is not believed, and its folder is not written to.
+    if program.project and not program.confinement.sandbox:
         return program.folder / ".fishpond" / "notes.json"
     return cache_folder() / "notes" / f"{sha256(os.fsencode(program.folder)).hexdigest()[:32]}.json"
 

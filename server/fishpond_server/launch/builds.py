@@ -49,12 +49,12 @@ async def build(
     """Make a bot ready for `launch`. Raises UserError with the tool's output and what to install."""
     if program.house:
         return
-    if program.confinement.sandbox:
-        async with folder_lock(program.folder):
-            return await build_confined(program, say)
     command = python_command(program.run, program.folder)
     named = command.interpreter if command else ""
-    if program.build:
+    if program.confinement.sandbox:
+        async with folder_lock(program.folder):
+            program = await build_confined(program, say)
+    elif program.build:
         # The build may be what makes the Python that `run` names.
         if "/" not in named:
             await install(program, secrets, say)
@@ -74,6 +74,8 @@ def _notes(program: Program, named: str) -> Iterator[str]:
     if python.kind not in ("ours", "cached"):
         return
     yield from program.dependencies.notes
+    if program.confinement.sandbox and program.dependencies.origins:
+        yield "in the sandbox, its own indexes, URLs and paths are ignored. This machine's index is used."
     ours = platform.python_version()
     if "/" in named:
         yield f"{quote(named, 200)} is missing or does not run here, so it plays on fishpond's Python."

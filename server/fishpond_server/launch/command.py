@@ -11,11 +11,10 @@ from pathlib import Path
 
 import trio
 
-from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import quote
 
 from . import reaper
-from .confinement import ResourceLimits
+from .confinement import ResourceLimits, blame
 from .output import Tail
 
 Sink = Callable[[bytes], None]
@@ -155,7 +154,7 @@ async def run_command(
                 control.close()
                 raise
     except OSError as error:
-        raise UserError(f"can't start {quote(command[0], 200)}: {error.strerror}.") from None
+        raise blame(error)(f"can't start {quote(command[0], 200)}: {error.strerror}.") from None
     process = Process(control, sinks, limits)
     raised: BaseException | None = None
     with control:

@@ -41,7 +41,9 @@ def run_words(program: Program) -> Sequence[str]:
         return _with_python(program, python, _executable(program, program.run))
     start = (*command.prefix, python.executable, *command.flags)
     if command.interpreter and not _needs_kit(command, program.folder):
-        if command.through_tool and shutil.which(program.run[len(command.prefix)]):
+        # In the sandbox, the tool could fetch nothing.
+        by_tool = command.through_tool and not program.confinement.sandbox
+        if by_tool and shutil.which(program.run[len(command.prefix)]):
             return program.run
         return (*start, *command.rest)
     if python.kind == "ours":

@@ -1,12 +1,34 @@
 """What an operator allows a bot: whether it runs in the sandbox, and how much of the machine it may use."""
 
+import errno
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from fishpond_protocol.errors import UserError
+
 MIN_MEMORY_MB = 32
 MAX_MEMORY_MB = 2**24
 _SANDBOX_MEMORY_MB = 2048
+_SHORTAGES = (
+    errno.ENOSPC,
+    errno.EDQUOT,
+    errno.EROFS,
+    errno.EIO,
+    errno.EMFILE,
+    errno.ENFILE,
+    errno.ENOMEM,
+    errno.EAGAIN,
+)
+
+
+class HostError(UserError):
+    """A bot could not be built or started, and the cause is this machine's: another try may work."""
+
+
+def blame(error: OSError) -> type[UserError]:
+    """The error to raise for it. Others, such as a name that is too long, can be a bot's doing."""
+    return HostError if error.errno in _SHORTAGES else UserError
 
 
 class ResourceLimits(NamedTuple):
@@ -36,3 +58,6 @@ class Confinement:
         if self.sandbox or self.memory_mb:
             return ResourceLimits(self.memory_mb or _SANDBOX_MEMORY_MB)
         return None
+
+
+UNCONFINED = Confinement()

@@ -16,7 +16,8 @@ from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import plain, quote
 
 from .dependencies import Dependencies
-from .spelling import respelled
+from .sandbox.trees import leads_out
+from .spelling import is_inside, respelled
 from .toml_file import MAX_BYTES, parse_toml, read_text
 
 MAX_REQUIREMENTS = 2000
@@ -39,9 +40,12 @@ _INLINE_START = re.compile(r"^# /// script[ \t]*\n", re.MULTILINE)
 _INLINE_REST = re.compile(r"((?:#(?: .*)?\n)+?)# ///[ \t]*$", re.MULTILINE)
 
 
-def declared_by(script: Path | None, folders: list[Path]) -> Dependencies:
-    """A script's inline metadata if it has any, or else the files in the first folder that has either."""
-    reader = _Reader()
+def declared_by(script: Path | None, folders: list[Path], within: Path | None = None) -> Dependencies:
+    """A script's inline metadata if it has any, or else the files in the first folder that has either.
+
+    The files that those name must be `within` that folder, if one is given.
+    """
+    reader = _Reader(within)
     try:
         if not (script and reader.read_inline(script)):
             for folder in folders:
@@ -59,8 +63,9 @@ def declared_by(script: Path | None, folders: list[Path]) -> Dependencies:
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, within: Path | None) -> None:
         self.files: list[Path] = []
+        self._within = within
         self._requirements: list[str] = []
         self._constraints: list[str] = []
         self._origins: list[str] = []
@@ -146,6 +151,8 @@ class _Reader:
                 self._count(value, where)
             if flag in ("-r", "--requirement", "-c", "--constraint"):
                 included = respelled(Path(os.path.normpath(path.parent / value)))
+                if self._within and not is_inside(included, self._within):
+                    raise leads_out(path.parent / value, self._within)
                 self._read_requirements(included, constraints or flag in ("-c", "--constraint"))
             elif flag in _INDEX_OPTIONS:
                 if value and "://" not in value:
@@ -184,7 +191,7 @@ class _Reader:
 
     def _add_place(self, name: str | None, place: str, folder: Path, where: str) -> None:
         """A package at a URL or a path."""
-        if egg := re.search(r"[#&]egg=([\w.-]+)", place):
+        if egg := re.search(r"[#&]egg=([^\W_](?:[\w.-]*[^\W_])?)", place, re.ASCII):
             name = name or egg[1]
         with suppress(ValueError):
             name = name or parse_wheel_filename(re.split(r"[/\\]", place)[-1])[0]
@@ -193,6 +200,9 @@ class _Reader:
             path = respelled(
                 Path(os.path.normpath(folder / os.path.expanduser(re.sub(r"\[.*\]$", "", text))))
             )
+            if self._within and not is_inside(path, self._within):
+                self._notes.append(f"{where} is left out: {quote(place, 200)} is outside the bot's folder.")
+                return
             # The bot's own project is played from its sources, and not installed.
             if path == self._folder or not self._is_wanted(name or _project_name(path)):
                 return

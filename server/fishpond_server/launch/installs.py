@@ -12,12 +12,14 @@ from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import counted, plain
 
 from .command import run_command
+from .confinement import HostError, blame
 from .dependencies import Dependencies
 from .environment import environment
 from .folder_lock import folder_lock
 from .interpreters import dependencies_of, package_folders, python_for
 from .output import Tail
 from .program import Program
+from .sandbox.installing import run_installer
 
 INSTALL_SECONDS = 1800
 # The lines of uv's output that tell how far it has got.
@@ -44,13 +46,30 @@ async def install(program: Program, secrets: Collection[str], say: Callable[[str
             say(f"Installing {count} for {program.name}...")
             # Whatever is there was left by an install that failed or was interrupted.
             await trio.to_thread.run_sync(venv.EnvBuilder(clear=True, symlinks=True).create, folder)
+            (packages,) = folder.glob("lib/*/site-packages")
             await _fetch(program, folder, secrets, say, failed)
             # Only now, so that the installer takes none of our packages for the bot's.
-            (packages,) = folder.glob("lib/*/site-packages")
             (packages / "~fishpond.pth").write_text("".join(f"{path}\n" for path in package_folders()))
+            if program.confinement.sandbox:
+                # Under root, a bot runs as another user, whatever our umask is.
+                made = (
+                    folder / "bin",
+                    folder / "pyvenv.cfg",
+                    packages / "~fishpond.pth",
+                    packages,
+                    *packages.parents[:3],
+                )
+                for path in made:
+                    path.chmod(0o755)
             ready.touch()
     except OSError as error:
-        raise UserError(f"{failed}: can't write to {plain(str(folder))}: {error.strerror}.") from None
+        raise blame(error)(f"{failed}: can't write to {plain(str(folder))}: {error.strerror}.") from None
+
+
+def installed_for(program: Program) -> list[Path]:
+    """The bot's cached environment, if it has one."""
+    python = python_for(program)
+    return [python.prefix] if python.kind == "cached" else []
 
 
 async def _fetch(
@@ -69,10 +88,14 @@ async def _fetch(
     command = [_uv(), "pip", "install", *_write_request(dependencies_of(program), folder)]
     failure = f"it did not finish in {INSTALL_SECONDS // 60} minutes"
     with trio.move_on_after(INSTALL_SECONDS):
-        env = environment(["GIT_TERMINAL_PROMPT=0", "UV_NO_WRAP=1"], secrets)
-        async with run_command(command, folder, env, [output.write, show]) as process:
-            status = await process.wait()
-        if not status:
+        sinks = [output.write, show]
+        if program.confinement.sandbox:
+            process = await run_installer(command, folder, program.confinement, sinks)
+        else:
+            env = environment(["GIT_TERMINAL_PROMPT=0", "UV_NO_WRAP=1"], secrets)
+            async with run_command(command, folder, env, sinks) as process:
+                await process.wait()
+        if not process.returncode:
             return
         failure = _reason(output.text(200)) or f"uv {process.ending}"
     said = "".join(f"\n  {line}" for line in output.text(20).splitlines())
@@ -114,7 +137,7 @@ def _uv() -> str:
     except (ImportError, FileNotFoundError):
         if found := shutil.which("uv"):
             return found
-        raise UserError("uv is not installed. Install fishpond again, which brings it.") from None
+        raise HostError("uv is not installed. Install fishpond again, which brings it.") from None
 
 
 def _reason(output: str) -> str:

@@ -12,6 +12,7 @@ from .command import Process, Sink, run_command
 from .command_words import run_words
 from .diagnosis import diagnose
 from .environment import as_variables, environment, runtime_settings
+from .installs import installed_for
 from .output import Log
 from .program import Program
 from .sandbox.bubblewrap import Sandbox, run_confined
@@ -48,10 +49,15 @@ async def launch(
     with closing(Log(log)) if log else nullcontext() as file:
         sinks: list[Sink] = [*([file.write] if file else []), *([_echo] if echo else [])]
         if limits and program.confinement.sandbox:
-            files = None if program.house else stage_of(program) / "files"
-            command = as_inside(run_words(staged(program, files)), files) if files else run_words(program)
-            private, env = program.confinement.private, as_variables(own)
-            sandbox = Sandbox(limits, private, files, copy_bytes=_WRITABLE_BYTES, env=env, port=port)
+            sandbox = Sandbox(limits, program.confinement.private, env=as_variables(own), port=port)
+            if program.house:
+                command = run_words(program)
+            else:
+                copy = staged(program, files := stage_of(program) / "files")
+                command = as_inside(run_words(copy), files)
+                sandbox = replace(
+                    sandbox, files=files, copy_bytes=_WRITABLE_BYTES, readable=installed_for(copy)
+                )
             async with run_confined(command, sandbox, sinks) as confined:
                 confined.process.diagnose = partial(diagnose, folder=program.folder)
                 with accept_on(confined.listener):

@@ -17,6 +17,7 @@ from fishpond_protocol.errors import UserError
 from fishpond_protocol.wire.names import NAME_RULE, VERSION_RULE, is_name, is_version
 from fishpond_protocol.wording import plain, quote
 
+from .confinement import UNCONFINED, Confinement
 from .declarations import declared_by
 from .dependencies import Dependencies
 from .executables import first_line, head, is_program
@@ -24,6 +25,7 @@ from .hints import about_file, about_folder
 from .program import Program, name_from
 from .python_command import python_command
 from .revision import at_revision
+from .sandbox.own_files import check_content, check_paths, root_of
 from .spelling import respelled
 from .toml_file import on_disk, read_keys, split_command
 from .versions import named_files, version_of
@@ -32,21 +34,22 @@ BOT_KEYS = ("run", "build", "name", "version", "sources", "install", "env")
 _FORMS = "A BOT is a house bot ({}), a folder with a bot.toml, a .py file or a command line."
 
 
-def resolve(text: str, base: Path | None = None) -> Program:
+def resolve(text: str, base: Path | None = None, confinement: Confinement = UNCONFINED) -> Program:
     """The bot that `[NAME=]BOT` or `[NAME=]PATH@REVISION` stands for, with paths taken from `base`.
 
-    It reads files, and builds and starts nothing. Raises UserError.
+    It reads files, and builds and starts nothing. For the sandbox, it refuses what leads out of the bot's
+    folder before reading it. Raises UserError.
     """
     base = (base or Path()).absolute()
     name, equals, bot = text.partition("=")
     if equals and is_name(name) and not os.path.exists(base / text):
         try:
-            return named(resolve_bot(bot, base), name)
+            return named(resolve_bot(bot, base, confinement), name)
         except UserError as error:
             if not (name.isupper() and " " in bot):
                 raise
             raise UserError(f"{error} To set a variable, write: env {plain(text)}") from None
-    return resolve_bot(text, base)
+    return resolve_bot(text, base, confinement)
 
 
 def named(program: Program, name: str) -> Program:
@@ -62,44 +65,49 @@ def house_bot(name: str) -> Program:
     return Program(name, HOUSE_VERSIONS[name], house=True, run=(name,), folder=Path.cwd())
 
 
-def resolve_bot(text: str, base: Path) -> Program:
+def resolve_bot(text: str, base: Path, confinement: Confinement) -> Program:
     """As `resolve`, where there is no NAME=."""
     text = text.strip()
     if not text or "\0" in text:
         raise UserError(f"{quote(text)} is not a bot. {_FORMS.format(', '.join(HOUSE_VERSIONS))}")
     path = _path(text, base)
     if text in HOUSE_VERSIONS or (text.lower() in HOUSE_VERSIONS and not os.path.exists(path)):
-        return house_bot(text.lower())
+        return replace(house_bot(text.lower()), confinement=confinement)
     if os.path.exists(path):
-        return resolve_path(path)
+        return resolve_path(path, confinement)
     # In bot@@~1 the second @ is git's own name for HEAD.
     if found := re.fullmatch(r"(.+)@(@\S*)", text) or re.fullmatch(r"(.+)@([^\s{]\S*)", text):
         before, revision = found.groups()
         path = _path(before, base)
         if os.path.exists(path) or (" " not in before and before not in HOUSE_VERSIONS):
-            program = resolve_path(at_revision(path, revision))
+            program = resolve_path(at_revision(path, revision, confinement), confinement)
             label = re.sub("^@", "HEAD", revision)
             return replace(program, name=name_from(f"{program.name[:20]}-{label}"))
         if before in HOUSE_VERSIONS:
             raise UserError(f"{before} is a house bot, which has no revisions.")
-    return _command_line(text, base)
+    return _command_line(text, base, confinement)
 
 
-def resolve_path(path: Path) -> Program:
+def resolve_path(path: Path, confinement: Confinement = UNCONFINED) -> Program:
     """The bot that an existing folder or file is."""
     path = Path(os.path.abspath(path))
     shown = plain(_shown(path))
     try:
+        if confinement.sandbox:
+            check_content(path.parent if path.name.lower() == "bot.toml" else path)
         if path.is_dir():
             settings = bot_toml_in(path)
             if settings is None:
                 raise UserError(plain(about_folder(path, shown)))
-            return _project(settings)
+            return _project(settings, confinement)
         if path.name.lower() == "bot.toml":
-            return _project(path)
+            return _project(path, confinement)
         if path.suffix.lower() != ".py" and not (os.access(path, os.X_OK) or is_program(path)):
             raise UserError(about_file(path, shown))
-        return _versioned(Program(name_from(path.stem), None, False, (f"./{path.name}",), path.parent))
+        run = (f"./{path.name}",)
+        return _versioned(
+            Program(name_from(path.stem), None, False, run, path.parent, confinement=confinement)
+        )
     except OSError as error:
         raise UserError(f"can't read {shown}: {error.strerror}.") from None
 
@@ -109,7 +117,7 @@ def bot_toml_in(folder: Path) -> Path | None:
     return max(found, default=None)
 
 
-def _project(path: Path) -> Program:
+def _project(path: Path, confinement: Confinement) -> Program:
     keys = read_keys(Path(_shown(path)), BOT_KEYS)
     run = keys.command("run")
     if not run or not run[0]:
@@ -139,7 +147,10 @@ def _project(path: Path) -> Program:
         sources=keys.texts("sources"),
         install=keys.text("install") or "",
         env=env,
+        confinement=confinement,
     )
+    if confinement.sandbox:
+        check_paths(program)
     script = program.run[0]
     if script.lower().endswith(".py") and not program.build and not os.path.exists(path.parent / script):
         keys.refuse(f"`run` names {quote(script, 200)}, which is not there.{_near(script, path.parent)}")
@@ -149,16 +160,17 @@ def _project(path: Path) -> Program:
         keys.refuse(str(error))
 
 
-def _command_line(text: str, base: Path) -> Program:
+def _command_line(text: str, base: Path, confinement: Confinement) -> Program:
     settings, words = _split_env(
         split_command(text), lambda word: not shutil.which(base / word if "/" in word else word)
     )
     if settings:
-        return _with_variables(resolve_bot(shlex.join(words) if words[1:] else words[0], base), settings)
+        bot = shlex.join(words) if words[1:] else words[0]
+        return _with_variables(resolve_bot(bot, base, confinement), settings)
     first, *rest = _as_on_disk(words, base) or ("",)
     path = _path(first, base)
     if first and not rest and os.path.exists(path):
-        return resolve_path(path)
+        return resolve_path(path, confinement)
     if os.path.isfile(path) and (
         path.suffix.lower() == ".py" or os.access(path, os.X_OK) or is_program(path)
     ):
@@ -167,7 +179,7 @@ def _command_line(text: str, base: Path) -> Program:
         hint = _near(text, base) or (_near(first, base) if rest else "")
         what = f"no bot {quote(text, 200)}" + (f", and no program {quote(first, 200)}" if rest else "")
         raise UserError(f"there is {what}.{hint} {_FORMS.format(', '.join(HOUSE_VERSIONS))}")
-    program = Program("bot", None, False, (first, *rest), base)
+    program = Program("bot", None, False, (first, *rest), base, confinement=confinement)
     # In `python3 minnow.py` the name is in the second word, and in `./minnow weights.bin` in the first.
     files = named_files(program.run, base)
     if files[1:] and shutil.which(files[0].name):
@@ -217,6 +229,7 @@ def _versioned(program: Program) -> Program:
 def _dependencies(program: Program) -> Dependencies:
     """Only a bot that runs Python has any: a requirements.txt beside another is for its author's tools."""
     folder, command = program.folder, python_command(program.run, program.folder)
+    within = root_of(program) if program.confinement.sandbox else None
     if command is None:
         scripts = [
             path for path in named_files(program.run[:2], folder) if path.suffix == ".sh" or first_line(path)
@@ -224,12 +237,12 @@ def _dependencies(program: Program) -> Dependencies:
         lines = [" ".join(program.run), *(head(path, 2**16).decode(errors="replace") for path in scripts)]
         if not re.search(r"(?m)^(#!|[^#\n]*[\s;])?(/usr/bin/)?(env )?python3?\s", "\n".join(lines)):
             return Dependencies()
-        return declared_by(scripts[0] if scripts else None, [folder])
+        return declared_by(scripts[0] if scripts else None, [folder], within)
     folders = []
     if command.script:
         root = Path(package_root(os.path.abspath(command.script)))
         folders = [command.script.parent, root, *([root.parent] if root.name == "src" else [])]
-    return declared_by(command.script, [folder, *folders] if program.project else [*folders, folder])
+    return declared_by(command.script, [folder, *folders] if program.project else [*folders, folder], within)
 
 
 def _path(text: str, base: Path) -> Path:

@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import trio
@@ -14,15 +15,20 @@ from fishpond_protocol.wording import plain, quote
 
 from .build_cache import cache_folder
 from .command import run_command
+from .confinement import Confinement, HostError
+from .sandbox.revisions import confined_copy_of
 
 
-def at_revision(path: Path, revision: str) -> Path:
+def at_revision(path: Path, revision: str, confinement: Confinement) -> Path:
     """Where a copy of `path` as of `revision` is. Copies are cached by commit, and so are their builds."""
     path = path.resolve()
+    check_out = partial(confined_copy_of, confinement=confinement) if confinement.sandbox else copy_of
     try:
         # The caller may be in a Trio run of its own, and a thread has room for only one.
         with ThreadPoolExecutor(1) as thread:
-            return thread.submit(trio.run, _copy_of, path, revision).result()
+            return thread.submit(trio.run, check_out, path, revision).result()
+    except HostError:
+        raise
     except UserError as error:
         why = str(error)
     except OSError as error:
@@ -30,7 +36,7 @@ def at_revision(path: Path, revision: str) -> Path:
     raise UserError(f"can't find {plain(path.name)} at revision {quote(revision)}: {plain(why)}.")
 
 
-async def _copy_of(path: Path, revision: str) -> Path:
+async def copy_of(path: Path, revision: str) -> Path:
     if not shutil.which("git"):
         raise UserError("git is not installed")
     inside = next(folder for folder in (path, *path.parents) if os.path.isdir(folder))

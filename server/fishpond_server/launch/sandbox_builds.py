@@ -7,27 +7,28 @@ from pathlib import Path
 
 from trio.to_thread import run_sync
 
-from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import plain
 
 from .build_steps import build_step
-from .command_words import build_words, install_advice, run_words
-from .confinement import BUILD_LIMITS
+from .command_words import build_words, install_advice
+from .confinement import BUILD_LIMITS, blame
 from .diagnosis import diagnose
 from .environment import as_variables
+from .installs import install, installed_for
 from .process import staged
 from .program import Program
 from .sandbox import trees
 from .sandbox.bubblewrap import Sandbox, run_confined
 from .sandbox.fetching import fetches_for, is_setting, keep_cache, run_fetching, write_settings
-from .sandbox.own_files import own_files
+from .sandbox.inside import FOLDER
+from .sandbox.own_files import drop_stray_links, own_files
 from .sandbox.stage import as_inside, stage_of
 from .stale_output import age_output
 
 
-async def build_confined(program: Program, say: Callable[[str], None]) -> None:
-    """As `build`. The result is kept in the bot's stage, and used again while its files stay the same."""
-    stage = stage_of(program)
+async def build_confined(program: Program, say: Callable[[str], None]) -> Program:
+    """The bot as it is in its stage, which is used again while its files stay the same. Raises UserError."""
+    stage, private = stage_of(program), program.confinement.private
     try:
         own = await run_sync(own_files, program)
         digest = await run_sync(own.digest)
@@ -37,34 +38,38 @@ async def build_confined(program: Program, say: Callable[[str], None]) -> None:
                 work, new = Path(folder), Path(folder, "new")
                 new.mkdir()
                 await run_sync(trees.copy, own.root, own.paths, new / "files")
+                await run_sync(drop_stray_links, new / "files", private)
                 if program.build:
                     await _build(program, new / "files", work, say)
-                (new / digest).touch()
                 if stage.exists():
                     stage.rename(work / "old")
                 new.rename(stage)
+            # Where a link leads depends on where it is.
+            await run_sync(drop_stray_links, stage / "files", private)
+            (stage / digest).touch()
     except OSError as error:
         file = plain(str(error.filename))
-        raise UserError(
+        raise blame(error)(
             f"{program.name} can't be copied for the sandbox: {file}: {error.strerror}."
         ) from None
-    run_words(staged(program, stage / "files"))
+    return staged(program, stage / "files")
 
 
 async def _build(program: Program, files: Path, work: Path, say: Callable[[str], None]) -> None:
     """Replace `files` with what the build makes of them."""
     await run_sync(age_output, copy := staged(program, files))
+    await install(copy, (), say)
     command = as_inside(build_words(copy), files)
     private = program.confinement.private
     env = await _fetch(program, files, work, say) | as_variables(program.env)
     say(f"Building {program.name}...")
-    sandbox = Sandbox(BUILD_LIMITS, private, files, work / "home", env=env)
+    sandbox = Sandbox(BUILD_LIMITS, private, files, work / "home", readable=installed_for(copy), env=env)
     with build_step(f"the build of {program.name}", program.build, install_advice(program)) as step:
         async with run_confined(command, sandbox, step.sinks) as built:
             built.process.diagnose = partial(diagnose, folder=files)
             if await step.succeeded(built.process):
                 files.rename(work / "sources")
-                await run_sync(trees.copy, built.folder, trees.walk(built.folder), files)
+                await run_sync(trees.copy, built.folder, trees.walk(built.folder), files, FOLDER)
 
 
 async def _fetch(program: Program, files: Path, work: Path, say: Callable[[str], None]) -> dict[str, str]:

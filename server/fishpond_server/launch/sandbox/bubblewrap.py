@@ -15,11 +15,10 @@ from typing import NamedTuple
 
 import trio
 
-from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import quote
 
 from ..command import Process, Sink, run_command
-from ..confinement import ResourceLimits
+from ..confinement import HostError, ResourceLimits
 from . import inside
 from .mounts import mount, view
 from .seccomp import MACHINES, filter_for
@@ -57,7 +56,7 @@ class Confined(NamedTuple):
     home: Path
 
 
-class SetUpError(UserError):
+class SetUpError(HostError):
     """The sandbox could not be made, so the command was not run."""
 
     def __init__(self, text: str, said: str = "") -> None:
@@ -82,6 +81,7 @@ async def run_confined(
         rules, writer = map(stack.enter_context, socket.socketpair())
         writer.sendall(filter_for(platform.machine()))
         writer.close()
+        words += [word for path in shown.masked if path.is_dir() for word in ("--remount-ro", str(path))]
         words += ["--seccomp", str(rules.fileno()), "--chdir", "/"]
         words += [sys.executable, "-I", "-S", inside.__file__, str(theirs.fileno())]
         passed = (theirs.fileno(), rules.fileno())

@@ -12,6 +12,7 @@ from pathlib import Path
 import trio
 
 from ..command import Sink
+from ..confinement import HostError
 from . import registries, trees
 from .bubblewrap import Confined, Sandbox, run_confined
 from .proxy import Proxy
@@ -124,7 +125,10 @@ def keep_cache(fetch: Fetch, home: Path, target: Path) -> None:
 async def run_fetching(
     command: Sequence[str], sandbox: Sandbox, urls: list[str], sinks: Sequence[Sink]
 ) -> AsyncIterator[Confined]:
-    """As `run_confined`, with a way to the registries at `urls`. The block begins once it has ended."""
+    """As `run_confined`, with a way to the registries at `urls`. The block begins once it has ended.
+
+    Raises HostError if it failed while one of them could not be reached.
+    """
     certificates = {
         name: os.path.realpath(os.environ[name]) for name in _CERTIFICATES if os.environ.get(name)
     }
@@ -138,6 +142,8 @@ async def run_fetching(
             nursery.start_soon(proxy.serve, confined.listener)
             await confined.process.wait()
             nursery.cancel_scope.cancel()
+        if proxy.cut_off and confined.process.returncode:
+            raise HostError(f"nothing can be fetched. {' '.join(proxy.troubles)}")
         for trouble in proxy.troubles:
             for sink in sinks:
                 sink(f"\n{trouble}".encode())

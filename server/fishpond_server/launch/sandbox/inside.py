@@ -24,13 +24,18 @@ def main(parent: socket.socket) -> None:
         _become_user(user)
         for folder in (FOLDER, HOME):
             os.mkdir(folder)
-            _fill(folder, f"{ORIGINALS}/{os.path.basename(folder)}", copy_bytes)
         # The listener belongs to this network namespace, whoever accepts on it.
         listener = socket.create_server(("127.0.0.1", port))
         folders = [os.open(folder, os.O_RDONLY) for folder in ("/", FOLDER, HOME)]
         socket.send_fds(parent, [b"."], [listener.fileno(), *folders])
         if not messages.read(1):
             sys.exit(1)
+    # Only now, because a failure before this point is put down to the machine.
+    try:
+        for folder in (FOLDER, HOME):
+            _fill(folder, f"{ORIGINALS}/{os.path.basename(folder)}", copy_bytes)
+    except OSError as error:
+        sys.exit(f"its files can't be copied into the sandbox: {error.strerror}")
     for limit, most in ((resource.RLIMIT_NPROC, tasks), (resource.RLIMIT_CORE, 0)):
         hard = resource.getrlimit(limit)[1]
         resource.setrlimit(limit, (most if hard == resource.RLIM_INFINITY else min(most, hard),) * 2)

@@ -36,11 +36,15 @@ class View(NamedTuple):
     #: What the toolchains need in order to find themselves.
     variables: dict[str, str]
     shown: list[Path]
+    #: What is private among those, and what is shown again inside that.
+    masked: dict[Path, list[Path]]
 
     def shows(self, path: Path) -> bool:
-        return _is_under(path.parent.resolve() / path.name, self.shown) and _is_under(
-            path.resolve(), self.shown
+        link, real = Path(os.path.realpath(path.parent), path.name), Path(os.path.realpath(path))
+        hidden = any(
+            real.is_relative_to(mask) and not is_under(real, kept) for mask, kept in self.masked.items()
         )
+        return is_under(link, self.shown) and is_under(real, self.shown) and not hidden
 
 
 def view(private: Collection[Path]) -> View:
@@ -67,19 +71,22 @@ def _view(private: tuple[Path, ...], environment: tuple[tuple[str, str], ...]) -
     shown, links = _resolved(wanted)
     arguments = [word for link, target in links.items() for word in mount("--symlink", target, link)]
     arguments += [word for path in shown for word in mount("--ro-bind", path, path)]
-    for path in _outermost(path for path in _real(private) if _is_under(path.parent, shown)):
-        arguments += _masked(path, _outermost(kept for kept in _real(wanted) if path in kept.parents))
+    masked = {
+        path: _outermost(kept for kept in _real(wanted) if path in kept.parents)
+        for path in _outermost(path for path in _real(private) if is_under(path.parent, shown))
+    }
+    arguments += [word for path, kept in masked.items() for word in _masked(path, kept)]
 
     search = [path for path in map(Path, os.get_exec_path()) if path.is_absolute()]
     visible = [*shown, *(path.parent for path in (*shown, *links) if path.is_file())]
     variables = {name: ours[name] for name in _VARIABLES if name in ours}
-    variables["PATH"] = ":".join(str(path) for path in search if _is_under(path.resolve(), visible))
+    variables["PATH"] = ":".join(str(path) for path in search if is_under(path.resolve(), visible))
     variables["RUSTUP_HOME"] = str(rustup)
     if site.ENABLE_USER_SITE:
         variables["PYTHONUSERBASE"] = site.getuserbase()
     if "PYTHONPATH" in ours:
         variables["PYTHONPATH"] = ":".join(map(os.path.abspath, ours["PYTHONPATH"].split(":")))
-    return View(tuple(arguments), variables, [*shown, *links])
+    return View(tuple(arguments), variables, [*shown, *links], masked)
 
 
 def mount(option: str, source: Path | str, target: Path | str) -> list[str]:
@@ -132,14 +139,14 @@ def _resolved(paths: Iterable[Path]) -> tuple[list[Path], dict[Path, str]]:
             if link not in links:
                 links[link] = os.readlink(link)
                 paths.append(link.parent / links[link])
-    return shown, {link: target for link, target in links.items() if not _is_under(link, shown)}
+    return shown, {link: target for link, target in links.items() if not is_under(link, shown)}
 
 
 def _masked(path: Path, kept: Iterable[Path]) -> list[str]:
     if not path.is_dir():
         return ["--ro-bind", os.devnull, str(path)]
     again = [word for inner in kept for word in mount("--ro-bind", inner, inner)]
-    return ["--tmpfs", str(path), *again, "--remount-ro", str(path)]
+    return ["--tmpfs", str(path), *again]
 
 
 def _real(paths: Iterable[Path]) -> list[Path]:
@@ -151,5 +158,5 @@ def _outermost(paths: Iterable[Path]) -> list[Path]:
     return sorted(path for path in found if found.isdisjoint(path.parents))
 
 
-def _is_under(path: Path, folders: Iterable[Path]) -> bool:
+def is_under(path: Path, folders: Iterable[Path]) -> bool:
     return any(map(path.is_relative_to, folders))

@@ -28,6 +28,8 @@ class Proxy:
     def __init__(self, urls: Collection[str]) -> None:
         #: What went wrong, as sentences.
         self.troubles: dict[str, None] = {}
+        #: Whether a registry could not be reached, which no bot can cause.
+        self.cut_off = False
         self._allowed = set()
         for url in urls:
             with suppress(ValueError):
@@ -64,6 +66,7 @@ class Proxy:
             server = await _open(method, target, list(filter(_HEADER.fullmatch, headers)))
         except (ValueError, *_BROKEN) as error:
             self._note(f"The registry {host}:{port} can't be reached: {error.__cause__ or error}.")
+            self.cut_off = True
             await _refuse(client, "502 Bad Gateway")
             return
         async with server, trio.open_nursery() as nursery:

@@ -9,6 +9,10 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 CRATES = "https://index.crates.io/"
+_PYPI = "https://pypi.org/simple"
+_UV_VARIABLE = re.compile(
+    r"UV_(\w*INDEX\w*|FIND_LINKS|HTTP_\w+|\w+_(TLS|CERTS)|INSECURE_HOST|OFFLINE|EXCLUDE_NEWER)"
+)
 # Registries that keep their files on another host.
 _FILE_HOSTS = {"pypi.org": "files.pythonhosted.org", "index.crates.io": "static.crates.io"}
 
@@ -50,6 +54,30 @@ def maven() -> str:
                 if {"*", "central", "external:*"}.intersection(of) and "!central" not in of:
                     return _first_url(mirror.findtext("{*}url", ""), central)
     return central
+
+
+def uv() -> tuple[dict[str, str], list[str], list[Path]]:
+    """Its variables, the URLs that it may ask, and the settings and folders of wheels that it reads."""
+    env = {name: value for name, value in os.environ.items() if _UV_VARIABLE.fullmatch(name)}
+    settings = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+    choices = (os.environ.get("UV_CONFIG_FILE", ""), f"{settings}/uv/uv.toml", "/etc/uv/uv.toml")
+    files = [Path(path).resolve() for path in choices if os.path.isfile(path)][:1]
+    places = [word.rpartition("=")[2] for value in env.values() for word in re.split(r"[\s,]+", value)]
+    replaced = bool(env.keys() & {"UV_DEFAULT_INDEX", "UV_INDEX_URL"})
+    for file in files:
+        env["UV_CONFIG_FILE"] = str(file)
+        with suppress(OSError, ValueError, TypeError, KeyError):
+            top = tomllib.loads(file.read_text())
+            for table in (top, top.get("pip", {})):
+                indexes = table.get("index", [])
+                places += [*table.get("find-links", ()), *table.get("extra-index-url", ())]
+                places += [table.get("index-url", ""), *(index["url"] for index in indexes)]
+                replaced |= any(
+                    [table.get("no-index"), table.get("index-url"), *(i.get("default") for i in indexes)]
+                )
+    urls = [place for place in places if place.startswith(("http://", "https://"))]
+    local = [place.removeprefix("file://") for place in places if place.startswith(("/", "file:///"))]
+    return env, urls if replaced else [*urls, _PYPI], [*files, *map(Path, filter(os.path.isdir, local))]
 
 
 def _ask(*command: str) -> str:

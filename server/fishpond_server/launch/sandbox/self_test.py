@@ -9,10 +9,9 @@ from pathlib import Path
 
 import trio
 
-from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import listed
 
-from ..confinement import Confinement, ResourceLimits
+from ..confinement import Confinement, HostError, ResourceLimits
 from ..output import Tail
 from .bubblewrap import Sandbox, SetUpError, run_confined
 
@@ -54,21 +53,21 @@ _UNREADABLE = (
 
 
 async def require_sandbox(confinement: Confinement) -> None:
-    """If a sandbox is asked for, try one. Raises UserError with the remedy unless it runs and confines."""
+    """If a sandbox is asked for, try one. Raises HostError with the remedy unless it runs and confines."""
     if not confinement.sandbox:
         return
     try:
         with trio.fail_after(_SECONDS):
             faults = await _probe(confinement)
     except trio.TooSlowError:
-        raise UserError(f"the sandbox did not start in {_SECONDS} seconds.") from None
+        raise HostError(f"the sandbox did not start in {_SECONDS} seconds.") from None
     except SetUpError as error:
         if not error.said:
             raise
         remedy = next((text for sign, text in _REMEDIES.items() if sign in error.said), _UNREADABLE)
-        raise UserError(f"{error}\n{remedy}") from None
+        raise HostError(f"{error}\n{remedy}") from None
     if faults:
-        raise UserError(
+        raise HostError(
             f"the sandbox does not work here: a bot in it {listed(faults)}. Reinstall bubblewrap."
         )
 

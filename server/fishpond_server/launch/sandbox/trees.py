@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from fishpond_protocol.errors import UserError
+from fishpond_protocol.wording import quote
 
 from ..versions import MAX_FILES
 
@@ -39,8 +40,11 @@ def sized(paths: Iterable[Path]) -> list[tuple[Path, os.stat_result]]:
     return found
 
 
-def copy(root: Path, paths: Iterable[Path], target: Path) -> None:
-    """Copy paths under `root` to `target`, for any user to read. Pipes and sockets are left out."""
+def copy(root: Path, paths: Iterable[Path], target: Path, known_as: str = "") -> None:
+    """Copy paths under `root` to `target`, for any user to read. Pipes and sockets are left out.
+
+    `known_as` is the path that `root` had for whoever made the links in it.
+    """
     folders = {target}
     target.mkdir(exist_ok=True)
     for path, status in sized(paths):
@@ -50,7 +54,7 @@ def copy(root: Path, paths: Iterable[Path], target: Path) -> None:
             folder.mkdir(parents=True, exist_ok=True)
             folders.update(each for each in (folder, *folder.parents) if each.is_relative_to(target))
         if stat.S_ISLNK(status.st_mode):
-            new.symlink_to(_link_text(path, root))
+            new.symlink_to(_link_text(path, root, known_as or str(root)))
         elif stat.S_ISREG(status.st_mode):
             shutil.copyfile(path, new)
             new.chmod(0o755 if status.st_mode & stat.S_IXUSR else 0o644)
@@ -59,6 +63,13 @@ def copy(root: Path, paths: Iterable[Path], target: Path) -> None:
         folder.chmod(0o755)
 
 
-def _link_text(link: Path, root: Path) -> str:
+def leads_out(path: Path, folder: Path) -> UserError:
+    name = quote(os.path.relpath(path, folder), 200)
+    return UserError(f"{name} leads out of the bot's folder, which the sandbox does not allow. Copy it in.")
+
+
+def _link_text(link: Path, root: Path, known_as: str) -> str:
     text = os.readlink(link)
-    return os.path.relpath(text, link.parent) if Path(text).is_relative_to(root) else text
+    if Path(text).is_relative_to(known_as):
+        return os.path.relpath(text, known_as / link.parent.relative_to(root))
+    return text
