@@ -31,6 +31,7 @@ def play_file(words: list[str]) -> None:
     connections = _watch_for_connections() if start in (Start.BY_KIT, Start.BY_ITSELF) else []
     if start is not Start.BY_ITSELF:
         _report_stalls()
+    given = {name: value for name, value in os.environ.items() if name.startswith("FISHPOND_")}
     exited = False
     try:
         script.run(source, words[2 if module else 1 :], with_block=start is not Start.WITHOUT_BLOCK)
@@ -44,6 +45,8 @@ def play_file(words: list[str]) -> None:
         sys.exit(1)
     if start is Start.BY_ITSELF:
         _await_threads()
+    # The file may have loaded a .env of its author's.
+    os.environ.update(given)
     if kit.has_played() or os.environ.get("FISHPOND_PORT") in connections:
         return
     try:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +11,8 @@ from fishpond_bots.loading.imports import script_of
 
 _PYTHON = re.compile(r"(py|(python|pypy)[\d.]*w?)(\.exe)?", re.IGNORECASE)
 _RUNNERS = ("uv", "poetry", "pipenv", "pdm", "hatch")
+# These add no package, as --with would.
+_RUNNER_FLAGS = ("--", "-q", "--quiet", "--script", "--frozen", "--locked", "--no-sync", "--no-project")
 
 
 class PythonCommand(NamedTuple):
@@ -35,8 +37,9 @@ def python_command(words: Sequence[str], folder: Path) -> PythonCommand | None:
         prefix = (first, *takewhile(lambda word: re.match(r"\w+=", word), rest))
         inner = python_command(words[len(prefix) :], folder)
         return inner and inner._replace(prefix=(*prefix, *inner.prefix))
-    if first in _RUNNERS and rest[:1] == ["run"] and (inner := python_command(rest[1:], folder)):
-        return inner._replace(interpreter=inner.interpreter or "python", through_tool=True)
+    if first in _RUNNERS and rest[:1] == ["run"]:
+        inner = python_command(list(dropwhile(_RUNNER_FLAGS.__contains__, rest[1:])), folder)
+        return inner and inner._replace(interpreter=inner.interpreter or "python", through_tool=True)
     if not _PYTHON.fullmatch(os.path.basename(first)):
         return None
     flags: list[str] = []

@@ -197,7 +197,7 @@ def test_one_environment_is_made_once_and_serves_the_build_and_scripts_too(tmp_p
     assert play(".", tmp_path) == "bait rebuilt"
 
 
-@pytest.mark.parametrize("run", ["bot.py", ".venv/bin/python bot.py", "python -u bot.py", "uv run bot.py"])
+@pytest.mark.parametrize("run", ["bot.py", ".venv/bin/python bot.py", "python -u bot.py", "uv run -q bot.py"])
 def test_a_bot_uses_its_virtual_environment(tmp_path, run):
     venv.create(tmp_path / ".venv", symlinks=True)
     (packages,) = tmp_path.glob(".venv/lib/*/site-packages")

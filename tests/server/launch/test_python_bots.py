@@ -98,6 +98,10 @@ from numpy import *
     plays_untrained(tmp_path, {"bot.py": source})
 
 
+def test_a_file_that_loads_its_own_variables_reaches_the_server_that_started_it(tmp_path):
+    plays_untrained(tmp_path, {"bot.py": "import os\nos.environ['FISHPOND_PORT'] = 'from a .env'\n" + BOT})
+
+
 LAYOUTS = {
     "modules named as the library's": {
         "bot.py": "import random, queue, select\nassert random.MINE and queue.MINE and select.MINE\n" + BOT,
