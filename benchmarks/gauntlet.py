@@ -4,24 +4,27 @@
 
 Eight entrants play a pool of decks against `memory` and `greedy`, and the pool's own ratings are the truth.
 Each gauntlet draws its decks from the pool with replacement: the same for all, or apart for each entrant.
-Results are as played, with no luck taken out.
 """
 
 import argparse
-
-from intervals import BOTS as ENTRANTS
+import sys
+from pathlib import Path
 
 from fishpond_bots import play_match
 from fishpond_bots.arrays import np
+from fishpond_bots.luck.estimate import luck_of
 from fishpond_server.ladder.schedule import against
 from fishpond_server.ratings.fit import Z95
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.rig.ladders import all_errors, rate
+from tests.rig.styles import FIELD as ENTRANTS
 
 OPPONENTS = ("memory", "greedy")
 
 
 def play_pool(game, players, decks):
-    """The bots and their places, each by entrant, deck and seat. Opponents are numbered after entrants."""
+    """The bots, places and luck, each by entrant, deck and seat. Opponents are numbered last."""
     opponents = OPPONENTS * -(-(players - 1) // len(OPPONENTS))
     bots = [*ENTRANTS, *opponents]
     tables = [
@@ -31,25 +34,26 @@ def play_pool(game, players, decks):
         ]
         for entrant in range(len(ENTRANTS))
     ]
-    places = [
-        [play_match([bots[bot] for bot in table], game, deck).places() for deck, table in enumerate(theirs)]
+    ends = [
+        [play_match([bots[bot] for bot in table], game, deck) for deck, table in enumerate(theirs)]
         for theirs in tables
     ]
-    return np.array(tables), np.array(places)
+    places = [[end.places() for end in theirs] for theirs in ends]
+    return np.array(tables), np.array(places), np.array([luck_of(theirs).above for theirs in ends])
 
 
-def errors_in_gaps(tables, places, decks, gauntlets, shared):
+def errors_in_gaps(tables, results, decks, gauntlets, shared):
     """By gauntlet and by two bots: how far their gap is from the truth, in its own standard errors."""
     entrants, pool, players = tables.shape
     bots, dice = tables.max() + 1, np.random.default_rng(0)
-    truth = rate(bots, tables.reshape(-1, players), places.reshape(-1, players), prior=0).ratings
+    truth = rate(bots, *map(np.concatenate, (tables, *results)), prior=0).ratings
     # As in a real gauntlet, every lineup comes equally often.
     cycle = (bots - entrants) * players
     found = []
     for _ in range(gauntlets):
         rounds = dice.integers(pool // cycle, size=(1 if shared else entrants, decks))
         chosen = np.arange(entrants)[:, None], rounds * cycle + np.arange(decks) % cycle
-        fitted = rate(bots, tables[chosen].reshape(-1, players), places[chosen].reshape(-1, players))
+        fitted = rate(bots, *(np.concatenate(each[chosen]) for each in (tables, *results)))
         off = fitted.ratings - truth
         found.append((off[:, None] - off) / (all_errors(fitted)[1] + np.eye(bots)))
     return np.array(found)
@@ -65,19 +69,23 @@ def main():
     args = parser.parse_args()
     print("Per cent of intervals that hold the true gap (and its real scatter over the one shown)")
     kinds = ("two entrants", "entrant, opponent", "two opponents")
-    print(f"{'':22}{'decks':>8}" + "".join(f"{kind:>20}" for kind in kinds))
+    print(f"{'':22}{'decks':>12}" + "".join(f"{kind:>20}" for kind in kinds))
     for game, players in (("go-fish", 2), ("go-fish", 4), ("go-fish-pairs", 2), ("jambo", 2), ("jambo", 4)):
-        tables, places = play_pool(game, players, args.pool)
+        tables, places, luck = play_pool(game, players, args.pool)
         one, other = np.triu_indices(tables.max() + 1, 1)
         opponents = (one >= len(ENTRANTS)).astype(int) + (other >= len(ENTRANTS))
-        for shared in (False, True):
-            errors = errors_in_gaps(tables, places, args.decks, args.gauntlets, shared)[:, one, other]
+        for label, shared, results in (
+            ("apart", False, [places, luck]),
+            ("shared", True, [places, luck]),
+            ("shared, raw", True, [places]),
+        ):
+            errors = errors_in_gaps(tables, results, args.decks, args.gauntlets, shared)[:, one, other]
             cells = (errors[:, opponents == count] for count in range(len(kinds)))
             text = "".join(
                 f"{f'{100 * np.mean(np.abs(cell) <= Z95):.1f} ({np.sqrt(np.mean(cell**2)):.2f})':>20}"
                 for cell in cells
             )
-            print(f"{game:14}{players:8}{'shared' if shared else 'apart':>8}{text}", flush=True)
+            print(f"{game:14}{players:8}{label:>12}{text}", flush=True)
 
 
 if __name__ == "__main__":

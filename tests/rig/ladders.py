@@ -4,8 +4,14 @@ A world is those ratings, with bot 0 at 0, and a function that draws the tables 
 """
 
 from itertools import combinations
+from random import Random
 
+from fishpond_bots import play_match
+from fishpond_bots.luck.estimate import luck_of
 from fishpond_server.ratings.fit import ELO, Z95, fit
+from fishpond_server.store.luck import LUCK_UNIT
+
+from .styles import FIELD
 
 # isort: split
 import numpy as np
@@ -22,26 +28,32 @@ def synthetic(ratings, players):
     return truth, draw
 
 
-def drawn_from(pool):
-    """The world in which every match is one of these (table, places)."""
-    tables, places = map(np.array, zip(*pool, strict=True))
+def play_pool(game, players, matches):
+    """The tables, places and luck of some matches among the bots of FIELD."""
+    tables = [Random(number).sample(range(len(FIELD)), players) for number in range(matches)]
+    ends = [play_match([FIELD[bot] for bot in table], game, number) for number, table in enumerate(tables)]
+    return np.array(tables), np.array([end.places() for end in ends]), luck_of(ends).above
+
+
+def drawn_from(tables, *results):
+    """The world in which every match is one of these. `results` are their places, and perhaps their luck."""
 
     def draw(dice, matches):
-        chosen = dice.integers(len(pool), size=matches)
-        return tables[chosen], places[chosen]
+        chosen = dice.integers(len(tables), size=matches)
+        return [each[chosen] for each in (tables, *results)]
 
-    return rate(tables.max() + 1, tables, places, prior=0).ratings, draw
+    return rate(tables.max() + 1, tables, *results, prior=0).ratings, draw
 
 
-def rate(bots, tables, places, **options):
+def rate(bots, tables, places, luck=None, **options):
     players = tables.shape[1]
-    counts = np.zeros((bots, bots, 3), dtype=int)
-    for a, b in combinations(range(players), 2):
-        np.add.at(
-            counts, (tables[:, a], tables[:, b], 1 + np.sign(places[:, a] - places[:, b]).astype(int)), 1
-        )
-    pairs = [(a, b, *counts[a, b]) for a in range(bots) for b in range(bots)]
-    return fit(bots, pairs, players, anchor=0, **options)
+    a, b = np.array(list(combinations(range(players), 2))).T
+    lead = np.sign(places[:, b] - places[:, a]) / 2
+    luck = 0 * lead if luck is None else luck[:, a, b]
+    columns = [lead > 0, lead == 0, lead < 0, *(luck * each / LUCK_UNIT for each in (1, lead, luck))]
+    pair = (tables[:, a] * bots + tables[:, b]).ravel()
+    sums = [np.bincount(pair, column.ravel(), bots * bots) for column in columns]
+    return fit(bots, np.column_stack([*divmod(np.arange(bots * bots), bots), *sums]), players, 0, **options)
 
 
 def all_errors(fitted):

@@ -16,19 +16,25 @@ def played(number, names=("ann", "bob"), game="go-fish", forfeit=None, **fields)
     while not position.reason:
         if not (forfeit and forfeit[2] == len(position.moves) and position.forfeit(*forfeit[:2])):
             position.play(dice.choice(position.legal()))
+    own = {"match": dice.randbytes(10).hex(), "names": tuple(names), "seeds": deal.seeds, "salt": deal.salt}
+    return record_of(position, number, **own | fields)
+
+
+def record_of(position, number=0, **fields):
+    players = position.players
     ended = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(seconds=number)
     return Record(
-        match=dice.randbytes(10).hex(),
-        game=game,
+        match=f"{number:020x}",
+        game=position.game.name,
         ended=ended.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
         move_ms=5000,
-        names=tuple(names),
-        versions=(None,) * len(names),
-        seeds=deal.seeds,
-        deck=deal.deck,
-        salt=deal.salt,
+        names=tuple("abcdef"[:players]),
+        versions=(None,) * players,
+        seeds=(0,) * players,
+        deck=position.deck,
+        salt="00" * 16,
         moves=tuple(position.moves),
-        think_ms=(1.5,) * len(names),
+        think_ms=(1.5,) * players,
         scores=position.scores,
         places=position.places(),
         reason=position.reason,

@@ -32,7 +32,9 @@ class Features:
         self._seats = np.arange(players, dtype=np.int16)
         # Turns until each seat's own.
         self._order = (self._seats - field["mover"][:, None]) % players
-        self._pond = field["pond"].sum(axis=1, dtype=np.int16)[:, None]
+        # As a seat sees a state, `pond` also has the cards that it can't place in the hands.
+        unplaced = field["size"].sum(axis=1) - field["count"].sum(axis=(1, 2))
+        self._pond = (field["pond"].sum(axis=1) - unplaced).astype(np.int16)[:, None]
         self._stage = _STAGES[self._pond]
         self._held = held = np.minimum(field["count"], 3)
         known = np.minimum(field["known"], held)

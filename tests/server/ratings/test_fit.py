@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fishpond_server.ratings.fit import ELO, Z95, fit
-from tests.rig.ladders import all_errors, coverage, drawn_from, synthetic
-from tests.rig.records import played
+from fishpond_server.store.luck import LUCK_UNIT
+from tests.rig.ladders import all_errors, coverage, drawn_from, play_pool, synthetic
 
 counts = st.one_of(st.integers(0, 5), st.integers(0, 10**7))
 results = st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5), counts, counts, counts), max_size=12)
@@ -94,13 +94,30 @@ def test_intervals_hold_the_truth_on_synthetic_matches(players):
 
 
 @pytest.mark.parametrize("players", [2, 4, 6])
-def test_intervals_hold_the_truth_on_played_matches(players):
-    pool = [
-        (
-            [(number + seat * (1 + number % 6)) % 7 for seat in range(players)],
-            played(number, "abcdef"[:players]).places,
-        )
-        for number in range(420)
+def test_intervals_hold_the_truth_on_played_matches_as_played_and_less_their_luck(players):
+    tables, places, luck = play_pool("go-fish-pairs", players, 400)
+    for results in ([places], [places, luck]):
+        own, gaps = coverage(*drawn_from(tables, *results), matches=300, ladders=300)
+        assert 0.93 <= own <= 0.97 and 0.93 <= gaps <= 0.97
+
+
+def test_luck_moves_a_rating_and_narrows_its_interval():
+    """Of 60 wins in 100, the cards gave 0.4 of each win and took 0.35 of each loss."""
+    luck = [60 * 0.4 - 40 * 0.35, (60 * 0.4 + 40 * 0.35) / 2, 60 * 0.4**2 + 40 * 0.35**2]
+    raw, adjusted = (
+        fit(2, [(1, 0, 60, 0, 40, *sums)], anchor=0, prior=0) for sums in ([], [x / LUCK_UNIT for x in luck])
+    )
+    assert (raw.ratings[1], adjusted.ratings[1]) == pytest.approx((70.4, 0), abs=0.1)
+    assert adjusted.luck.tolist() == pytest.approx([-10, 10])
+    # Results less their luck are 0.6 and 0.35.
+    assert errors(adjusted)[1] == pytest.approx(4 * ELO * math.sqrt(60 * 0.1**2 + 40 * 0.15**2) / 100)
+
+
+@given(st.lists(st.tuples(st.sampled_from([-0.5, 0, 0.5]), st.floats(-3, 3)), min_size=1, max_size=6))
+def test_luck_that_is_more_than_all_a_bots_points_leaves_it_finite(matches):
+    rows = [
+        (1, 0, lead > 0, lead == 0, lead < 0, *(luck * each / LUCK_UNIT for each in (1, lead, luck)))
+        for lead, luck in matches
     ]
-    own, gaps = coverage(*drawn_from(pool), matches=500, ladders=400)
-    assert 0.93 <= own <= 0.97 and 0.93 <= gaps <= 0.97
+    fitted = fit(2, rows, anchor=0)
+    assert abs(fitted.ratings[1]) < 1200 and 0 < errors(fitted)[1] < math.inf
