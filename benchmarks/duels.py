@@ -61,9 +61,7 @@ def duels(stock, players, count, by="wins", elo=20, equal=False):
 def main(decks=1500, count=1000):
     print(f"{decks} decks, {count} duels for each error rate, and {count // 10} for each mean at --elo 20")
     print(f"{'':44}{'matches to a verdict':>27}{'if they were equal':>28}")
-    print(
-        f"{'game':<15}seats  {'A, B':<19}Elo      raw  no luck   margin      raw  no luck     wrong gap found"
-    )
+    print(f"{'game':<15}seats  {'A, B':<19}Elo      raw  no luck   margin      raw  no luck     wrong  found")
     for game, players, a, b in DUELS:
         stock = play(game, players, a, b, decks)
         raw = [(seat, *((record, (0, 0)) for record, _ in sides)) for seat, *sides in stock]
@@ -81,7 +79,7 @@ def main(decks=1500, count=1000):
             f"{game:<14}{players:>6}  {f'{a}, {b}':<17}{gap:>5.0f}"
             + "".join(f"{fmean(2 * test.pairs for test in tests):>9.0f}" for tests in runs)
             + f"{fmean(test.verdict != 'equal' for test in equal):>10.1%}"
-            f"{fmean(test.verdict == 'better' for test in duels(stock, players, count, elo=gap)):>10.1%}",
+            f"{fmean(test.verdict == 'better' for test in duels(stock, players, count, elo=gap)):>7.1%}",
             flush=True,
         )
 

@@ -47,13 +47,13 @@ def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--matches", type=int, default=2000, help="for a row at two seats; half that at more")
+    parser.add_argument("--matches", type=int, default=2000, help="for a row at two seats; a quarter at more")
     parser.add_argument("--games", nargs="+", default=list(GAMES))
     args = parser.parse_args()
     print("game           seats  bots                 share  variance  paired  both    mean luck  in errors")
     for game in args.games:
         for players, a, b in ROWS:
-            raw, luck = play(game, players, a, b, args.matches // (2 if players == 2 else 4))
+            raw, luck = play(game, players, a, b, args.matches // (2 if players == 2 else 8))
             adjusted = raw - luck_counted(raw.mean()) * luck
             left, paired, both = (
                 variance / raw.var(axis=1).sum()
