@@ -33,7 +33,6 @@ class _Monitor:
         self._most_kb, self._most_tasks, self._most_files = memory_mb * 1024, tasks, files
         self._kb = self._tasks = 0
         self._root: int | None = None
-        self._strangers: set[int] = set()
 
     def receive(self) -> bool:
         """Take the root folder of a sandbox from the parent. False if stdin has closed instead."""
@@ -73,7 +72,7 @@ class _Monitor:
     def _usage(self) -> tuple[int, int]:
         """Kilobytes that no file stands behind, and processes and threads."""
         if sys.platform == "linux":
-            pids = _numbered(".") if self._root is not None else _descendants(self._strangers)
+            pids = _numbered(".") if self._root is not None else _descendants()
             if len(pids) > self._most_tasks:
                 return 0, len(pids)
             found = [_usage_of(str(pid)) for pid in pids]
@@ -194,26 +193,33 @@ def _reap(child: int, statuses: dict[int, int]) -> bool:
             statuses[pid] = os.waitstatus_to_exitcode(status)
 
 
-def _descendants(strangers: set[int] | None = None) -> set[int]:
-    """`strangers` remembers who is known to be none of ours, so that each is looked up only once."""
-    strangers = set() if strangers is None else strangers
-    children: dict[int, list[int]] = {}
-    for pid, parent in _parents(strangers):
-        children.setdefault(parent, []).append(pid)
-        if pid != os.getpid() and (not parent or parent in strangers or pid == os.getppid()):
-            strangers.add(pid)
+def _descendants() -> set[int]:
     family = [os.getpid()]
+    # Where the kernel lists children, the other processes are not looked at: a class has a thousand.
+    has_lists = os.path.exists("/proc/thread-self/children")
+    children: dict[int, list[int]] = {}
+    for pid, parent in () if has_lists else _parents():
+        children.setdefault(parent, []).append(pid)
     for member in family:
-        family += children.pop(member, [])
+        family += _children(member) if has_lists else children.pop(member, [])
     return set(family[1:])
 
 
-def _parents(strangers: set[int]) -> list[tuple[int, int]]:
+def _children(pid: int) -> list[int]:
+    found: list[int] = []
+    for thread in _numbered(f"/proc/{pid}/task"):
+        try:
+            with open(f"/proc/{pid}/task/{thread}/children", "rb") as file:
+                found += map(int, file.read().split())
+        except OSError:
+            continue
+    return found
+
+
+def _parents() -> list[tuple[int, int]]:
     if sys.platform != "linux":
         return _listed("ppid")
-    pids = _numbered("/proc")
-    strangers &= pids
-    stats = ((pid, _read(f"/proc/{pid}/stat")) for pid in sorted(pids - strangers))
+    stats = ((pid, _read(f"/proc/{pid}/stat")) for pid in _numbered("/proc"))
     return [(pid, int(stat.rpartition(b")")[2].split()[1])) for pid, stat in stats if stat]
 
 
