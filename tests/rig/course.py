@@ -123,7 +123,7 @@ CLASS = [
     ),
     Student("Kim", "Koi", {"bot.py": dice("twins")}),
     Student("Kim", "Koi", {"final.zip": zipped({"strategy.py": dice("twins").replace("\n", "\r\n")})}),
-    Student("Mo", "Minnow", {"bot.pdf": PDF}, "only bot.pdf"),
+    Student("Mo", "Minnow", {"bot.pdf": PDF}, "no program that fishpond can run"),
     Student("Nia", "Nase", {"link.html": '<a href="https://example.org/bot">my bot</a>'}, "a link"),
     Student("Oli", "Orfe", {"bot.py": "def choose(turn:  # code-of-orfe\n"}, "SyntaxError"),
     Student(

@@ -106,7 +106,7 @@ def run(args: Namespace) -> int:
         sys.stdout.flush()
     finally:
         # Even if the reader of the table has left, as `head` does.
-        if config.report and outcome.results.entries:
+        if config.report and (outcome.ladders or outcome.results.entries):
             _write_reports(config.report, config.db, outcome)
     if outcome.shortfall:
         raise UserError(outcome.shortfall)

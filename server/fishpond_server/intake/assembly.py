@@ -24,11 +24,10 @@ from .choice import choose, describe, no_bot
 from .detection import Recipe, find_bots, top_of
 from .members import Refusal, file_member, folder_members, is_archive
 from .notebooks import MAX_NOTEBOOK_BYTES, notebook_files
+from .renaming import own_names
 from .unpacking import Allowance, copy, unpack
 from .work_folder import replacing
 
-# Notepad adds this to a name, and a course site that takes only documents makes people add it.
-_AS_TEXT = re.compile(r"(.+\.(?:py|toml|ipynb|txt))\.txt", re.IGNORECASE)
 _OWN_NAME = re.compile(r"^(?=(name|version)[ \t]*=)", re.IGNORECASE | re.MULTILINE)
 # A year that is before any source's, so that make does not trust a program from another machine.
 _LONG_AGO = 10**9
@@ -125,9 +124,10 @@ class _Assembly:
 
     def _open(self, folder: Path, depth: int) -> None:
         """Unpack the archives and notebooks that a bot may be in. Others are the bot's data."""
-        for path in _files(folder):
-            if (found := _AS_TEXT.fullmatch(path.name)) and not path.with_name(found[1]).exists():
-                self._orders[path.rename(path.with_name(found[1]))] = self._order_of(path)
+        for path, name in own_names(_files(folder)):
+            if not path.with_name(name).exists():
+                self._orders[path.rename(path.with_name(name))] = self._order_of(path)
+                self.notes.append(f"{plain(path.name)} is taken for {plain(name)}.")
         has_bot = bool(find_bots(folder))
         archives = [path for path in _files(folder) if is_archive(path.name)]
         if has_bot:

@@ -8,24 +8,20 @@ from fishpond_protocol.wording import plain, quote
 
 from ..launch import Program
 from ..launch.resolving import BOT_KEYS, bot_toml_in
+from ..launch.sandbox.own_files import check_content
 from ..launch.toml_file import read_keys
-from .members import folder_members
-from .unpacking import leads_out
 
 
 def check_entry(path: Path) -> None:
-    """For a file or a folder that is played where it is. Raises UserError."""
-    shown, inside = plain(path.name), os.path.realpath(path)
+    """For a file or a folder that came in an archive, and is played where it is. Raises UserError."""
     if path.is_symlink():
-        raise UserError(f"{shown} is a link. Put the file in its place.")
+        raise UserError(f"{plain(path.name)} is a link. Put the file in its place.")
     if path.is_dir():
         try:
-            for member in folder_members(path):
-                if member.link and not Path(os.path.realpath(path / member.name)).is_relative_to(inside):
-                    raise UserError(f"{shown} {leads_out(member)}")
+            check_content(path)
             check_settings(path, path)
         except OSError as error:
-            raise UserError(f"can't read {shown}: {error.strerror}.") from None
+            raise UserError(f"can't read {plain(path.name)}: {error.strerror}.") from None
 
 
 def check_settings(folder: Path, entry: Path) -> None:

@@ -34,7 +34,7 @@ def choose(root: Path, recipes: Sequence[Recipe], order_of: Callable[[Path], int
     if equals:
         raise UserError(
             f"it has several programs, and nothing tells which is the bot: {_some(root, [first, *equals])}. "
-            "Call the right one bot.py, or add a bot.toml that says what to `run`."
+            "Let only the right one be called bot.py, or add a bot.toml that says what to `run`."
         )
     return first
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ MAX_DOWNLOAD_BYTES, MAX_DOWNLOAD_FILES = 20 * 2**30, 500_000
 #: The start of the key of an entrant that is known only by its file's or folder's name.
 BY_FILE = "file:"
 _NOT_ENTRIES = LITTER | {"__init__.py", "node_modules", METADATA, "requirements.txt", "pyproject.toml"}
+_A_BOT = ("bot.toml", "bot.py")
 _BUILT = (".jar", ".exe")
 _CLASSROOM = "-submissions"
 
@@ -44,6 +46,10 @@ def read_download(path: Path, work: Path, ours: Collection[Path], say: Callable[
             paths = [each for each in _listing(folder) if os.path.realpath(each) not in skipped]
             site, submissions = from_site(paths)
             inner = [each for each in paths if _is_entry(each)]
+            if not submissions and len(inner) > 1 and all(_wraps(each, False) for each in inner):
+                raise UserError(
+                    f"{shown} holds several downloads. Give --bots one, or unpack them all into one folder."
+                )
             if submissions or len(inner) != 1 or not _wraps(inner[0], unpacked):
                 break
             [folder] = inner
@@ -93,24 +99,25 @@ def _wraps(path: Path, unpacked: bool) -> bool:
     if path.is_symlink():
         return False
     if not path.is_dir():
-        return not unpacked and is_archive(path.name) and _is_download(path)
-    inside = _listing(path)
-    if any(each.name.lower() in ("bot.toml", "bot.py") for each in inside):
+        return not unpacked and _is_download(path)
+    if not os.access(path, os.R_OK) or any(each.name.lower() in _A_BOT for each in _listing(path)):
         return False
-    return unpacked or path.name.endswith(_CLASSROOM) or bool(from_site(inside)[1])
+    return unpacked or _is_download(path)
 
 
-def _is_download(archive: Path) -> bool:
-    tops: set[str] = set()
+def _is_download(path: Path) -> bool:
+    """Whether a folder or an archive has a course site's names in it."""
     try:
-        with archive_members(archive, 2**25) as members:
-            for _, member in zip(range(100), members, strict=False):
-                tops.add(member.name.split("/")[0])
-    except Refusal:
+        if path.is_dir():
+            return path.name.endswith(_CLASSROOM) or bool(from_site(_listing(path))[1])
+        if not path.is_file() or not is_archive(path.name):
+            return False
+        with archive_members(path, 2**25) as members:
+            tops = {member.name.split("/")[0] for member in islice(members, 100)} - LITTER - {""}
+    except (Refusal, OSError):
         return False
-    tops -= LITTER | {""}
     wrapped = len(tops) == 1 and min(tops).endswith((_CLASSROOM, "_export"))
-    return wrapped or bool(from_site([archive / name for name in sorted(tops)])[1])
+    return wrapped or METADATA in tops or bool(from_site([path / name for name in sorted(tops)])[1])
 
 
 def _plain(

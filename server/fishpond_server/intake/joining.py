@@ -189,7 +189,7 @@ def _is_placeholder(row: Row, header: Row, main: _Join, near_top: bool) -> bool:
     """Canvas has up to two rows of settings under its header, and a test student. People add totals."""
     if row == header or _NO_STUDENT.fullmatch(row[0]) or (len(row) == 1 and row[0].startswith("#")):
         return True
-    if any(map(_TEST_STUDENT.fullmatch, row[:4])):
+    if any(map(_TEST_STUDENT.fullmatch, row[:4])) or not _letters("".join(row)):
         return True
     unknown = not any(cell_of(row, column) for column in main.columns)
     return near_top and unknown and (main.kind == "user" or not row[0])

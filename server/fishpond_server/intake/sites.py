@@ -19,8 +19,8 @@ _CANVAS = re.compile(
     r"(?P<label>.*?)_(?P<late>(?i:late)_)?(?P<user>[1-9]\d*|(?<=^anon_)\w{5})_"
     r"(?:(?P<file>[1-9]\d{0,18})_(?P<name>.+)|(?P<typed>(?:link|text)\.html))"
 )
-# Canvas takes the name's ending to start at its last dot.
-_RESUBMITTED = re.compile(r"(.+)-\d{1,2}((?:\.[^.]*)?)")
+# Canvas takes the name's ending to start at its last dot. It may add a UUID in place of a number.
+_RESUBMITTED = re.compile(r"(.+?)-(?:(\d{1,2})|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})((?:\.[^.]*)?)")
 _MOODLE = re.compile(r"(?P<label>.+?)_(?P<id>\d+)_assignsubmission_(?P<kind>[a-z]+)(?:_(?P<name>.*))?")
 _GRADESCOPE = re.compile(r"submission_(\d{1,18})")
 _BLACKBOARD = re.compile(r"(?P<who>.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:\.txt|_(?P<name>.+))")
@@ -97,7 +97,7 @@ def _canvas_upload(path: Path, found: re.Match[str]) -> Upload:
     order = 100 * int(found["file"] or 0)
     if not again:
         return Upload(path, name, order)
-    return Upload(path, again[1] + again[2], order + int(name[again.end(1) + 1 : again.start(2)]), name)
+    return Upload(path, again[1] + again[3], order + int(again[2] or 0), name)
 
 
 def _moodle(paths: Sequence[Path]) -> list[Submission]:

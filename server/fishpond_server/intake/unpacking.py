@@ -34,7 +34,8 @@ class Allowance:
     def note_listed(self, member: Member) -> None:
         self.listed_size += member.size
         self.listed_files += 1
-        self._check(self.listed_size // _LISTED, self.listed_files // _LISTED)
+        # To list a compressed tar's next member, this one has to be read through.
+        self._check(max(member.size, self.listed_size // _LISTED), self.listed_files // _LISTED)
 
     def take(self, members: list[Member]) -> None:
         self.size += sum(member.size for member in members)
@@ -93,7 +94,8 @@ def _index_bytes(allowance: Allowance) -> int:
 
 def _sorted_out(members: Iterable[Member], allowance: Allowance) -> tuple[list[Member], list[str]]:
     """The members that are worth writing, under plain names, and the names that escape."""
-    kept, escaping, skipped = {}, [], set()
+    kept: dict[tuple[str, ...], Member] = {}
+    escaping, skipped = [], set()
     for member in members:
         allowance.note_listed(member)
         parts = [part for part in member.name.split("/") if part not in ("", ".")]
@@ -102,6 +104,8 @@ def _sorted_out(members: Iterable[Member], allowance: Allowance) -> tuple[list[M
         elif len(parts) > MAX_DEPTH:
             raise Refusal(f"has folders more than {MAX_DEPTH} deep.")
         elif parts and LITTER.isdisjoint(parts) and not parts[-1].startswith("._"):
+            # In the archive's order, because going back in a compressed tar reads it again from its start.
+            kept.pop(tuple(parts), None)
             kept[tuple(parts)] = member._replace(name="/".join(parts))
             skipped |= {tuple(parts[:at]) for at, part in enumerate(parts) if at and part in MACHINE_MADE}
     wanted = [member for parts, member in kept.items() if skipped.isdisjoint(_folders_of(parts))]
@@ -115,12 +119,8 @@ def _folders_of(parts: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
 def _target_of(link: Member) -> str:
     target = posixpath.normpath(posixpath.join(posixpath.dirname(link.name), link.link or ""))
     if target.startswith("/") or target.split("/")[0] == "..":
-        raise leads_out(link)
+        raise Refusal(f"has a link that leads out of it: {quote(link.name, 100)}. Put the file in its place.")
     return target
-
-
-def leads_out(link: Member) -> Refusal:
-    return Refusal(f"has a link that leads out of it: {quote(link.name, 100)}. Put the file in its place.")
 
 
 def _copies(target: Path, name: str) -> list[Member]:

@@ -44,16 +44,13 @@ class _Replay(NamedTuple):
 
 def check_folder(folder: Path) -> None:
     """Before the run, so that it is not played in vain. Raises UserError."""
-    nearest = next(
-        path
-        for path in (folder.absolute() / PAGES, *(folder.absolute() / PAGES).parents)
-        if os.path.exists(path)
-    )
+    pages = folder.absolute() / PAGES
+    nearest = next(filter(os.path.exists, (pages, *pages.parents)))
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise UserError(
             f"can't write reports to {plain(str(folder))}: {plain(str(nearest))} is in the way or read-only."
         )
-    for path in (folder / OVERVIEW, *(folder / PAGES).glob("*.html")):
+    for path in (folder / OVERVIEW, *pages.glob("*.html")):
         if os.path.lexists(path) and not _is_ours(path):
             raise UserError(
                 f"{plain(str(path))} is not a report of fishpond's. Choose another folder for --report."
@@ -62,41 +59,31 @@ def check_folder(folder: Path) -> None:
 
 def write_reports(folder: Path, outcome: Outcome, store: Store) -> int:
     """Replace the reports in `folder`. Returns the number of students' pages."""
-    results, ladders, logs = outcome.results, outcome.ladders, outcome.logs
+    results, ladders = outcome.results, outcome.ladders
     entries = {entry.name.lower(): entry for entry in results.entries}
     reasons = {each.name.lower(): each.reason for each in results.benched}
     # The bots that are nobody's entry, such as the house's, are the only ones that a student's page names.
     public = {row.name for ladder in ladders for row in ladder.leaderboard if row.name.lower() not in entries}
     taken = set(entries)
     absent = [(each, free_name(name_from(each.student), taken)) for each in results.absent]
+
+    def write_page(entry: Entry, reason: str | None, places: Sequence[_Place], log: str | None) -> None:
+        path, replays = folder / PAGES / f"{entry.name}.html", _replays(store, places, public)
+        _write(
+            path, "report_student.html", entry=entry, reason=reason, places=places, log=log, replays=replays
+        )
+
     try:
         (folder / PAGES).mkdir(parents=True, exist_ok=True)
         for path in filter(_is_ours, list((folder / PAGES).glob("*.html"))):
             path.unlink()
         for key, entry in entries.items():
-            places = list(_places(entry, ladders, public))
-            _write(
-                folder / PAGES / f"{entry.name}.html",
-                "report_student.html",
-                entry=entry,
-                reason=reasons.get(key),
-                places=places,
-                log=None
-                if entry.name not in outcome.ran
-                else _log(log_path(logs, entry.name))
-                if logs
-                else "",
-                replays=_replays(store, places, public),
+            log = _log(outcome.logs, entry.name) if entry.name in outcome.ran else None
+            write_page(entry, reasons.get(key), list(_places(entry, ladders, public)), log)
+        for each, name in absent:
+            write_page(
+                Entry(name, None, [], [each.student], [], []), f"{each.student} {each.reason}", [], None
             )
-        for student, name in absent:
-            nothing = Entry(name, None, [], [student.student], [], [])
-            about: dict[str, object] = {
-                "reason": f"{student.student} {student.reason}",
-                "places": [],
-                "log": None,
-                "replays": [],
-            }
-            _write(folder / PAGES / f"{name}.html", "report_student.html", entry=nothing, **about)
         _write(
             folder / OVERVIEW,
             "report_overview.html",
@@ -133,15 +120,15 @@ def _places(entry: Entry, ladders: Sequence[Ladder], public: Collection[str]) ->
             yield _Place(ladder, row, meetings)
 
 
-def _log(path: Path) -> str:
+def _log(logs: Path | None, name: str) -> str:
     """Its last lines, after the last traceback if a talkative bot has buried that."""
-    data = head(path, LOG_BYTES)
+    data = head(log_path(logs, name), LOG_BYTES) if logs else b""
     tail = _printable(data, _LOG_LINES)
     start = data.rfind(b"Traceback (most recent call last)")
-    if start < 0 or "Traceback" in tail:
-        return tail if tail.count("\n") + 1 >= data.strip().count(b"\n") + 1 else f"...\n{tail}"
-    traceback = b"\n".join(data[start : start + 8000].splitlines()[:_TRACEBACK_LINES])
-    return f"{_printable(traceback, _TRACEBACK_LINES)}\n...\n{tail}"
+    if start >= 0 and "Traceback" not in tail:
+        traceback = b"\n".join(data[start : start + 8000].splitlines()[:_TRACEBACK_LINES])
+        return f"{_printable(traceback, _TRACEBACK_LINES)}\n...\n{tail}"
+    return f"...\n{tail}" if data.strip().count(b"\n") > tail.count("\n") else tail
 
 
 def _printable(data: bytes, lines: int) -> str:

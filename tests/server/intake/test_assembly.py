@@ -88,6 +88,24 @@ def test_what_to_run_is_worked_out_and_told(hand_in, files, run):
 
 
 @pytest.mark.parametrize(
+    ("files", "names"),
+    [
+        ({"bot (1).py": "import odds\n" + DICE, "odds (1).py": ""}, "bot (1).py,odds.py"),
+        ({"bot.py": "import odds\n" + DICE, "odds-1.py": "", "odds-1-1.py": ""}, "bot.py,odds-1.py,odds.py"),
+        ({"bot.py": "import odds\n" + DICE, "odds.py": "", "odds (1).py": ""}, "bot.py,odds (1).py,odds.py"),
+        ({"bot.txt": DICE}, "bot.py"),
+        ({"pike": DICE}, "pike.py"),
+        ({"pike": f"#!/usr/bin/env python3\n{raw_bot()}"}, "pike"),
+        ({"bot.py": zipped({"mine.py": DICE})}, "mine.py"),
+        ({"bot.ipynb.json": notebook(DICE)}, "bot.ipynb,bot.py"),
+    ],
+)
+def test_a_file_gets_back_the_name_that_it_plainly_had(hand_in, entry, files, names):
+    hand_in(files)
+    assert set(held(entry)) == {"bot.toml", *names.split(",")}
+
+
+@pytest.mark.parametrize(
     "files",
     [
         {"bot.py": DICE, "bot_v2.py": OTHER},
@@ -181,6 +199,7 @@ REFUSED = {
     "a hard link": (tar_header(type=tarfile.LNKTYPE, linkname="../secret"), "a link that leads out"),
     "large": (claiming(2**30), "too large: the limit is 1 MiB"),
     "a large tar": (tar_header(size=2**40), "too large"),
+    "a large tar, unread": (tar_header(size=2**21), "too large"),
     "a long name": (tar_header(type=tarfile.GNUTYPE_LONGNAME, size=2**33), "too long"),
     "large together": (zipped({f"{n}.zip": zipped({f"{n}": bytes(2**19)}) for n in range(3)}), "too large"),
     "links to links": (

@@ -2,6 +2,7 @@ import pytest
 
 from fishpond_protocol.errors import UserError
 from fishpond_server.intake.assembly import assemble
+from fishpond_server.intake.bounds import check_entry
 from fishpond_server.intake.download import read_download
 from tests.rig.course import DICE, PDF, tarred, zipped
 from tests.rig.folders import write
@@ -27,7 +28,7 @@ def test_canvas_names_are_restored_and_a_students_files_come_together(read, tmp_
         "doejane_11_700_bot.py": "old",
         "doejane_LATE_11_902_bot-10.py": DICE,
         "doejane_11_801_bot-2.py": "old",
-        "doejane_11_903_helper-1.py": "",
+        "doejane_11_903_helper-7f3a9c2e-1b2c-4d5e-8f90-123456789abc.py": "",
         "doejane_11_904_model-1.bin": "",
         "doejane_11_905_my_2_3_notes.txt": "",
         "doejane_12_link.html": "",
@@ -165,11 +166,22 @@ def test_a_download_that_escapes_loses_only_that(read, tmp_path, said):
 
 
 @pytest.mark.parametrize(
+    ("name", "words"), [("ann.py", "is a link"), ("bob", "leads out"), ("cy", "outside the entry")]
+)
+def test_a_bot_that_plays_where_it_was_unpacked_is_held_to_its_folder(read, name, words):
+    files = {"bob/bot.toml": 'run = "a.py"', "cy/bot.toml": 'run = "../dee.py"', "dee.py": DICE}
+    found = read({"all.tgz": tarred(files, {"ann.py": "dee.py", "bob/a.py": "../dee.py"})}, "all.tgz")
+    with pytest.raises(UserError, match=words):
+        check_entry(found[f"file:{name}"].paths[0])
+
+
+@pytest.mark.parametrize(
     ("name", "data", "words"),
     [
         ("a.zip", "<html>Sign in</html>", "is damaged, or is not a zip"),
         ("a.zip", zipped({"x/bot.toml": "", "bot.toml": ""}), "use --bot"),
         ("a.zip", zipped({}), "not a folder of bots"),
+        ("a.zip", zipped({"A/ann_1_2_a.py": "", "B.zip": zipped({"bo_3_4_a.py": ""})}), "several downloads"),
         ("a.py", DICE, "Enter it with --bot"),
     ],
 )

@@ -28,6 +28,7 @@ def joined(tmp_path):
         .replace(",ID,", "\tID\t")
         .encode("utf-16"),
         "Student;ID;Mark\nEel, Zoë;1101;7\nKoi, Kim;1102;\nKoi, Kim;1103;1101\n",
+        f"```csv\n{CLEAN}---,---,---\n```\n",
         f"sep=,\n{CLEAN}\n\n,,\n",
         f"Go Fish; autumn,,\nExported,today,\n,,\n{CLEAN}Total,,1108\n",
         CLEAN.replace(",1", ", 1").replace("\n", ",\n"),

@@ -65,7 +65,7 @@ def copy(root: Path, paths: Iterable[Path], target: Path, known_as: str = "") ->
 
 def leads_out(path: Path, folder: Path) -> UserError:
     name = quote(os.path.relpath(path, folder), 200)
-    return UserError(f"{name} leads out of the bot's folder, which the sandbox does not allow. Copy it in.")
+    return UserError(f"{name} leads out of the bot's folder, which is not allowed here. Copy it in.")
 
 
 def _link_text(link: Path, root: Path, known_as: str) -> str:
