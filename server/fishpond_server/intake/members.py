@@ -137,7 +137,8 @@ def _tar_members(tar: tarfile.TarFile) -> Iterator[Member]:
 
 def _composed(name: str) -> str:
     """macOS stores é as e and a mark, and the code that opens the file has é."""
-    return unicodedata.normalize("NFC", name)
+    # It is written as UTF-8 even where the locale has no such letters.
+    return os.fsdecode(unicodedata.normalize("NFC", name).encode(errors="surrogateescape"))
 
 
 class _ShortReads:
