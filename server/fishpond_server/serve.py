@@ -3,7 +3,7 @@
 import gc
 import logging
 import signal
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from random import Random
@@ -15,6 +15,7 @@ from fishpond_protocol.errors import UserError
 
 from .house import open_house
 from .net.listener import listen, url_of
+from .net.origins import Origin
 from .net.tls import load_context
 from .server import OpenQueue, Server, Settings, open_server
 from .store import open_store
@@ -32,6 +33,7 @@ class ServeOptions:
     http: int | None = None
     cert: str | None = None
     key: str | None = None
+    origins: Sequence[Origin] = ()
 
 
 async def serve(options: ServeOptions, settings: Settings) -> None:
@@ -45,10 +47,11 @@ async def serve(options: ServeOptions, settings: Settings) -> None:
         server = await stack.enter_async_context(
             open_server(store, settings, OpenQueue(Random()), options.host, options.port, tls)
         )
+        server.allow_origins(options.origins)
         web = None
         if options.http is not None:
             listening = stack.enter_context(listen(options.host, options.http))
-            web = WebProcess(server, listening, options.db, options.cert, options.key)
+            web = WebProcess(server, options.host, listening, options.db, options.cert, options.key)
             await stack.enter_async_context(web.running())
             print(f"web on {url_of(options.host, listening, bool(tls))}", flush=True)
         if options.house:
@@ -85,7 +88,7 @@ async def _stop_signal(
         try:
             server.use_certificate(load_context(options.cert, options.key))
             if web:
-                web.certificates += 1
+                web.renew_certificate()
             log.info("loaded the certificate again")
         except UserError as error:
             log.error("keeping the old certificate: %s", error)

@@ -5,7 +5,7 @@ import os
 import secrets
 import socket
 import ssl
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import ExitStack, asynccontextmanager, closing, contextmanager
 from datetime import UTC, datetime
 from itertools import islice
@@ -28,6 +28,8 @@ from .core.status import RunningMatch, Status, spectator_view, status_of, summar
 from .net.clock import Clock
 from .net.listener import Listener, listen
 from .net.loop import Loop
+from .net.origins import Origin
+from .net.tls import certified_names
 from .ratings.luck_task import keep_luck
 from .ratings.worker import Worker
 from .store import Store
@@ -114,6 +116,16 @@ class Server:
 
     def use_certificate(self, tls: ssl.SSLContext) -> None:
         self._public.tls = tls
+
+    def allow_origins(self, origins: Iterable[Origin]) -> None:
+        """Let the pages of these sites open a WebSocket."""
+        self._public.origins.allowed.update(origins)
+
+    def allow_own_pages(self, host: str, port: int) -> None:
+        """The same for pages that are served beside the game's port, with the certificate that it has now."""
+        tls = self._public.tls
+        names = [host, *(certified_names(tls) if tls else ())]
+        self._public.origins.add_pages("https" if tls else "http", port, names)
 
     def wake(self) -> None:
         """Have the matchmaker start what it can, and send what is waiting. A Matchmaker must not call it."""

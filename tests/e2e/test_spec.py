@@ -112,6 +112,11 @@ def test_a_real_server_sends_every_message_as_specified(server):
         onlooker.send("watch", name="all")
         onlooker.send("ping")
         onlooker.until("pong")
+        with Client(server.port, "leaver") as leaver:
+            for each in (leaver, client):
+                each.send("join", table="unfilled", players=3)
+                each.until("table")
+        client.until("presence")
         client.send("queue", matches=1, game="jambo")
         client.send("join", table="t", invite=["greedy"])
         for kind in ("list", "standings", "leave", "resign"):
@@ -135,8 +140,9 @@ def test_a_real_server_sends_every_message_as_specified(server):
     )
 
 
-def test_the_whole_bot_plays_alone_and_on_a_ladder(server, tmp_path):
-    source = blocks("python")[0]
+@pytest.mark.parametrize("title", ["A whole bot", "WebSocket"])
+def test_the_whole_bot_plays_alone_and_on_a_ladder(server, tmp_path, title):
+    (source,) = blocks("python", section(title))
     assert len(source.splitlines()) <= 22 and "fishpond" not in source
     (tmp_path / "minnow.py").write_text(source)
     env = os.environ | {"FISHPOND_PORT": str(server.port)}
@@ -145,7 +151,7 @@ def test_the_whole_bot_plays_alone_and_on_a_ladder(server, tmp_path):
     ) as bot:
         lines = [bot.stdout.readline() for _ in range(3)]
         bot.kill()
-    assert all(line.startswith(b"scores: [") for line in lines)
+    assert all(line.startswith((b"scores: [", b"[")) for line in lines)
     done = fishpond("ladder", "--bot", "minnow.py", "--matches", 40, "--json", cwd=tmp_path)
     (row,) = [row for row in json.loads(done.stdout)["ladders"][0]["standings"] if row["name"] == "minnow"]
     assert row["matches"] > 0 and row["forfeits"] == 0

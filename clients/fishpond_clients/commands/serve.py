@@ -27,6 +27,13 @@ def add_arguments(parser: options.Parser) -> None:
     options.add_move_ms(parser)
     parser.add_argument("--no-house", action="store_true", help="run no house bots")
     parser.add_argument("--http", type=port, metavar="PORT", help="also serve the web pages; 0 for any port")
+    parser.add_argument(
+        "--allow-origin",
+        action="append",
+        default=[],
+        metavar="URL",
+        help="let the pages at this address open a WebSocket, such as your own behind a proxy; repeatable",
+    )
     options.add_db(parser)
     parser.add_argument("--cert", metavar="FILE", help="speak TLS, with this PEM certificate chain")
     parser.add_argument("--key", metavar="FILE", help="the certificate's private key")
@@ -44,6 +51,7 @@ def run(args: argparse.Namespace) -> None:
     import trio
 
     from fishpond_server.logs import log_to_stderr
+    from fishpond_server.net.origins import parse_origin
     from fishpond_server.serve import ServeOptions, serve
     from fishpond_server.server import Limits, Settings
 
@@ -52,6 +60,9 @@ def run(args: argparse.Namespace) -> None:
     limits = Limits()
     for setting in args.limit:
         limits = limits.adjusted(setting)
-    options = ServeOptions(args.db, args.host, args.port, not args.no_house, args.http, args.cert, args.key)
+    origins = [parse_origin(url) for url in args.allow_origin]
+    options = ServeOptions(
+        args.db, args.host, args.port, not args.no_house, args.http, args.cert, args.key, origins
+    )
     with log_to_stderr():
         trio.run(serve, options, Settings(args.game, args.players, args.move_ms, limits=limits))

@@ -10,7 +10,7 @@ from fishpond_protocol.game.events import Event
 from fishpond_protocol.game.narration import ask_text, describe_result, narrate, seat_names
 from fishpond_protocol.game.variants import game_called
 from fishpond_protocol.wire.codecs import Message
-from fishpond_protocol.wording import listed
+from fishpond_protocol.wording import counted, listed, plain
 
 from .console.interface import Console, Line, Seating, Tone
 from .deal_check import fault_in_deal
@@ -81,6 +81,12 @@ class Narration:
             )
             seating = Seating(game_called(table["game"]), names, players)
             self._updates.append(_Update([Line(text)], seating))
+
+    def presence(self, message: Message) -> None:
+        name, seconds = plain(message["name"]), round((message["time_ms"] or 0) / 1000)
+        kept = counted(seconds, "second") if seconds < 90 else counted(round(seconds / 60), "minute")
+        away = f"{name} has lost the connection. Their seat is kept for up to {kept}."
+        self.remark(f"{name} is back." if message["connected"] else away)
 
     def begin(self, start: Message) -> None:
         self.start, self.history, self.told, self._turn, self.table = start, [], [], -1, None

@@ -4,6 +4,7 @@ The client session has said `hello` with `live`, so the moves of others arrive a
 
     -> join     sit at a named table, and invite bots to it
     <- table    who is seated; again whenever that changes
+    <- presence someone at the table has lost the connection, or is back
     <- start    the table is full, and a match begins
     <- events   what has happened, and the table as this seat may see it
     <- turn     the same, with the `legal` moves: it is our turn
@@ -65,6 +66,8 @@ class Player:
         match message.get("type"):
             case "table":
                 self._seated(message)
+            case "presence":
+                self._narration.presence(message)
             case "start":
                 self.match, self.turn = message["match"], None
                 self._narration.begin(message)

@@ -36,6 +36,7 @@ SERVER_MESSAGES = {
     "welcome": ("protocol", "name", "session", "games", "supervised"),
     "queued": ("game", "players", "concurrency"),
     "table": ("table", "game", "players", "names", "matches", "move_ms"),
+    "presence": ("table", "name", "connected", "time_ms"),
     "start": ("match", "game", "seat", "names", "commitment", "move_ms", "seed", "table"),
     "turn": (*_SCENE, "legal", "time_ms"),
     "events": _SCENE,

@@ -54,7 +54,7 @@ class Handlers:
             # An invitation tells who is here, and a table's name can carry a deck from one bot to another.
             text = f"There are no tables here, because {self._why_isolated()}. Send `queue`."
             raise PeerError("bad_table", text, table=message["table"])
-        self._lobby.tables.join(session, message)
+        self._lobby.tables.join(session, message, now)
         self._lobby.explain_pause(session)
 
     def _move(self, session: Session, message: Message, now: float) -> None:

@@ -19,6 +19,7 @@ class Limits:
     resume_s: float = 300
     lost_seat_s: float = 30
     shutdown_s: float = 10
+    ping_s: float = 20
     connections: int = 15_000
     address_connections: int = 500
     lost_sessions: int = 10_000

@@ -52,7 +52,7 @@ class Lobby:
         self._lost.discard(session)
         self._restarts.cancel(session)
         session.pace.offer_trial(self.now)
-        self.tables.arrived(session)
+        self.tables.arrived(session, self.now)
         self._presence_changed(session)
 
     def queue(self, session: Session, request: QueueRequest, same_count: bool) -> None:
@@ -79,6 +79,7 @@ class Lobby:
         """A session's connection is gone. It keeps its seats for a while, in case it resumes."""
         session.detach()
         self.matches.spectators.unwatch(session)
+        self.tables.lost(session, self.now)
         if session.identity.launch_token and session.identity.launch_token.restarts:
             self._restarts.suspend(session, self.now)
         self._presence_changed(session)

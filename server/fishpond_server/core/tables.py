@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable
+from math import inf
 
 from fishpond_bots.house import HOUSE_NAMES, HOUSE_VERSIONS
 from fishpond_protocol.errors import PeerError
 from fishpond_protocol.game.record import Record
 from fishpond_protocol.wire.codecs import Message
+from fishpond_protocol.wire.messages import MAX_INTEGER
 from fishpond_protocol.wording import quote
 
 from .match import Match
@@ -29,6 +31,8 @@ class Table:
         self.guests: set[Session] = set()
         #: House bots that have a seat kept for them while they start.
         self.expected: list[str] = []
+        #: Those who have lost their connection, and when each loses the seat at the latest.
+        self.away: dict[Session, float] = {}
         self.match: Match | None = None
         self.played = 0
         self.begun = False
@@ -38,6 +42,23 @@ class Table:
         names = [session.identity.name for session in self.seated]
         settings = {"matches": self.matches, "move_ms": self.move_ms or None}
         return {"table": self.name, "game": self.game, "players": self.players, "names": names, **settings}
+
+    def presence(self, session: Session, now: float) -> Message:
+        until = self.away.get(session)
+        time_ms = None if until is None else min(MAX_INTEGER, max(0, round(1000 * (until - now))))
+        about = {"name": session.identity.name, "connected": until is None, "time_ms": time_ms}
+        return {"type": "presence", "table": self.name, **about}
+
+    def tell_of(self, session: Session, now: float) -> None:
+        """That it has lost its connection, or is back."""
+        for member in self.members:
+            if member.live and member is not session:
+                member.send(self.presence(session, now))
+
+    def tell_who_is_away(self, member: Session, now: float) -> None:
+        for session in self.away:
+            if member.live and member is not session:
+                member.send(self.presence(session, now))
 
     @property
     def members(self) -> list[Session]:
@@ -66,7 +87,7 @@ class Tables:
     def of(self, session: Session) -> dict[str, Table]:
         return self._by_session.get(session, {})
 
-    def join(self, session: Session, request: Message) -> None:
+    def join(self, session: Session, request: Message, now: float) -> None:
         """Raises PeerError, changing nothing. Joining a table twice only sends any new invitations."""
         table = self.by_name.get(request["table"]) or self._new(request)
         for setting in ("game", "players", "matches", "move_ms"):
@@ -103,6 +124,7 @@ class Tables:
                 assert self._sessions.start_house_bot
                 self._sessions.start_house_bot(guest)
         self._changed(table)
+        table.tell_who_is_away(session, now)
 
     def leave(self, session: Session, table: Table) -> None:
         """Once play has begun, that closes the table, after the match in hand."""
@@ -116,9 +138,20 @@ class Tables:
             self._unseat(table, session)
             self._changed(table)
 
-    def arrived(self, session: Session) -> None:
+    def lost(self, session: Session, now: float) -> None:
+        limits = self._settings.limits
+        for table in self.of(session).values():
+            timed = table.match and table.move_ms
+            table.away[session] = now + min(limits.resume_s, limits.lost_seat_s if timed else inf)
+            table.tell_of(session, now)
+
+    def arrived(self, session: Session, now: float) -> None:
         for table in self.of(session).values():
             self._ready.setdefault(table, [])
+            if table.away.pop(session, None) is not None:
+                table.tell_of(session, now)
+            if session not in table.guests:
+                table.tell_who_is_away(session, now)
         if session.identity.house:
             for table in self.by_name.values():
                 if session.identity.key in table.expected:
@@ -216,6 +249,7 @@ class Tables:
 
     def _unseat(self, table: Table, session: Session) -> None:
         table.seated.remove(session)
+        table.away.pop(session, None)
         table.guests.discard(session)
         del self._by_session[session][table.name]
         if not self._by_session[session]:

@@ -4,11 +4,13 @@ import errno
 import socket
 import ssl
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import inf
 
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import quote
+
+from .origins import Origins
 
 
 @dataclass
@@ -19,6 +21,7 @@ class Listener:
     private: bool = False
     #: How many more connections it may have open. Past that, they are closed as they come.
     room: float = inf
+    origins: Origins = field(default_factory=Origins)
 
     @property
     def port(self) -> int:

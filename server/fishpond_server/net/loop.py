@@ -13,15 +13,17 @@ import trio
 from fishpond_protocol.errors import PeerError
 from fishpond_protocol.wire.frames import explain_stall
 from fishpond_protocol.wire.states import State
+from fishpond_protocol.wording import quote
 
 from ..core.connection import Connection
 from ..core.engine import Engine
-from ..core.limits import pop_older
+from ..core.limits import TokenBucket, pop_older
 from .admission import Admission, counted_address
 from .clock import Clock
 from .listener import Listener, prepare
 from .poller import READABLE, WRITABLE, Poller
 from .tls import Tls
+from .websocket import Handshake, WebSocket
 
 # One client gets this much read at a time, so that a flood delays the others by a few milliseconds at most.
 _READ = 1 << 14
@@ -35,21 +37,52 @@ _SLICE = 0.012
 _LINGER = 5.0
 # Output allowed for each open match, on top of the limit: resuming sends each one's whole history.
 _MATCH_OUTPUT = 1 << 16
+# Seconds that a connection past a limit has to show which transport it is to be refused in.
+_FIRST_BYTES = 0.5
+# Seconds after which a WebSocket that answers no ping is lost. The pings stop TCP's keep-alive finding that.
+_UNANSWERED = 120.0
 
 log = logging.getLogger("fishpond")
 
 
 class _Client:
-    __slots__ = ("socket", "listener", "connection", "tls", "unsent", "interest", "reading")
+    __slots__ = (
+        "socket",
+        "listener",
+        "connection",
+        "tls",
+        "handshake",
+        "websocket",
+        "bare",
+        "unsent",
+        "interest",
+        "reading",
+    )
 
     def __init__(self, sock: socket.socket, listener: Listener, connection: Connection) -> None:
         self.socket = sock
         self.listener = listener
         self.connection = connection
         self.tls = Tls(listener.tls) if listener.tls else None
+        self.handshake: Handshake | None = Handshake()
+        self.websocket: WebSocket | None = None
+        #: It has none of those three, as most have not. They are spared every test but this one.
+        self.bare = False
         self.unsent: bytearray | None = None
         self.interest = 0
         self.reading = True
+
+    @property
+    def half_arrived(self) -> str | None:
+        """What has begun to come, and is kept from the connection until it is whole."""
+        if self.tls and self.tls.mid_record:
+            return "a TLS record"
+        return "a WebSocket message" if self.websocket and self.websocket.mid_message else None
+
+    def wrap(self, data: bytes, last: bool) -> bytes:
+        if self.websocket:
+            data = self.websocket.write(data, last)
+        return self.tls.encrypt(data, last) if self.tls else data
 
 
 class Loop:
@@ -68,6 +101,9 @@ class Loop:
         self._greeting: dict[_Client, float] = {}
         self._mid_frame: dict[_Client, float] = {}
         self._closing: dict[_Client, float] = {}
+        # Since when each has been past a limit and silent; and when each WebSocket was last pinged.
+        self._refused: dict[_Client, float] = {}
+        self._pinged: dict[_Client, float] = {}
         self._sleep = trio.CancelScope()
 
     def __len__(self) -> int:
@@ -178,7 +214,7 @@ class Loop:
             if not listener.private and (oldest := self._admission.enter(connection)):
                 self._drop(self._clients[oldest])
             if connection.refusal and not client.tls:
-                connection.fail(connection.refusal)
+                self._refused[client] = self._lobby.now
 
     def _read(self, client: _Client) -> bool:
         """Whether there may be more."""
@@ -191,18 +227,17 @@ class Loop:
                 return self._end_of_stream(client)
             if client in self._closing:
                 return False
-            if client.tls:
-                data = self._decrypt(client, client.tls, data)
+            frames = connection.frames
+            if client.bare:
+                connection.receive(data)
+            elif not self._unwrap(client, data, now):
+                return self._end_of_stream(client)
         except BlockingIOError:
             return False
         except OSError:
             self._drop(client)
             return False
-        frames = connection.frames
-        connection.receive(data)
-        if client.tls and client.tls.ended:
-            return self._end_of_stream(client)
-        if connection.reader.mid_frame or (client.tls and client.tls.mid_record):
+        if connection.reader.mid_frame or (not client.bare and client.half_arrived):
             if connection.frames != frames:
                 self._mid_frame.pop(client, None)
             self._mid_frame.setdefault(client, now)
@@ -212,10 +247,48 @@ class Loop:
 
     def _end_of_stream(self, client: _Client) -> bool:
         client.reading = False
+        self._give_up_handshake(client)
         self._mid_frame.pop(client, None)
         client.connection.end_of_stream()
         self.write(client.connection, b"")
         return False
+
+    def _unwrap(self, client: _Client, data: bytes, now: float) -> bool:
+        """Pass a read on through TLS and the WebSocket. False if it ends either. Raises OSError."""
+        connection = client.connection
+        if client.tls:
+            data = self._decrypt(client, client.tls, data)
+        if client.handshake:
+            data = self._choose_transport(client, client.handshake, data, now)
+        websocket = client.websocket
+        if not websocket:
+            connection.receive(data)
+        elif not connection.closed:
+            connection.receive(websocket.read(data, now))
+            if websocket.fault:
+                connection.fail(websocket.fault)
+            self.write(connection, b"")
+        return not ((client.tls and client.tls.ended) or (websocket and websocket.ended))
+
+    def _choose_transport(self, client: _Client, handshake: Handshake, data: bytes, now: float) -> bytes:
+        """What has come for that transport, once it is known."""
+        handshake.held += data
+        if handshake.undecided:
+            return b""
+        client.handshake = None
+        client.websocket = websocket = handshake.upgrade(TokenBucket(self._limits.message_rate, now))
+        if not websocket:
+            client.bare = not client.tls
+        elif client.listener.origins.admits(websocket.origin, client.socket.getsockname()[0]):
+            websocket.accept()
+            self._refused.pop(client, None)
+            self._pinged[client] = now
+        else:
+            why = f"Pages of {quote(websocket.origin, 100)} may not connect without --allow-origin."
+            log.info("refusing a WebSocket from %s: %s", client.connection.label, why)
+            websocket.forbid(f"{why} A bot should send no Origin.")
+            client.connection.dismiss(None)
+        return handshake.held
 
     def _decrypt(self, client: _Client, tls: Tls, data: bytes) -> bytes:
         if not tls.begun and data[0] != 0x16:
@@ -236,8 +309,8 @@ class Loop:
             and connection.closed
             and not (connection.outbox or connection.deferred)
         )
-        if client.tls:
-            data = client.tls.encrypt(data, closed)
+        if not client.bare:
+            data = client.wrap(data, closed)
         try:
             if client.unsent:
                 client.unsent += data
@@ -285,7 +358,7 @@ class Loop:
         connection = client.connection
         if self._clients.pop(connection, None) is None:
             return
-        for waiting in (self._greeting, self._mid_frame, self._closing):
+        for waiting in (self._greeting, self._mid_frame, self._closing, self._refused, self._pinged):
             waiting.pop(client, None)
         self._admission.leave(connection)
         client.listener.room += 1
@@ -309,15 +382,37 @@ class Loop:
                 self._time_out(client, f"No whole `hello` came within {limits.hello_s:g} seconds.")
         for client in pop_older(self._mid_frame, now - limits.frame_s):
             self._time_out(client, f"A frame was begun, and not finished within {limits.frame_s:g} seconds.")
+        for client in pop_older(self._refused, now - _FIRST_BYTES):
+            assert client.connection.refusal
+            client.connection.fail(client.connection.refusal)
+        for client in pop_older(self._pinged, now - limits.ping_s):
+            self._ping(client, now)
         for client in pop_older(self._closing, now - _LINGER):
             self._drop(client)
         while self._paused_listeners:
             self.listen(self._paused_listeners.pop())
 
+    def _ping(self, client: _Client, now: float) -> None:
+        """Proxies close a socket that has been quiet for a minute."""
+        assert client.websocket
+        if now > client.websocket.heard_at + self._limits.ping_s + _UNANSWERED:
+            client.connection.fail(PeerError("refused", "No WebSocket ping was answered for two minutes."))
+        else:
+            self._pinged[client] = now
+            client.websocket.ping()
+            self.write(client.connection, b"")
+
+    def _give_up_handshake(self, client: _Client) -> None:
+        """Half a request is answered as any other HTTP is."""
+        handshake, client.handshake = client.handshake, None
+        if handshake:
+            client.connection.receive(handshake.held)
+
     def _time_out(self, client: _Client, text: str) -> None:
+        self._give_up_handshake(client)
         if held := client.connection.reader.held:
             client.connection.fail(PeerError("bad_frame", f"{text} {explain_stall(held)}"))
-        elif client.tls and client.tls.mid_record:
-            client.connection.fail(PeerError("bad_frame", f"{text} Only part of a TLS record came."))
+        elif part := client.half_arrived:
+            client.connection.fail(PeerError("bad_frame", f"{text} Only part of {part} came."))
         else:
             client.connection.fail(PeerError("refused", text))

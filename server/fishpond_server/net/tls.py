@@ -2,6 +2,7 @@
 
 import ssl
 from contextlib import suppress
+from typing import Any
 
 from fishpond_protocol.errors import UserError
 
@@ -26,6 +27,31 @@ def load_context(cert: str, key: str | None) -> ssl.SSLContext:
             f"can't load {cert} and {key or 'its key'}: both must be PEM, and the key not encrypted."
         ) from None
     return context
+
+
+def certified_names(context: ssl.SSLContext) -> list[str]:
+    """The host names and addresses in a server's certificate. `ssl` decodes only one that it has verified."""
+    client = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    client.check_hostname, client.verify_mode = False, ssl.CERT_NONE
+    try:
+        client.load_verify_locations(cadata=_shake_hands(client, context).getpeercert(binary_form=True))
+        client.verify_mode, client.verify_flags = ssl.CERT_REQUIRED, ssl.VERIFY_X509_PARTIAL_CHAIN
+        fields: Any = _shake_hands(client, context).getpeercert()
+    except ssl.SSLError:
+        # It has expired, for one. No browser would take it either.
+        return []
+    return [name for kind, name in fields.get("subjectAltName", ()) if kind in ("DNS", "IP Address")]
+
+
+def _shake_hands(client: ssl.SSLContext, server: ssl.SSLContext) -> ssl.SSLObject:
+    incoming, outgoing, peer = ssl.MemoryBIO(), ssl.MemoryBIO(), Tls(server)
+    stream = client.wrap_bio(incoming, outgoing)
+    while True:
+        with suppress(ssl.SSLWantReadError):
+            stream.do_handshake()
+            return stream
+        peer.decrypt(outgoing.read())
+        incoming.write(peer.encrypt(b""))
 
 
 class Tls:

@@ -36,11 +36,11 @@ class WebProcess:
     """The server keeps the listening socket, so visitors wait in its queue while the process restarts."""
 
     def __init__(
-        self, server: Server, listening: socket.socket, db: str, cert: str | None, key: str | None
+        self, server: Server, host: str, listening: socket.socket, db: str, cert: str | None, key: str | None
     ) -> None:
-        #: Raise it to have the certificate loaded again.
-        self.certificates = 0
+        self._certificates = 0
         self._server = server
+        self._address = host, listening.getsockname()[1]
         self._listening = listening
         self._setup = {
             "db": os.fsencode(db),
@@ -48,6 +48,12 @@ class WebProcess:
             "key": key and os.fsencode(key),
         }
         self._started = trio.Event()
+        server.allow_own_pages(*self._address)
+
+    def renew_certificate(self) -> None:
+        """The server has loaded it again, and it may have other names."""
+        self._certificates += 1
+        self._server.allow_own_pages(*self._address)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -104,7 +110,7 @@ class WebProcess:
             "status": server.status(),
             "running": server.running(_LISTED),
             "matches": [server.spectate(match) for match in question["matches"]],
-            "certificates": self.certificates,
+            "certificates": self._certificates,
             "cpu_seconds": process_time(),
         }
         spent = thread_time() - began

@@ -205,3 +205,26 @@ def test_a_guest_may_withdraw_or_become_a_member():
     assert [end["forfeits"] for end in ann.all("end")] == [[]]
     assert keen.all("table") and keen.seen[-1] == ann.seen[-1] == {"type": "done", "table": "t"}
     assert not any(session.queue.playing for session in sim.lobby.sessions.by_secret.values())
+
+
+def test_live_clients_hear_who_at_their_table_is_away_and_for_how_long():
+    sim = Simulation(move_ms=0)
+    ann, bob, bot = sim.connect("ann", live=True), sim.connect("bob", live=True), sim.connect("bot")
+    for peer in (bot, bob):
+        peer.send("join", table="t", players=3)
+    bob.cut()
+    sim.wait(100)
+    ann.send("join", table="t")
+    assert ann.last("presence") == {
+        "type": "presence",
+        "table": "t",
+        "name": "bob",
+        "connected": False,
+        "time_ms": 200_000,
+    }
+    bob = bob.resume()
+    assert (ann.last("presence")["connected"], ann.last("presence")["time_ms"]) == (True, None)
+    bob.cut()
+    ann.cut()
+    assert [told["name"] for told in ann.resume().all("presence")] == ["bob"]
+    assert not bot.all("presence") and not bob.all("presence")
