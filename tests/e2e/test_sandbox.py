@@ -10,6 +10,7 @@ import pytest
 from fishpond_bots.starters import STRATEGY_FILES, starter_files
 from tests.rig.command import FISHPOND, fishpond, need
 from tests.rig.folders import CHOOSE, write
+from tests.rig.packages import offer, wheel
 from tests.rig.sandbox import bubblewrap, unprivileged  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("bubblewrap")
@@ -44,13 +45,15 @@ def benched(done):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("user", ["this user", "an unprivileged user"])
-def test_a_class_plays_confined_and_a_hog_costs_the_others_nothing(tmp_path, user):
+def test_a_class_plays_confined_and_a_hog_costs_the_others_nothing(tmp_path, monkeypatch, user):
     paths = [str(tmp_path / name) for name in ("fishpond.db", "entries", "league.toml")] + [
         "plain.py",
         "../plain.py",
     ]
     entries = {"plain.py": CHOOSE, "nosy.py": NOSY.format(paths=paths) + CHOOSE + RUN, "hog.py": HOG}
-    entries |= {"built/bot.toml": 'build = "cp draft.py bot.py"\nrun = "bot.py"', "built/draft.py": CHOOSE}
+    entries |= {"built/bot.toml": 'build = "cp draft.py bot.py"\nrun = "bot.py"'}
+    entries |= {"built/draft.py": f"import minnow\n{CHOOSE}", "built/requirements.txt": "minnow"}
+    wheel(offer(tmp_path / "wheels", monkeypatch), "minnow", "1.0")
     write(tmp_path / "entries", entries)
     settings = "sandbox = true\nmemory_mb = 64\nmatches_each = 30\nmove_ms = 60000\nstart_seconds = 120"
     write(tmp_path, {"league.toml": f'bots_folder = "entries"\nhouse = false\n{settings}'})

@@ -179,6 +179,7 @@ async def test_a_bots_variables_are_set_only_inside(tmp_path):
         ({}, {"requirements.txt": "../secret.txt"}),
         ({}, {".fishpond": "../rival"}),
         ({"env/pyvenv.cfg": "", "env/bin/x": ""}, {"env/bin/python": "../../../secret.txt"}),
+        ({"env/pyvenv.cfg": "", "env/bin/x": ""}, {"env/bin/python": "../../../rival/bot.py"}),
         ({"bot.toml": 'run = "bot.py"\nsources = ["../*.txt"]'}, {}),
         ({"bot.toml": "run = 'bot.py'\nsources = ['..\\rival']"}, {}),
         ({"bot.toml": 'run = "../rival/bot.py"'}, {}),
@@ -188,6 +189,7 @@ async def test_a_bots_variables_are_set_only_inside(tmp_path):
 )
 async def test_what_leaves_the_entry_is_refused_unread(tmp_path, files, links):
     write(tmp_path, {"secret.txt": "the seed is 77", "rival/bot.py": CHOOSE})
+    (tmp_path / "rival/bot.py").chmod(0o755)
     bot = write(tmp_path / "pike", {"bot.toml": 'run = "bot.py"', "bot.py": CHOOSE} | files)
     for name, target in links.items():
         (bot / name).symlink_to(target)

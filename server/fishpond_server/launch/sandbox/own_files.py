@@ -14,6 +14,7 @@ from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import quote
 
 from ..build_cache import cache_folder
+from ..executables import runs_here
 from ..program import Program
 from ..spelling import is_inside
 from ..versions import named_files, source_files
@@ -129,7 +130,8 @@ def _left_out_of(folder: Path, private: tuple[Path, ...]) -> Callable[[Path], bo
 def _is_link_to_python(path: Path) -> bool:
     """Every virtual environment has such links. Inside the sandbox they lead only to what it shows."""
     in_venv = path.parent.name == "bin" and os.path.lexists(path.parent.parent / "pyvenv.cfg")
-    harmless = not os.path.exists(path) or (os.path.isfile(path) and os.access(path, os.X_OK))
+    named_so = os.path.basename(os.path.realpath(path)).lower().startswith(("python", "pypy"))
+    harmless = not os.path.exists(path) or (named_so and runs_here(path))
     return in_venv and harmless and os.path.islink(path)
 
 
