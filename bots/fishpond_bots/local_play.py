@@ -1,8 +1,9 @@
 """Matches inside one process, with no server and no clock: for training, search and tests."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence
 from importlib import import_module
 from random import Random
+from typing import Any, cast
 
 from fishpond_protocol.errors import IllegalMove
 from fishpond_protocol.game.deck import Deal, seeded_deal
@@ -12,7 +13,7 @@ from fishpond_protocol.game.rules import Position
 from fishpond_protocol.wording import nearest, quote
 
 from .house import HOUSE_VERSIONS
-from .turn import Bot, Seat
+from .turn import Bot, Seat, kind_of
 
 
 def play_match(bots: Sequence[Bot | str], game: str = "go-fish", seed: int = 0) -> Position:
@@ -21,10 +22,11 @@ def play_match(bots: Sequence[Bot | str], game: str = "go-fish", seed: int = 0) 
     The seed, the game and the number of seats decide the deck and each seat's dice. Whatever a bot raises
     passes through, and an illegal move raises IllegalMove.
     """
-    if isinstance(bots, str) or callable(bots):
+    if is_one_bot(bots):
         raise TypeError('play_match needs a bot for each seat, as in [choose, "memory"]')
+    bots = list(bots)
     deal = seeded_deal(seed, game, len(bots), 0)
-    return _play(Position(game, len(bots), deal.deck), bots, deal.seeds)
+    return LocalMatch(Position(game, len(bots), deal.deck), bots, deal.seeds).finish()
 
 
 def play_out(position: Position, bots: Bot | str | Sequence[Bot | str] = "random", seed: int = 0) -> Position:
@@ -33,43 +35,77 @@ def play_out(position: Position, bots: Bot | str | Sequence[Bot | str] = "random
     Each bot starts with the whole history as its seat saw it. As on a server, a seat that has forfeited
     moves at random. Errors are as for `play_match`.
     """
-    players = position.players
-    if isinstance(bots, str) or callable(bots):
-        bots = [bots] * players
-    if len(bots) != players:
-        raise ValueError(f"this position has {players} seats, but there are bots for {len(bots)}")
-    return _play(position, bots, range(seed * players, (seed + 1) * players))
+    if not isinstance(position, Position):
+        raise TypeError(
+            f"play_out needs a Position, not {kind_of(position)}. Sampler(turn).sample() makes one."
+        )
+    if not hasattr(seed, "__index__"):
+        raise TypeError(f"a seed is a whole number, not {kind_of(seed)}")
+    players, first = position.players, int(seed) * position.players
+    each: list[Any] = [bots] * players if is_one_bot(bots) else list(cast("Iterable[Bot]", bots))
+    if len(each) != players:
+        raise ValueError(f"this position has {players} seats, but there are bots for {len(each)}")
+    return LocalMatch(position, each, range(first, first + players)).finish()
 
 
-def _play(position: Position, bots: Sequence[Bot | str], seeds: Sequence[int]) -> Position:
-    names = tuple([bot if isinstance(bot, str) else getattr(bot, "__name__", "bot") for bot in bots])
-    referee = Referee("practice", position, Deal(position.deck, "", tuple(seeds)), names)
-    seats: dict[int, Seat] = {}
-    dice: dict[int, Random] = {}
-    for number, bot in enumerate(bots):
-        # `random` looks at nothing but the legal moves, so it can be spared the cost of a view.
-        if bot == "random" or position.forfeited(number):
-            dice[number] = Random(seeds[number])
-        else:
-            seats[number] = Seat(_house_bot(bot) if isinstance(bot, str) else bot, referee.start(number))
-
-    def at_random(legal: tuple[Move, ...]) -> Move:
-        return dice[position.seat].choice(legal)
-
-    while (seat := referee.advance(at_random)) is not None:
-        if seat in dice:
-            position.play(dice[seat].choice(position.legal()))
-        else:
-            move = seats[seat].choose(referee.turn())
-            if not (isinstance(move, (tuple, list)) and len(move) == 2):
-                raise IllegalMove(f"the bot in seat {seat} returned {move!r:.60}, not one of turn.legal")
-            position.play(move)
-    for number, player in seats.items():
-        player.end(referee.end(number))
-    return position
+def is_one_bot(bots: object) -> bool:
+    """Rather than one for each seat."""
+    return isinstance(bots, str) or callable(bots) or not hasattr(bots, "__iter__")
 
 
-def _house_bot(name: str) -> Bot:
+class LocalMatch:
+    """A position and the bots at it. The caller moves for the seats that are `open`, on `position`."""
+
+    __slots__ = ("position", "names", "_referee", "_seeds", "_seats", "_dice")
+
+    def __init__(
+        self, position: Position, bots: Sequence[Bot | str], seeds: Sequence[int], open: Container[int] = ()
+    ) -> None:
+        """An open seat has a name in place of its bot."""
+        self.position, self._seeds = position, seeds
+        self.names = [bot if isinstance(bot, str) else getattr(bot, "__name__", "bot") for bot in bots]
+        self._referee = Referee("practice", position, Deal(position.deck, "", tuple(seeds)), self.names)
+        self._seats: dict[int, Seat] = {}
+        self._dice: dict[int, Random] = {}
+        for number, bot in enumerate(bots):
+            # `random` looks at nothing but the legal moves, so it can be spared the cost of a view.
+            if bot == "random" or position.forfeited(number):
+                self._dice[number] = Random(seeds[number])
+            elif number not in open:
+                player = house_bot(bot) if isinstance(bot, str) else bot
+                self._seats[number] = Seat(player, self._referee.start(number))
+
+    def play_on(self) -> int | None:
+        """Let the bots move. Returns the open seat that is to move, or None once they are told the end."""
+        position, referee, seats, dice = self.position, self._referee, self._seats, self._dice
+        while (seat := referee.advance(self._at_random)) is not None:
+            if seat in dice:
+                position.play(dice[seat].choice(position.legal()))
+            elif seat in seats:
+                move = seats[seat].choose(referee.turn())
+                if not (isinstance(move, (tuple, list)) and len(move) == 2):
+                    raise IllegalMove(f"the bot in seat {seat} returned {move!r:.60}, not one of turn.legal")
+                position.play(move)
+            else:
+                return seat
+        for number, player in seats.items():
+            player.end(referee.end(number))
+        return None
+
+    def finish(self) -> Position:
+        """For a match with no open seat."""
+        self.play_on()
+        return self.position
+
+    def forfeit(self, seat: int, why: str) -> None:
+        self.position.forfeit(seat, why)
+        self._dice[seat] = Random(self._seeds[seat])
+
+    def _at_random(self, legal: tuple[Move, ...]) -> Move:
+        return self._dice[self.position.seat].choice(legal)
+
+
+def house_bot(name: str) -> Bot:
     if name not in HOUSE_VERSIONS:
         names = list(HOUSE_VERSIONS)
         raise ValueError(

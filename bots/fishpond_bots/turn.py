@@ -1,7 +1,9 @@
 """What a Python bot is given."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from random import Random
+from types import FunctionType
 from typing import Any, Protocol
 
 from msgpack import Packer, unpackb
@@ -133,7 +135,42 @@ class Chooser(Protocol):
 
 
 #: A function from a turn to a move, or a class with such a `choose` method, made anew for each match.
-Bot = Callable[[Turn], Move] | type[Chooser]
+#: Either may be given its arguments by `functools.partial`.
+Bot = Callable[[Turn], Move] | type[Chooser] | partial[Chooser]
+
+_TAKES_ANY_ARGUMENTS = 0x04
+
+
+def require_turn(turn: object, user: str) -> None:
+    """Raises TypeError, for the author, unless `turn` is a Turn or can stand in for one."""
+    if not hasattr(turn, "history") or isinstance(turn, Result):
+        hint = " A Position hides nothing: see its hand(seat)." if hasattr(turn, "masks") else ""
+        raise TypeError(f"{user} needs the turn that `choose` is given, not {kind_of(turn)}.{hint}")
+
+
+def kind_of(value: object) -> str:
+    """For a message about an argument of the wrong type."""
+    name = type(value).__name__
+    return "None" if value is None else f"{'an' if name[0].lower() in 'aeiou' else 'a'} {name}"
+
+
+def _player_of(bot: Any) -> Any:
+    """What plays one match. Raises TypeError if `bot` is not one."""
+    inner = bot
+    while isinstance(inner, partial):
+        inner = inner.func
+    player = bot() if isinstance(inner, type) else bot
+    if not callable(getattr(player, "choose", player)):
+        what = f"the class {inner.__name__}" if isinstance(inner, type) else kind_of(bot)
+        raise TypeError(f"{what} is not a bot: it has no `choose(turn)`, and is no such function itself")
+    if type(bot) is FunctionType and not (
+        bot.__code__.co_argcount or bot.__code__.co_flags & _TAKES_ANY_ARGUMENTS
+    ):
+        raise TypeError(
+            f"{bot.__name__} is not a bot: it takes no turn. "
+            "To give a bot's class its arguments, use functools.partial(Bot, ...)"
+        )
+    return player
 
 
 class Seat:
@@ -142,7 +179,7 @@ class Seat:
     __slots__ = ("turn", "_choose", "_end", "_heard")
 
     def __init__(self, bot: Bot, start: Message) -> None:
-        player: Any = bot() if isinstance(bot, type) else bot
+        player = _player_of(bot)
         self.turn = Turn(start)
         self._choose: Callable[[Turn], Move] = getattr(player, "choose", player)
         self._end: Callable[[Result], None] | None = getattr(player, "end", None)

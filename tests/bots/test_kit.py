@@ -59,6 +59,9 @@ def start(server, tmp_path):
         "        print('thinking ♠')\n        return turn.legal[0]\n",
         "import os, resource\nresource.setrlimit(resource.RLIMIT_NOFILE, (2048, 2048))\n"
         "files = [open(os.devnull) for _ in range(1100)]\n" + FUNCTION,
+        "import functools\nclass Bot:\n    def __init__(self, word): self.word = word\n"
+        "    def choose(self, turn):\n        print(self.word)\n        return turn.legal[0]\n"
+        "choose = functools.partial(Bot, 'thinking ♠')\n",
     ],
     ids=[
         "saved on Windows",
@@ -66,6 +69,7 @@ def start(server, tmp_path):
         "whose main is not run",
         "a class beside an imported one",
         "with many files open",
+        "a partial of a class",
     ],
 )
 def test_a_file_plays_with_no_boilerplate(start, source):

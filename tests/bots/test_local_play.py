@@ -1,15 +1,18 @@
 import re
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import fishpond_bots
-from fishpond_bots import play_match, play_out
+from fishpond_bots import Sampler, Tracker, play_match, play_out
 from fishpond_bots.house import random
 from fishpond_protocol import CARDS, IllegalMove, Position
 from fishpond_protocol.game.view import events_for
+from tests.rig.turns import turns
 
 STRATEGY = Path(__file__).parents[2] / "docs" / "strategy.md"
 
@@ -66,6 +69,51 @@ def test_the_bot_of_a_seat_that_forfeited_is_not_asked():
     assert play_out(position, [lambda turn: 1 / 0, "memory", "memory"]).places()[0] == 3
 
 
+class Picky:
+    def __init__(self, index, results=None):
+        self.index, self.results = index, results
+
+    def choose(self, turn):
+        return turn.legal[self.index]
+
+    def end(self, result):
+        if self.results is not None:
+            self.results.append(self)
+
+
+def test_a_partial_of_a_class_is_made_anew_for_each_match():
+    made = []
+    moves = play_match([lambda turn: turn.legal[-1]] * 2).moves
+    assert play_match([partial(Picky, -1, results=made)] * 2).moves == moves
+    assert len(set(made)) == 2
+    assert play_match([partial(Picky.choose, Picky(-1)), Picky(-1)]).moves == moves
+    assert play_out(Position("go-fish", 2, play_match(["random"] * 2).deck), Picky(-1)).moves == moves
+
+
+def test_numpy_values_do_what_plain_ones_do():
+    def with_numpy(turn):
+        target, what = turn.legal[0]
+        return np.int64(target), np.str_(what)
+
+    plain = play_match(["shark", lambda turn: turn.legal[0]], seed=2)
+    numpy = play_match(iter(["shark", with_numpy]), seed=np.int64(2))
+    assert repr(numpy.events) == repr(plain.events)
+    start = Position("go-fish", 2, plain.deck)
+    assert play_out(start.copy(), seed=np.int8(100)).moves == play_out(start, seed=100).moves
+
+
+@pytest.mark.parametrize("dice", [np.random.default_rng, np.random.RandomState])
+def test_a_sampler_takes_numpy_dice(dice):
+    *_, (_, turn) = turns("go-fish-suits", 3, 0, longest=40)
+    sampler, one = Sampler(turn), dice(1)
+    decks = [sampler.sample(each).deck for each in (one, dice(1), one)]
+    assert decks[0] == decks[1] != decks[2]
+
+
+def a_turn():
+    return next(turns("go-fish", 2, 0))[1]
+
+
 @pytest.mark.parametrize(
     ("call", "error", "words"),
     [
@@ -76,6 +124,23 @@ def test_the_bot_of_a_seat_that_forfeited_is_not_asked():
         (lambda: play_out(Position("jambo", 3, CARDS), ["shark"] * 2), ValueError, "3 seats"),
         (lambda: play_match([lambda turn: (turn.seat, "A")] * 2), IllegalMove, "your own"),
         (lambda: play_match([lambda turn: None] * 2), IllegalMove, "seat 0 returned None"),
+        (lambda: play_match([lambda turn: ("A", 1)] * 2), IllegalMove, r"such as .1, 'Q'., not .'A', 1."),
+        (lambda: Position("jambo", 2, CARDS).play(7), IllegalMove, "a move is a seat and an ask"),
+        (lambda: play_match([None, "memory"]), TypeError, "None is not a bot"),
+        (lambda: play_match([dict, "memory"]), TypeError, "the class dict is not a bot: it has no `choose"),
+        (lambda: play_match([lambda: Picky(0), "memory"]), TypeError, "takes no turn.*functools.partial"),
+        (lambda: play_out(a_turn()), TypeError, r"not a Turn. Sampler\(turn\).sample"),
+        (lambda: play_out(Position("jambo", 2, CARDS), seed=None), TypeError, "a seed is a whole number"),
+        (lambda: Tracker(Position("jambo", 2, CARDS)), TypeError, "`choose` is given, not a Position"),
+        (lambda: Tracker().update(None), TypeError, "`choose` is given, not None"),
+        (lambda: Sampler({"type": "turn"}), TypeError, "Sampler needs the turn"),
+        (lambda: Sampler(a_turn()).sample(100), TypeError, "draws one position.*not an int"),
+        (lambda: Tracker(a_turn()).chance(2, "A"), ValueError, "2 is not a seat: this table's are 0 to 1"),
+        (lambda: Tracker(a_turn()).known("bob"), ValueError, "'bob' is not a seat"),
+        (lambda: Tracker(a_turn()).possible(2), ValueError, "2 is not a seat"),
+        (lambda: Tracker(a_turn()).bounds(2, "A"), ValueError, "2 is not a seat"),
+        (lambda: Tracker(a_turn()).shown(2, "A"), ValueError, "2 is not a seat"),
+        (lambda: Tracker(a_turn()).room(None, "A"), ValueError, "is not a seat"),
     ],
 )
 def test_mistakes_are_named(call, error, words):

@@ -2,12 +2,13 @@
 
 from itertools import count
 from random import Random
+from typing import Protocol
 
 from fishpond_protocol.game.cards import CARDS
 from fishpond_protocol.game.rules import Position
 from fishpond_protocol.game.variants import GAMES
 
-from ..turn import Turn
+from ..turn import Turn, kind_of, require_turn
 from .constraints import EVERY, Clause, Constraints, members
 
 # Times that each card is offered a swap, once a deck is found. benchmarks/sampler.py measures the effect.
@@ -16,10 +17,17 @@ _SWEEPS = 12
 _FIRST_STEP_LIMIT = 64
 
 
+class Dice(Protocol):
+    """A `random.Random`, or one of numpy's generators."""
+
+    def random(self) -> float: ...
+
+
 class Sampler:
     """Draws positions that this seat could not tell from the real one, as it stood when `turn` was given."""
 
     def __init__(self, turn: Turn) -> None:
+        require_turn(turn, "Sampler")
         self._turn, self._history = turn, turn.history.copy()
         constraints = Constraints(GAMES[turn.game], turn.players, self._history)
         self._spots, self._clauses = constraints.spots, constraints.clauses
@@ -32,11 +40,11 @@ class Sampler:
             for card, _ in clause:
                 self._clauses_of[card].append(clause)
 
-    def sample(self, random: Random | None = None) -> Position:
+    def sample(self, random: Dice | None = None) -> Position:
         """A position of your own to play on, with this seat to move. The dice default to `turn.random`."""
-        random = random or self._turn.random
-        spot_of = _Search(self._spots, self._clauses, random).run()
-        self._shuffle(spot_of, random)
+        dice = _as_random(random or self._turn.random)
+        spot_of = _Search(self._spots, self._clauses, dice).run()
+        self._shuffle(spot_of, dice)
         deck = [card for _, card in sorted(zip(spot_of, CARDS, strict=True))]
         position = Position(self._turn.game, self._turn.players, deck)
         for event in self._history:
@@ -60,6 +68,16 @@ class Sampler:
                 card_at[here], card_at[there] = other, card
             else:
                 spot_of[card], spot_of[other] = here, there
+
+
+def _as_random(dice: Dice) -> Random:
+    if hasattr(dice, "randrange"):
+        return dice  # type: ignore[return-value]
+    if not callable(getattr(dice, "random", None)):
+        raise TypeError(
+            f"sample draws one position, and takes a random.Random or a numpy generator, not {kind_of(dice)}"
+        )
+    return Random(float(dice.random()))
 
 
 def _first_broken(clauses: list[Clause], spot_of: list[int]) -> Clause | None:

@@ -7,7 +7,7 @@ from fishpond_protocol.game.cards import CARD_BIT, RANK_BITS, RANKS, cards_of, m
 from fishpond_protocol.game.variants import GAMES
 from fishpond_protocol.wording import quote
 
-from ..turn import Turn
+from ..turn import Turn, require_turn
 from .odds import Odds
 from .public_knowledge import CARD_INDEX, RANK_INDEX, PublicKnowledge
 
@@ -20,7 +20,7 @@ class Tracker:
 
     `known`, `possible` and `bounds` are never wrong, though a long chain of reasoning could tell more.
     `chance` and `in_pond` are estimates. All of them go by the rules alone, and not by how well the others
-    play. A rank or card that is misspelt raises ValueError.
+    play. A seat that is not at the table, or a rank or card that is misspelt, raises ValueError.
     """
 
     __slots__ = ("_turn", "_public", "_hands", "_hidden", "_unseen", "_counts", "_pond", "_odds", "_by_rank")
@@ -32,7 +32,8 @@ class Tracker:
 
     def update(self, turn: Turn) -> None:
         """Catch up with `turn`, however many were skipped. A turn of another match starts afresh."""
-        if turn is not self._turn:
+        if turn is None or turn is not self._turn:
+            require_turn(turn, "Tracker")
             self._turn, self._public = turn, PublicKnowledge(GAMES[turn.game], turn.players)
         public = self._public
         public.read(turn.history)
@@ -47,6 +48,7 @@ class Tracker:
         """The cards that `seat` surely holds."""
         if seat in self._hands:
             return cards_of(self._hands[seat])
+        self._check(seat)
         mask, options = self._public.shown[seat], self._options(seat)
         for rank, bits in RANK_BITS.items():
             if self.bounds(seat, rank)[0] == ((mask | options) & bits).bit_count():
@@ -61,6 +63,7 @@ class Tracker:
         """The cards that `seat` may hold, the known ones included."""
         if seat in self._hands:
             return cards_of(self._hands[seat])
+        self._check(seat)
         return cards_of(self._public.shown[seat] | self._options(seat))
 
     def bounds(self, seat: int, rank: str) -> tuple[int, int]:
@@ -69,6 +72,7 @@ class Tracker:
         if seat in self._hands:
             count = (self._hands[seat] & bits).bit_count()
             return count, count
+        self._check(seat)
         public, unseen = self._public, self._unseen & bits
         shown, owed = (public.shown[seat] & bits).bit_count(), public.owed[seat] & bits > 0
         others = [other for other in self._hidden if other != seat]
@@ -82,7 +86,9 @@ class Tracker:
         bits = _BITS.get(what) or _bits(what, cards=True)
         if seat in self._hands:
             return float(self._hands[seat] & bits > 0)
-        chance = (self._by_rank.get(what[0]) or self._weigh(what[0]))[0][seat]
+        chance = (self._by_rank.get(what[0]) or self._weigh(what[0]))[0].get(seat)
+        if chance is None:
+            raise self._no_seat(seat)
         if self._public.span == 1:
             return chance if len(what) == 1 else self._chance_of_card(seat, what, chance)
         if len(what) == 2:
@@ -97,13 +103,19 @@ class Tracker:
     def shown(self, seat: int, rank: str) -> int:
         """How many cards of `rank` the whole table knows `seat` to hold. Of your own, what you gave away."""
         bits, public = RANK_BITS.get(rank) or _bits(rank), self._public
-        return (public.shown[seat] & bits).bit_count() + (public.owed[seat] & bits > 0)
+        try:
+            return (public.shown[seat] & bits).bit_count() + (public.owed[seat] & bits > 0)
+        except (IndexError, TypeError):
+            raise self._no_seat(seat) from None
 
     def room(self, seat: int, what: str) -> float:
         """About how many more of the cards of `seat` could be `what`, for all that the whole table knows."""
         if what not in _BITS:
             _bits(what, cards=True)
-        room = self._public.room[seat]
+        try:
+            room = self._public.room[seat]
+        except (IndexError, TypeError):
+            raise self._no_seat(seat) from None
         if self._public.span == 1:
             return room[RANK_INDEX[what[0]]]
         if len(what) == 2:
@@ -115,6 +127,13 @@ class Tracker:
         def __getattr__(self, name):
             hint = ": call update(turn) before asking" if name in self.__slots__ else ""
             raise AttributeError(f"this Tracker has no {name!r}{hint}")
+
+    def _check(self, seat: int) -> None:
+        if seat not in self._hidden:
+            raise self._no_seat(seat)
+
+    def _no_seat(self, seat: object) -> ValueError:
+        return ValueError(f"{quote(seat)} is not a seat: this table's are 0 to {len(self._counts) - 1}")
 
     def _weigh(self, rank: str) -> tuple[dict[int, Any], float]:
         public = self._public

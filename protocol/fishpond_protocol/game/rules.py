@@ -109,10 +109,17 @@ class Position:
 
     def play(self, move: Move) -> None:
         """Make a move for `seat`, with all that follows from it. Raises IllegalMove, changing nothing."""
-        target, what = move
+        try:
+            target, what = move
+            wanted = self._wanted(target, what)
+        except IllegalMove:
+            raise
+        except (TypeError, ValueError):
+            raise IllegalMove(f"a move is a seat and an ask, such as (1, 'Q'), not {move!r:.60}") from None
+        # The history must hold a plain int and str, whatever came, such as numpy's.
+        target, what = move = _MOVES[target][what]
         game, masks, seat = self.game, self.masks, self.seat
-        wanted = self._wanted(target, what)
-        self.moves.append(_MOVES[target][what])
+        self.moves.append(move)
         self._idle += 1
         taken = masks[target] & wanted
         blind = game.blind
