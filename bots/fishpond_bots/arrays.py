@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-__all__ = ["Flags", "Floats", "Ints", "Singles", "np", "one_thread"]
+__all__ = ["Flags", "Floats", "Ints", "Mask", "Singles", "np", "one_thread"]
 
 _THREADS = "OPENBLAS_NUM_THREADS"
 
@@ -32,3 +32,5 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.signedinteger]
 Flags = NDArray[np.bool_]
 Singles = NDArray[np.float32]
+#: Of actions: 1 or 0, in the type that Gymnasium's spaces take.
+Mask = NDArray[np.int8]

@@ -33,6 +33,7 @@ class Turn:
         "_fresh",
         "_packed",
         "_history",
+        "_knowledge",
     )
 
     def __init__(self, start: Message) -> None:
@@ -50,6 +51,8 @@ class Turn:
         # of small maps alive would take a fifth of its time.
         self._packed: list[bytes] = []
         self._history: list[Event] | None = None
+        # What `env.observe` has worked out so far, so that it reads each event once.
+        self._knowledge: Any = None
 
     @property
     def events(self) -> list[Event]:

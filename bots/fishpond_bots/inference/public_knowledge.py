@@ -9,6 +9,11 @@ from fishpond_protocol.game.variants import Game
 RANK_INDEX = {rank: index for index, rank in enumerate(RANKS)}
 CARD_INDEX = {card: index for index, card in enumerate(CARDS)}
 
+# Tables for `translate`, which changes all of a seat's limits at once. No limit passes the 52 cards.
+_SAME = bytes(range(256))
+_ONE_MORE = _SAME[1:] + _SAME[-1:]
+_ONE_LESS_FROM = [_SAME[:depth] + _SAME[depth - 1 : 255] for depth in (1, *range(1, 53))]
+
 
 class PublicKnowledge:
     """A hand is its `shown` cards, one card of each rank that it has `owed` bits of, and spare cards.
@@ -18,17 +23,20 @@ class PublicKnowledge:
     `limit` is never too low. `room` estimates the same number, and may be.
     """
 
-    __slots__ = ("game", "span", "shown", "owed", "limit", "room", "laid", "_read", "_asked")
+    __slots__ = ("game", "span", "shown", "owed", "limit", "room", "laid", "won", "_read", "_asked")
 
-    def __init__(self, game: Game, players: int) -> None:
+    def __init__(self, game: Game, players: int, estimates: bool = True) -> None:
+        """Without `estimates`, `room` is empty, and reading is quicker."""
         self.game = game
         #: Units to a rank.
         self.span = 4 if game.by_card else 1
         self.shown = [0] * players
         self.owed = [0] * players
-        self.limit = [[0] * 13 * self.span for _ in range(players)]
-        self.room = [[0.0] * 13 * self.span for _ in range(players)]
+        self.limit = [bytearray(13 * self.span) for _ in range(players)]
+        self.room = [[0.0] * 13 * self.span for _ in range(players) if estimates]
         self.laid = 0
+        #: By seat, the cards of the sets that it has won.
+        self.won = [0] * players
         self._read = 0
         self._asked = 0
 
@@ -52,12 +60,14 @@ class PublicKnowledge:
                     self._draw(event["seat"])
             elif event["type"] == "deal":
                 dealt, just_drawn = True, False
-                self.limit[event["seat"]] = [event["count"]] * 13 * self.span
-                self.room[event["seat"]] = [float(event["count"])] * 13 * self.span
+                self.limit[event["seat"]] = bytearray([event["count"]]) * (13 * self.span)
+                if self.room:
+                    self.room[event["seat"]] = [float(event["count"])] * 13 * self.span
             elif event["type"] == "set":
                 seat, cards = event["source"], mask_of(event["cards"])
                 first = RANK_INDEX[event["cards"][0][0]] * self.span
                 self.laid |= cards
+                self.won[event["seat"]] |= cards
                 self._reveal(seat, cards, first, self.span, just_drawn)
                 # A dealt pair can leave a third card behind.
                 if not dealt:
@@ -78,14 +88,16 @@ class PublicKnowledge:
         self._rule_out(seat if game.blind and not event["cards"] else target, unit, 1, wanted)
 
     def _draw(self, seat: int) -> None:
-        limit, room, asked = self.limit[seat], self.room[seat], self._asked
-        self.limit[seat] = [count + 1 for count in limit]
-        self.room[seat] = [count + 1 for count in room]
-        if not self.game.blind:
-            # It was not lucky. `limit` can say so only while no older card could be that unit.
-            self.room[seat][asked] = room[asked]
-            if not limit[asked]:
-                self.limit[seat][asked] = 0
+        limit, asked, unlucky = self.limit[seat], self._asked, not self.game.blind
+        self.limit[seat] = limit.translate(_ONE_MORE)
+        # `limit` can say that it was not the unit asked for only while no older card could be that.
+        if unlucky and not limit[asked]:
+            self.limit[seat][asked] = 0
+        if self.room:
+            room = self.room[seat]
+            self.room[seat] = [count + 1 for count in room]
+            if unlucky:
+                self.room[seat][asked] = room[asked]
 
     def _claim(self, seat: int, rank: str) -> None:
         """`seat` holds a card of `rank`."""
@@ -114,14 +126,18 @@ class PublicKnowledge:
 
         `limit` supposes the oldest that it could be, which rules out least; `room` takes a share of each.
         """
-        limit, room = self.limit[seat], self.room[seat]
-        depth, size = max(limit[first : first + units]) or 1, max(room[first : first + units])
-        share = 1 / max(size, 1.0)
-        self.limit[seat] = [count - 1 if count >= depth else count for count in limit]
-        self.room[seat] = [count - (count if count < size else size) * share for count in room]
+        limit = self.limit[seat]
+        depth = limit[first] if units == 1 else max(limit[first : first + units])
+        self.limit[seat] = limit.translate(_ONE_LESS_FROM[depth])
+        if self.room:
+            room = self.room[seat]
+            size = max(room[first : first + units])
+            share = 1 / max(size, 1.0)
+            self.room[seat] = [count - (count if count < size else size) * share for count in room]
 
     def _rule_out(self, seat: int, first: int, units: int, cards: int) -> None:
-        limit, room = self.limit[seat], self.room[seat]
-        for unit in range(first, first + units):
-            limit[unit] = room[unit] = 0
+        for unit in (first,) if units == 1 else range(first, first + units):
+            self.limit[seat][unit] = 0
+            if self.room:
+                self.room[seat][unit] = 0
         self.owed[seat] &= ~cards

@@ -13,6 +13,8 @@ WEIGHTS = Path(__file__).with_name("weights.npz")
 WIDTH = 32
 # Weights are whole numbers of these.
 _STEP = np.float32(1 / 512)
+# OpenBLAS keeps a product this small to one thread. A trainer may have loaded it with many, which spin.
+_ROWS_AT_ONCE = 256
 
 # `values` reads a whole state, and `judge` the asks of one seat from what that seat sees.
 Job = Literal["values", "judge"]
@@ -34,9 +36,11 @@ class Net:
 
     def outputs(self, sums: Ints) -> tuple[Singles, Singles]:
         first = sums.reshape(-1, WIDTH)
-        second = (np.maximum(first, 0) * _STEP) @ self._layer
-        second += self._bias
-        both = np.maximum(second, 0, out=second) @ self._outputs + first[:, :2] * _STEP
+        inputs, both = np.maximum(first, 0) * _STEP, first[:, :2] * _STEP
+        for start in range(0, len(first), _ROWS_AT_ONCE):
+            second = inputs[start : start + _ROWS_AT_ONCE] @ self._layer
+            second += self._bias
+            both[start : start + _ROWS_AT_ONCE] += np.maximum(second, 0, out=second) @ self._outputs
         return both[:, 0].reshape(sums.shape[:-1]), both[:, 1].reshape(sums.shape[:-1])
 
 

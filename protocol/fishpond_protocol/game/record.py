@@ -1,6 +1,6 @@
 """A finished match as it is stored and exported, and its replay."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
@@ -36,10 +36,14 @@ def ended_text(when: datetime, detail: str = "milliseconds") -> str:
 
 
 def share_beaten(record: Record, seat: int) -> float:
-    """Of the other seats, counting a shared place as half. At a table of two, it is the share of a win."""
-    mine = record.places[seat]
-    beaten = sum((mine < place) + (mine == place) / 2 for place in record.places) - 0.5
-    return beaten / (len(record.places) - 1)
+    return share_of(record.places, seat)
+
+
+def share_of(places: Sequence[int], seat: int) -> float:
+    """Of the other seats beaten, counting a shared place as half. At two seats, it is the share of a win."""
+    mine = places[seat]
+    beaten = sum((mine < place) + (mine == place) / 2 for place in places) - 0.5
+    return beaten / (len(places) - 1)
 
 
 def steps(record: Record) -> Iterator[Position]:

@@ -42,6 +42,17 @@ def events_for(position: Position, viewer: int | None, start: int = 0) -> list[E
     return _hide(position.events[start:], _SIGHT[position.game.name][viewer])
 
 
+def hands_for(position: Position, viewer: int | None) -> tuple[list[int], list[int]]:
+    """By seat: the mask of its cards, or 0 if `viewer` may not see them, and their number."""
+    sight = _SIGHT[position.game.name][viewer]
+    hands: list[int] = []
+    counts = []
+    for mask in position.masks:
+        hands.append(mask if sight[len(hands)] else 0)
+        counts.append(mask.bit_count())
+    return hands, counts
+
+
 def scene_for(position: Position, viewer: int | None, match: str, start: int = 0) -> dict[str, Any]:
     """The table as `viewer` sees it, as an `events` message."""
     message = _seen_by(viewer, position, match, start, None, None)
