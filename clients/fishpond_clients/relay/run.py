@@ -1,6 +1,5 @@
 """One run of a bot on a server, from its start to the last match, a failure or a signal."""
 
-import signal
 from collections.abc import AsyncIterator, Callable
 from functools import partial
 
@@ -10,6 +9,7 @@ from fishpond_bots.address import Address
 from fishpond_bots.client import Client
 from fishpond_protocol.wire.codecs import Message
 from fishpond_server.launch import Program
+from fishpond_server.system.signals import STOP
 
 from ..check.faults import Fault
 from ..check.handshake import START_WAIT, Handshake
@@ -46,7 +46,7 @@ class RelayRun:
 
     async def run(self, address: Address, token: str) -> None:
         """Raises the bot's Fault, or UserError if the server can't be reached or refuses."""
-        with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+        with trio.open_signal_receiver(*STOP) as signals:
             await first_to_finish(partial(self._handle_signals, signals), partial(self._play, address, token))
 
     async def _play(self, address: Address, token: str) -> None:

@@ -11,6 +11,7 @@ from fishpond_bots.house import HOUSE_NAMES
 from fishpond_bots.tokens import token_for
 from fishpond_protocol.wire.client import Refused
 from fishpond_protocol.wire.names import name_like
+from fishpond_server.system.signals import HANG_UP, STOP
 
 from ..refusals import name_refused
 
@@ -50,6 +51,7 @@ def exit_on_signals() -> None:
         signal.signal(number, signal.SIG_IGN)
         raise SystemExit(128 + number)
 
-    for number in (signal.SIGTERM, signal.SIGHUP):
+    for number in (*STOP, *HANG_UP):
+        # Not Ctrl-C, for which Python has a handler.
         if signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, leave)

@@ -1,6 +1,5 @@
 """A batch of matches: supervised bots on a private server, playing one game at one table size."""
 
-import signal
 from collections.abc import AsyncIterator, Callable, Collection, Iterable, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
@@ -17,6 +16,7 @@ from ..launch.supervisor import Supervision, log_path
 from ..logs import warnings_to
 from ..server import Limits, Server, Settings, open_server
 from ..store import Store
+from ..system.signals import stop_or_hang_up
 from .config import LadderConfig, cores
 from .copies import EXIT_WAIT, Copies
 from .entrant import Entrant
@@ -221,9 +221,7 @@ class Interruption:
 async def until_signal() -> AsyncIterator[Interruption]:
     """Ctrl-C, SIGTERM or SIGHUP leaves the block as if it had ended."""
     interruption = Interruption()
-    # Under nohup the run is meant to outlast its terminal.
-    hang_up = [] if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else [signal.SIGHUP]
-    with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, *hang_up) as signals:
+    with trio.open_signal_receiver(*stop_or_hang_up()) as signals:
         async with trio.open_nursery() as nursery:
 
             async def listen() -> None:

@@ -8,11 +8,13 @@ from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from math import inf
 from pathlib import Path
+from typing import Any
 
 import trio
 
 from fishpond_protocol.wording import quote
 
+from ..system.children import PYTHON
 from . import reaper
 from .confinement import ResourceLimits, blame
 from .output import Tail
@@ -21,11 +23,17 @@ Sink = Callable[[bytes], None]
 # Output is read by the process that referees, so under limits a flood of it is stopped too.
 _FLOOD_MB = 64
 _FLOOD_SECONDS = 5
+_SIGKILL = 9
 _BREACHES = {
     reaper.MEMORY: "used more than its {0.memory_mb:,} MB of memory",
     reaper.TASKS: "had more than {0.tasks:,} processes and threads",
     reaper.SCRATCH: "filled its scratch space of {0.scratch_mb:,} MB",
     reaper.FILES: "made more than {0.scratch_files:,} files",
+}
+_CRASHES = {
+    0xC000_0005: " (access violation)",
+    0xC000_00FD: " (stack overflow)",
+    0xC000_0135: " (a DLL that it needs is missing)",
 }
 
 
@@ -37,6 +45,8 @@ class Process:
         self.breach: str | None = None
         #: Given the stderr of a command that has failed, it may name the cause, which is added to that.
         self.diagnose: Callable[[str], str] = lambda stderr: ""
+        #: Given its stdout, and not its stderr.
+        self.capture: Sink = lambda data: None
         self._control = control
         self._sinks = sinks
         self._limits = limits
@@ -64,7 +74,8 @@ class Process:
     def watch_sandbox(self, root: int) -> None:
         """Have the reaper hold the sandbox whose root folder is open as `root` to the limits."""
         self._sandboxed = True
-        socket.send_fds(self._control, [b"."], [root])
+        if sys.platform == "linux":
+            socket.send_fds(self._control, [b"."], [root])
 
     def _stop(self) -> None:
         with suppress(OSError):
@@ -75,7 +86,7 @@ class Process:
         try:
             with trio.CancelScope(shield=True):
                 async with trio.open_nursery() as readers:
-                    readers.start_soon(self._read, child.stdout, self._sinks)
+                    readers.start_soon(self._read, child.stdout, [self.capture, *self._sinks])
                     readers.start_soon(self._read, child.stderr, [self._stderr.write, *self._sinks])
                     await child.wait()
                     # A process that got away from the reaper could hold the pipes open for ever.
@@ -84,7 +95,7 @@ class Process:
             if child.returncode and child.returncode > 0 and (cause := self.diagnose(self.stderr_tail())):
                 self._tell(f"fishpond: {cause}\n")
         finally:
-            status = -signal.SIGKILL if child.returncode is None else child.returncode
+            status = -_SIGKILL if child.returncode is None else child.returncode
             # bubblewrap reports a signal as a shell does.
             self.returncode = 128 - status if self._sandboxed and 128 < status < 128 + 32 else status
             self._ended.set()
@@ -107,7 +118,8 @@ class Process:
 
     def _tell_breach(self) -> None:
         with suppress(OSError):
-            if passed := self._control.recv(1, socket.MSG_DONTWAIT):
+            self._control.setblocking(False)
+            if passed := self._control.recv(1):
                 self.breach = _BREACHES[passed].format(self._limits)
         if self.breach:
             self._tell(f"\nfishpond: stopped, because it {self.breach}.\n")
@@ -118,6 +130,9 @@ class Process:
 
 
 def describe_exit(status: int) -> str:
+    if status >= 0xC000_0000:
+        # As Windows tells of a crash.
+        return f"crashed with status 0x{status:X}{_CRASHES.get(status, '')}"
     if status >= 0:
         return f"exited with status {status}"
     names = {int(number): number.name for number in signal.Signals}
@@ -140,16 +155,8 @@ async def run_command(
         control, theirs = socket.socketpair()
         with theirs, trio.CancelScope(shield=True):
             try:
-                child = await trio.lowlevel.open_process(
-                    [sys.executable, "-I", "-S", reaper.__file__, *map(str, bounds), *command],
-                    stdin=theirs.fileno(),
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.PIPE,
-                    cwd=folder,
-                    env=env,
-                    start_new_session=True,
-                    pass_fds=pass_fds,
-                )
+                arguments = [*map(str, bounds), *command]
+                child = await _start_reaper(arguments, theirs, pass_fds, cwd=folder, env=env)
             except BaseException:
                 control.close()
                 raise
@@ -170,3 +177,23 @@ async def run_command(
                 await process.wait()
     if raised:
         raise raised
+
+
+async def _start_reaper(
+    arguments: Sequence[str], control: socket.socket, pass_fds: Sequence[int], **options: Any
+) -> trio.Process:
+    options |= {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    if sys.platform == "win32":
+        script = Path(__file__).with_name("windows_reaper.py")
+        # In a hidden console of its own, which neither takes our keys nor gets our Ctrl-C.
+        options |= {"stdin": subprocess.PIPE, "creationflags": subprocess.CREATE_NO_WINDOW}
+        child = await trio.lowlevel.open_process([PYTHON, "-I", "-S", script, *arguments], **options)
+        assert child.stdin
+        # If it has died already, its status tells of that.
+        with suppress(trio.BrokenResourceError):
+            async with child.stdin:
+                await child.stdin.send_all(control.share(child.pid))
+        return child
+    else:
+        options |= {"stdin": control.fileno(), "start_new_session": True, "pass_fds": pass_fds}
+        return await trio.lowlevel.open_process([PYTHON, "-I", "-S", reaper.__file__, *arguments], **options)

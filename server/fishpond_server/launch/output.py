@@ -7,6 +7,8 @@ from pathlib import Path
 
 from fishpond_protocol.wording import plain
 
+from ..system.descriptors import BINARY, read_at
+
 LOG_BYTES = 2**20
 _CUT = b"[earlier output was dropped]\n"
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
@@ -26,14 +28,15 @@ class Log:
         try:
             if self._file is None:
                 self._path.parent.mkdir(parents=True, exist_ok=True)
-                self._file = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o666)
+                self._file = os.open(self._path, os.O_RDWR | os.O_CREAT | BINARY, 0o666)
             size = os.lseek(self._file, 0, os.SEEK_END)
             if size + len(data) <= LOG_BYTES:
                 os.write(self._file, data)
             else:
                 half = LOG_BYTES // 2
-                kept = _CUT + (os.pread(self._file, half, max(0, size - half)) + data)[-half:]
-                os.pwrite(self._file, kept, 0)
+                kept = _CUT + (read_at(self._file, half, max(0, size - half)) + data)[-half:]
+                os.lseek(self._file, 0, os.SEEK_SET)
+                os.write(self._file, kept)
                 os.ftruncate(self._file, len(kept))
         except OSError:
             self.close()

@@ -2,14 +2,13 @@
 
 import ipaddress
 import logging
-import resource
 from collections import Counter
-from contextlib import suppress
 
 from fishpond_protocol.errors import PeerError
 
 from ..core.connection import Connection
 from ..core.limits import Limits
+from ..system.descriptors import most_descriptors
 
 # Descriptors kept back from connections, for the store, the bots' pipes.
 _SPARE_DESCRIPTORS = 200
@@ -64,13 +63,5 @@ def counted_address(host: str, trust_loopback: bool) -> str | None:
 
 def _room_for(wanted: int) -> int:
     """Raise this process's limit on descriptors as far as `wanted` needs, and say how many fit."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    needed = wanted + _SPARE_DESCRIPTORS
-    for attempt in (needed, hard, 10_240):
-        if soft != resource.RLIM_INFINITY and soft < attempt <= needed:
-            with suppress(OSError, ValueError):
-                resource.setrlimit(resource.RLIMIT_NOFILE, (attempt, hard))
-                soft = attempt
-    return (
-        wanted if soft == resource.RLIM_INFINITY else min(wanted, soft - min(_SPARE_DESCRIPTORS, soft // 2))
-    )
+    most = most_descriptors(wanted + _SPARE_DESCRIPTORS)
+    return min(wanted, most - min(_SPARE_DESCRIPTORS, most // 2))

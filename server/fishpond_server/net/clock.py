@@ -1,6 +1,7 @@
 """The time that bots are held to."""
 
-from time import monotonic, thread_time
+# Before Python 3.13, Windows' `monotonic` moves in steps of 16 ms. Elsewhere the two are one clock.
+from time import perf_counter, thread_time
 
 # A gap this much longer than planned means that the server was not running.
 _STALL = 0.1
@@ -12,11 +13,11 @@ class Clock:
     __slots__ = ("_lost", "_last", "_planned", "_worked")
 
     def __init__(self) -> None:
-        self._last = self._lost = monotonic()
+        self._last = self._lost = perf_counter()
         self._planned, self._worked = _STALL, thread_time()
 
     def now(self) -> float:
-        real = monotonic()
+        real = perf_counter()
         if real - self._last > self._planned:
             # Time spent working does count, or a client could stop the clock by making work.
             worked, self._worked = self._worked, thread_time()

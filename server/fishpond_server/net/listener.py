@@ -43,7 +43,11 @@ def listen(host: str, port: int) -> socket.socket:
         why = {
             errno.EADDRINUSE: "the port is in use. Stop what has it, or pick another",
             errno.EADDRNOTAVAIL: "this machine has no such address. 0.0.0.0 means all that it has",
-            errno.EACCES: "only the administrator may use that port. Pick one above 1023",
+            errno.EACCES: (
+                "only the administrator may use that port. Pick one above 1023"
+                if port < 1024
+                else "the system has reserved that port. Pick another"
+            ),
         }.get(error.errno or 0, error.strerror)
         raise UserError(f"can't listen on {host}:{port}: {why}.") from None
     sock.setblocking(False)

@@ -5,7 +5,7 @@ import socket
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from time import monotonic
+from time import perf_counter
 from typing import cast
 
 import trio
@@ -21,7 +21,7 @@ from ..core.limits import TokenBucket, pop_older
 from .admission import Admission, counted_address
 from .clock import Clock
 from .listener import Listener, prepare
-from .poller import READABLE, WRITABLE, Poller
+from .poller import READABLE, WRITABLE, Poller, wait_for_any
 from .tls import Tls
 from .websocket import Handshake, WebSocket
 
@@ -130,12 +130,12 @@ class Loop:
             wait = max(0.0, self._engine.wake_at - clock.now())
             clock.plan_to_wait(wait)
             with trio.move_on_after(wait) as self._sleep:
-                await trio.lowlevel.wait_readable(self._poller.fileno())
+                await wait_for_any(self._poller)
             now = clock.now()
             clock.plan_to_wait(0)
-            until = monotonic() + _SLICE
+            until = perf_counter() + _SLICE
             busy = self.poll(0)
-            while busy and monotonic() < until:
+            while busy and perf_counter() < until:
                 busy = self.poll(_LULL if lobby.step_at > now else 0)
 
     @property
@@ -183,10 +183,10 @@ class Loop:
             connection.dismiss(None if launched else error)
 
     def close(self) -> None:
+        self._poller.close()
         for client in self._clients.values():
             client.socket.close()
         self._owners.clear()
-        self._poller.close()
 
     def _accept(self, listener: Listener) -> None:
         for _ in range(64):

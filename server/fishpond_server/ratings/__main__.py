@@ -1,4 +1,4 @@
-"""The process that works out standings and luck. Its standard input is a socket to its parent."""
+"""The process that works out standings and luck. It shares a socket with its parent."""
 
 import gc
 import os
@@ -13,6 +13,7 @@ from fishpond_protocol.wire.codecs import Message, decode_trusted, encode
 from fishpond_protocol.wire.frames import SERVER_FRAME, FrameReader
 
 from ..store import Store, StoreError, open_store
+from ..system.children import lower_priority, shared_sockets
 from .luck import BATCH, next_batch, seat_luck
 from .standings import ladder_message
 
@@ -51,11 +52,11 @@ def answer(question: Message) -> Message:
 
 
 def main() -> None:
-    os.nice(_NICENESS)
+    lower_priority(_NICENESS)
     # Reading a million rows would set it off thousands of times.
     gc.disable()
     gc.freeze()
-    server = socket.socket(fileno=0)
+    (server,) = shared_sockets()
     questions: SimpleQueue[Message] = SimpleQueue()
     threading.Thread(target=listen, args=(server, questions), daemon=True).start()
     while True:

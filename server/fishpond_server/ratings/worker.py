@@ -6,7 +6,6 @@ In a thread, that work would hold the interpreter's lock and delay every move.
 import logging
 import socket
 import subprocess
-import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -20,6 +19,7 @@ from fishpond_protocol.wire.codecs import Message, decode_trusted, encode
 from fishpond_protocol.wire.frames import SERVER_FRAME, FrameReader
 
 from ..store import StoreError
+from ..system.children import start_module
 
 T = TypeVar("T")
 Then = Callable[[Message | Exception], None]
@@ -104,13 +104,7 @@ class _Child:
     def __init__(self) -> None:
         self._socket, theirs = socket.socketpair()
         with theirs:
-            # In a session of its own, so that Ctrl-C is the server's alone to handle.
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", str(__package__)],
-                stdin=theirs.fileno(),
-                stdout=subprocess.DEVNULL,
-                start_new_session=True,
-            )
+            self._process = start_module(str(__package__), theirs)
         self._socket.settimeout(_PATIENCE)
 
     def ask(self, question: Message) -> Message:

@@ -1,6 +1,5 @@
 """A deadline for a database server's answer that holds even if that server is frozen."""
 
-import os
 import socket
 import threading
 from collections.abc import Iterator
@@ -17,7 +16,7 @@ class Deadline:
 
     def __init__(self, descriptor: int) -> None:
         self.missed = False
-        self._socket = socket.socket(fileno=os.dup(descriptor))
+        self._socket = socket.socket(fileno=socket.dup(descriptor))
         # Counted in ticks, so that time for which this process was suspended is left out.
         self._ticks = 0
         self._due: float | None = None

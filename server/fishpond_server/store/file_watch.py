@@ -5,12 +5,17 @@ The layout of the log (-wal) and of its index (-shm) is in https://sqlite.org/wa
 
 import os
 import struct
+import sys
 from enum import Enum
 from typing import NamedTuple
 
+from ..system.descriptors import BINARY, read_at
 from .files import descriptor_of, identity
 
-_INDEX = struct.Struct("=14xHI12x8s56xI28xI")
+_INDEX = struct.Struct("=14xHI12x8s56xII")
+# Offsets and sizes. SQLite's locks are on bytes between the two, which Windows lets nobody else read.
+_INDEX_PARTS = ((0, 100), (128, 4))
+_WINDOWS = sys.platform == "win32"
 _LOG_HEADER, _FRAME_HEADER = 32, 24
 
 
@@ -39,12 +44,14 @@ class FileWatch:
     """For a writer whose connection is open. Close this before the connection.
 
     Closing any descriptor of a file drops all the locks that the process holds on it. So the main file and
-    the index, which SQLite locks, are read through SQLite's own descriptors.
+    the index, which SQLite locks, are read through SQLite's own descriptors. Windows has no such rule,
+    and there a file that is open can't be moved or deleted.
     """
 
     def __init__(self, path: str) -> None:
-        self.file, self._shm = descriptor_of(path), descriptor_of(path + "-shm")
-        self.log = os.open(path + "-wal", os.O_RDONLY)
+        self._opened: list[int] = []
+        self.file, self._shm = map(self._open if _WINDOWS else descriptor_of, (path, path + "-shm"))
+        self.log = self._open(path + "-wal")
         self._identities = {
             path + suffix: identity(descriptor)
             for suffix, descriptor in (("", self.file), ("-wal", self.log), ("-shm", self._shm))
@@ -56,15 +63,20 @@ class FileWatch:
         self._written = self._last_written()
 
     def close(self) -> None:
-        os.close(self.log)
+        while self._opened:
+            os.close(self._opened.pop())
 
     def is_in_place(self, path: str) -> bool:
         """Whether the path of one of the three files still names the one that is open."""
-        return identity(path) == self._identities[path]
+        return _WINDOWS or identity(path) == self._identities[path]
 
     def is_sound(self) -> bool:
         self.damage = self.damage or self._find_damage()
         return not self.damage and all(map(self.is_in_place, self._identities))
+
+    def _open(self, path: str) -> int:
+        self._opened.append(os.open(path, os.O_RDONLY | BINARY))
+        return self._opened[-1]
 
     def _find_damage(self) -> Damage | None:
         shm_size = os.fstat(self._shm).st_size
@@ -90,19 +102,20 @@ class FileWatch:
     def _log_holds(self, index: LogIndex, frames: set[int]) -> bool:
         size = _FRAME_HEADER + index.page_size
         for number in frames:
-            frame = os.pread(self.log, size, _LOG_HEADER + (number - 1) * size)
+            frame = read_at(self.log, size, _LOG_HEADER + (number - 1) * size)
             if len(frame) < size or frame[8:16] != index.salt:
                 return False
-        return os.pread(self.log, 8, 16) == index.salt
+        return read_at(self.log, 8, 16) == index.salt
 
     def _read_index(self) -> LogIndex:
         # Another writer may be in the middle of changing it.
         data = None
-        while data != (again := os.pread(self._shm, _INDEX.size, 0)):
+        while data != (again := b"".join(read_at(self._shm, size, at) for at, size in _INDEX_PARTS)):
             data = again
         page_size, *rest = _INDEX.unpack(again.ljust(_INDEX.size, b"\0"))
         return LogIndex(65536 if page_size == 1 else page_size, *rest)
 
     def _last_written(self) -> tuple[int, int]:
         status = os.fstat(self.file)
-        return status.st_size, status.st_mtime_ns
+        # Windows may put off recording the time of a write.
+        return status.st_size, 0 if _WINDOWS else status.st_mtime_ns

@@ -1,12 +1,14 @@
 """Telling what became of a file, and making one that is there whole or not at all."""
 
 import errno
-import fcntl
 import os
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
+
+from ..system.descriptors import flush, most_descriptors, read_at
+from ..system.locks import FolderLock
 
 _MOST_DESCRIPTORS = 1 << 20
 _FOLDER_LOCK_SECONDS = 3
@@ -24,7 +26,7 @@ def identity(file: str | int) -> tuple[int, int] | None:
 def descriptor_of(path: str) -> int:
     """A descriptor by which this process has that file open."""
     if wanted := identity(path):
-        for descriptor in range(min(os.sysconf("SC_OPEN_MAX"), _MOST_DESCRIPTORS)):
+        for descriptor in range(min(most_descriptors(), _MOST_DESCRIPTORS)):
             if identity(descriptor) == wanted:
                 return descriptor
     raise OSError(errno.ESTALE, "its files were changed while it was being opened")
@@ -32,7 +34,7 @@ def descriptor_of(path: str) -> int:
 
 def copy_open_file(descriptor: int, path: str) -> None:
     with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as copy:
-        while data := os.pread(descriptor, 1 << 20, copy.tell()):
+        while data := read_at(descriptor, 1 << 20, copy.tell()):
             copy.write(data)
 
 
@@ -51,15 +53,12 @@ def remove_database(path: str) -> None:
 @contextmanager
 def locked_folder(folder: str) -> Iterator[None]:
     """Whoever puts a file at a store's path holds this, and only for a moment."""
-    descriptor, give_up = os.open(folder, os.O_RDONLY), time.monotonic() + _FOLDER_LOCK_SECONDS
-    try:
-        # A folder that can't be locked, or that another program keeps locked, is no reason to do nothing.
-        with suppress(OSError):
-            while not _try_lock(descriptor) and time.monotonic() < give_up:
-                time.sleep(0.01)
+    give_up = time.monotonic() + _FOLDER_LOCK_SECONDS
+    with closing(FolderLock(folder)) as lock:
+        # A folder that another program keeps locked is no reason to do nothing.
+        while not lock.try_acquire() and time.monotonic() < give_up:
+            time.sleep(0.01)
         yield
-    finally:
-        os.close(descriptor)
 
 
 @contextmanager
@@ -76,22 +75,6 @@ def whole_file(path: str) -> Iterator[str]:
 
 
 def move_into_place(draft: str, path: str) -> None:
-    _flush(draft)
+    flush(draft)
     os.replace(draft, path)
-    _flush(os.path.dirname(os.path.abspath(path)))
-
-
-def _try_lock(descriptor: int) -> bool:
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
-
-
-def _flush(path: str) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+    flush(os.path.dirname(os.path.abspath(path)))

@@ -2,7 +2,9 @@
 
 import logging
 import os
+import re
 import sqlite3
+import sys
 import tempfile
 import time
 from collections import deque
@@ -31,6 +33,7 @@ _PAGE_BYTES = 2048
 _CHECKPOINT_PAGES = 4000
 # More than a log of that size holds. Only a reader that holds checkpoints up for long makes it matter.
 _MOST_RECENT = 50_000
+_NO_LOCKS = "win32-none" if sys.platform == "win32" else "unix-none"
 
 log = logging.getLogger("fishpond")
 
@@ -250,7 +253,7 @@ class Sqlite(Database):
         else:
             # A read-only place, with no writer at work. If one comes, `_begin` sees it and opens afresh.
             state = self._file_state()
-            self._connect("mode=ro&vfs=unix-none" if logged else "immutable=1")
+            self._connect(f"mode=ro&vfs={_NO_LOCKS}" if logged else "immutable=1")
             # This keeps the log's index in memory instead of in a -shm file.
             self.run("PRAGMA locking_mode = EXCLUSIVE")
             self._opened_as = state
@@ -312,8 +315,10 @@ class Sqlite(Database):
         self._connection.create_function(_GUARD, 0, int)
 
     def _new_connection(self, options: str) -> sqlite3.Connection:
+        # SQLite takes no host in a URI, so that of a Windows share goes in the path.
+        uri = re.sub("^file://(?!/)", "file:////", Path(self._path).as_uri())
         return sqlite3.connect(
-            f"{Path(self._path).as_uri()}?{options}",
+            f"{uri}?{options}",
             uri=True,
             timeout=LOCK_SECONDS,
             isolation_level=None,

@@ -1,4 +1,4 @@
-"""The process behind `fishpond serve --http`. Its arguments are the listening socket and the channel."""
+"""The process behind `fishpond serve --http`. It is handed the listening socket and the channel."""
 
 import os
 import socket
@@ -10,6 +10,7 @@ import trio
 from fishpond_protocol.errors import UserError
 
 from ..logs import log_to_stderr
+from ..system.children import lower_priority, shared_sockets
 from .channel import Channel
 from .http import open_web
 from .live import Live
@@ -23,13 +24,13 @@ async def main(listening: socket.socket, channel: Channel) -> None:
     db, cert, key = (setup[name] and os.fsdecode(setup[name]) for name in ("db", "cert", "key"))
     live = Live(channel, setup["port"], cert, key)
     async with open_web(db, listening, live):
-        os.nice(_NICENESS)
+        lower_priority(_NICENESS)
         with suppress(trio.BrokenResourceError):
             await live.follow()
 
 
 if __name__ == "__main__":
-    listening, channel = (socket.socket(fileno=int(descriptor)) for descriptor in sys.argv[1:])
+    listening, channel = shared_sockets()
     try:
         with log_to_stderr():
             trio.run(main, listening, Channel(channel))

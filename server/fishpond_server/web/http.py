@@ -5,9 +5,6 @@ when one of them fails. So visitors are accepted here, and each is passed throug
 """
 
 import logging
-import os
-import resource
-import signal
 import socket
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
@@ -22,6 +19,8 @@ from starlette.types import Message, Receive, Scope, Send
 
 from ..net.listener import listen, url_of
 from ..store import open_store
+from ..system.descriptors import most_descriptors
+from ..system.signals import STOP
 from . import render
 from .live import Live
 from .page_cache import PageCache
@@ -75,7 +74,7 @@ class _Backend:
         config.h2_max_concurrent_streams = 8
         with self.socket:
             while True:
-                config.bind = [f"fd://{os.dup(self.socket.fileno())}"]
+                config.bind = [f"fd://{socket.dup(self.socket.fileno())}"]
                 try:
                     await serve(app, config, mode="asgi")
                 except* Exception as errors:
@@ -90,8 +89,7 @@ class _HttpServer:
         self._nursery = nursery
         self._idle: deque[_Backend] = deque()
         self._visitors: set[_Visitor] = set()
-        soft, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
-        self._most = MOST_CONNECTIONS if soft < 0 else max(1, min(MOST_CONNECTIONS, soft // 16))
+        self._most = max(1, min(MOST_CONNECTIONS, most_descriptors() // 16))
         self._next_at = 0.0
 
     async def accept(self, listening: socket.socket) -> None:
@@ -183,7 +181,7 @@ async def open_web(db: str, listening: socket.socket, live: Live | None = None) 
 
 async def serve_store(db: str, host: str, port: int) -> None:
     """`fishpond web`."""
-    with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals, listen(host, port) as listening:
+    with trio.open_signal_receiver(*STOP) as signals, listen(host, port) as listening:
         address = url_of(host, listening, tls=False)
         async with open_web(db, listening):
             print(f"web on {address}", flush=True)

@@ -6,8 +6,6 @@ That process is told only what a spectator may see of a running match.
 import logging
 import os
 import socket
-import subprocess
-import sys
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager, suppress
 from time import process_time, thread_time
@@ -19,6 +17,7 @@ from fishpond_protocol.errors import UserError
 from ..launch.command import describe_exit
 from ..launch.supervisor import BackOff
 from ..server import Server
+from ..system.children import start_module
 from .channel import Channel
 
 # The longest running matches, which are the likeliest to last until someone has clicked.
@@ -79,15 +78,9 @@ class WebProcess:
     async def _run_once(self) -> str:
         ours, theirs = socket.socketpair()
         async with aclosing(Channel(ours)) as channel:
-            with theirs, trio.CancelScope(shield=True):
-                descriptors = self._listening.fileno(), theirs.fileno()
-                # In a session of its own, so that Ctrl-C leaves the pages up while matches finish.
-                process = await trio.lowlevel.open_process(
-                    [sys.executable, "-P", "-m", __package__, *map(str, descriptors)],
-                    stdin=subprocess.DEVNULL,
-                    pass_fds=descriptors,
-                    start_new_session=True,
-                )
+            with theirs:
+                # Ctrl-C leaves the pages up while matches finish.
+                process = start_module(str(__package__), self._listening, theirs)
             try:
                 with suppress(trio.BrokenResourceError), trio.move_on_after(_SILENCE) as silence:
                     await channel.send(self._setup | {"port": self._server.port})
@@ -95,12 +88,12 @@ class WebProcess:
                         await self._answer(channel)
                         silence.deadline = trio.current_time() + _SILENCE
                 with trio.move_on_after(1):
-                    return describe_exit(await process.wait())
+                    return describe_exit(await trio.to_thread.run_sync(process.wait, abandon_on_cancel=True))
                 return "stopped answering"
             finally:
                 process.kill()
                 with trio.CancelScope(shield=True):
-                    await process.wait()
+                    await trio.to_thread.run_sync(process.wait)
 
     async def _answer(self, channel: Channel) -> None:
         server, question = self._server, await channel.receive()

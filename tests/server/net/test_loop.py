@@ -15,7 +15,7 @@ from fishpond_server.store import open_store
 from tests.rig.client import Client, move_for
 
 
-@pytest.fixture(params=["Poller", "PortablePoller"])
+@pytest.fixture(params=["Poller", "SelectorPoller", "SelectPoller"])
 def store(request, tmp_path, monkeypatch):
     monkeypatch.setattr(loop, "Poller", getattr(poller, request.param))
     with open_store(str(tmp_path / "fishpond.db"), create=True) as store:
@@ -54,7 +54,7 @@ async def test_a_move_that_waits_unread_behind_much_else_is_not_flagged(store, m
 
 def test_the_clock_leaves_out_stalls_but_not_planned_waits_or_work(monkeypatch):
     real, worked = [50.0], [0.0]
-    monkeypatch.setattr("fishpond_server.net.clock.monotonic", lambda: real[0])
+    monkeypatch.setattr("fishpond_server.net.clock.perf_counter", lambda: real[0])
     monkeypatch.setattr("fishpond_server.net.clock.thread_time", lambda: worked[0])
     clock = Clock()
 

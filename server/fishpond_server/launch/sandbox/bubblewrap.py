@@ -70,13 +70,14 @@ async def run_confined(
     command: Sequence[str], sandbox: Sandbox, sinks: Sequence[Sink]
 ) -> AsyncIterator[Confined]:
     """As `run_command`. Raises SetUpError."""
+    bwrap = _program()
     user = secrets.choice(_USERS) if os.geteuid() == 0 and not sandbox.writable else None
     shown = view(sandbox.private)
     env = {"HOME": inside.HOME, "USER": "bot", "PYTHONUNBUFFERED": "1", **shown.variables, **sandbox.env}
     # The kernel's limit on tasks only has to hold until the reaper next looks.
     orders = (user, sandbox.port, 2 * sandbox.limits.tasks, sandbox.copy_bytes, list(command), env)
     with ExitStack() as stack:
-        words = [_program(), *_isolation(user), *_scratch(sandbox), *shown.arguments, *_own_mounts(sandbox)]
+        words = [bwrap, *_isolation(user), *_scratch(sandbox), *shown.arguments, *_own_mounts(sandbox)]
         ours, theirs = map(stack.enter_context, socket.socketpair())
         rules, writer = map(stack.enter_context, socket.socketpair())
         writer.sendall(filter_for(platform.machine()))

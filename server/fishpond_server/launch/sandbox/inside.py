@@ -6,7 +6,6 @@ socket is closed and every privilege is gone. It runs with no site-packages, to 
 
 import marshal
 import os
-import resource
 import socket
 import stat
 import sys
@@ -36,6 +35,9 @@ def main(parent: socket.socket) -> None:
             _fill(folder, f"{ORIGINALS}/{os.path.basename(folder)}", copy_bytes)
     except OSError as error:
         sys.exit(f"its files can't be copied into the sandbox: {error.strerror}")
+    # Not at the top: Windows has none, and imports this file for its names.
+    import resource
+
     for limit, most in ((resource.RLIMIT_NPROC, tasks), (resource.RLIMIT_CORE, 0)):
         hard = resource.getrlimit(limit)[1]
         resource.setrlimit(limit, (most if hard == resource.RLIM_INFINITY else min(most, hard),) * 2)

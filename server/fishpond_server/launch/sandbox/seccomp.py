@@ -32,9 +32,9 @@ _ABSENT = {
 }
 _CLONE, _SOCKET = (56, 220), (41, 198)
 _CLONE_NEWUSER = 0x10000000
-_AF_NETLINK = 16
+_AF_UNIX, _AF_NETLINK = 1, 16
 # A network namespace does not confine every family: a vsock reaches a virtual machine's host.
-_FAMILIES = (socket.AF_UNIX, socket.AF_INET, socket.AF_INET6, _AF_NETLINK)
+_FAMILIES = (_AF_UNIX, socket.AF_INET, socket.AF_INET6, _AF_NETLINK)
 _X32_CALLS = 0x40000000
 
 _LOAD, _IF_EQUAL, _IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x45, 0x06
