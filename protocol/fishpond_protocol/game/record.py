@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from .events import Forfeit, Move
 from .rules import Position
 
+STAGES = ("hosted", "final", "knockout")
+
 
 class Record(NamedTuple):
     """The fields are the keys of a line of `fishpond export`."""
@@ -28,6 +30,9 @@ class Record(NamedTuple):
     reason: str
     forfeits: tuple[Forfeit, ...]
     rated: bool
+    # Only for a season's match, and left out of an export otherwise. The stage is one of STAGES.
+    season: str | None = None
+    stage: str | None = None
 
 
 def ended_text(when: datetime, detail: str = "milliseconds") -> str:

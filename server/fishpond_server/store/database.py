@@ -1,5 +1,6 @@
 """What the store needs of a database. All other SQL is written once, for SQLite and PostgreSQL alike."""
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -76,6 +77,10 @@ class Database(ABC):
     def interrupt(self) -> None:  # noqa: B027
         """From any thread: fail a call that is waiting for a database server."""
 
+    def now(self) -> int:
+        """Inside a transaction: milliseconds since 1970, by a clock that all who use the store share."""
+        return now_ms()
+
     def damaged(self, cause: object) -> StoreError:
         return StoreError(
             f"{self.label} is damaged ({cause}). Restore a backup: see fishpond restore --help."
@@ -115,6 +120,10 @@ class Database(ABC):
 
     @abstractmethod
     def _explain(self, error: Exception) -> StoreError: ...
+
+
+def now_ms() -> int:
+    return time.time_ns() // 1_000_000
 
 
 def in_chunks(items: Sequence[Item]) -> Iterator[Sequence[Item]]:

@@ -13,10 +13,12 @@ from typing import Any
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.game.cards import CARDS
 from fishpond_protocol.game.events import FORFEIT_CAUSES, REASONS
-from fishpond_protocol.game.record import Record, ended_text, replay
+from fishpond_protocol.game.record import STAGES, Record, ended_text, replay
 from fishpond_protocol.game.variants import GAMES, MAX_PLAYERS, MIN_PLAYERS
 from fishpond_protocol.wire.names import NAME_RULE, VERSION_RULE, is_name, is_version
 from fishpond_protocol.wording import plain, quote
+
+from .seasons import SEASON_RULE, is_season_name
 
 # Real matches take a few thousand characters.
 MAX_LINE = 1 << 20
@@ -25,7 +27,10 @@ _encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
 def line_of(record: Record) -> str:
-    return _encode(record._asdict())
+    fields = record._asdict()
+    if not record.season:
+        del fields["season"], fields["stage"]
+    return _encode(fields)
 
 
 @contextmanager
@@ -82,6 +87,8 @@ def record_of(line: str) -> Record:
         raise ValueError("it holds a number too long, or nesting too deep, to be a match") from None
     if not isinstance(fields, dict):
         raise ValueError(f"it is {quote(fields)}, not a JSON object")
+    fields.setdefault("season", None)
+    fields["stage"] = (fields.get("stage") or STAGES[0]) if fields["season"] else None
     for key in Record._fields:
         if key not in fields:
             raise ValueError(f'it has no "{key}"')
@@ -167,6 +174,8 @@ _VALUES: _Rules = {
     "salt": ("32 to 256 hex digits", _is_text(r"[0-9a-fA-F]{32,256}")),
     "reason": (f"one of {', '.join(REASONS)}", lambda value: value in REASONS),
     "rated": ("true or false", lambda value: type(value) is bool),
+    "season": (f"null or {SEASON_RULE}", lambda value: value is None or is_season_name(value)),
+    "stage": (f"one of {', '.join(STAGES)}", lambda value: value in (None, *STAGES)),
 }
 _LISTS: _Rules = {
     "names": (NAME_RULE, is_name),

@@ -13,6 +13,7 @@ import msgpack
 from fishpond_protocol.game.record import Record
 
 from .database import Database, Row, StoreError
+from .ladder_keys import key_of
 from .open_counts import find_bot
 from .packing import unpack_record
 from .schema import format_of
@@ -126,4 +127,4 @@ class LuckQueries:
 
 def _bot_keys(record: Record) -> Iterator[Row]:
     for name, version in zip(record.names, record.versions, strict=True):
-        yield record.game, len(record.names), name.lower(), version
+        yield key_of(record), len(record.names), name.lower(), version

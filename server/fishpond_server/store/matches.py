@@ -10,6 +10,7 @@ from fishpond_protocol.wire.names import is_name, is_version
 from fishpond_protocol.wording import quote
 
 from .database import Database, Row
+from .ladder_keys import IS_OPEN
 from .outcomes import FORFEITS, LOST, OUTCOMES
 from .packing import unpack_record
 
@@ -87,7 +88,8 @@ class MatchQueries:
         """Matches, newest first, rated or not: of a `name`, of one `Bot.id`, or with neither of everybody.
 
         A loss is any finish below first place, forfeits included. The cost of a page does not depend on
-        how many matches are stored or how far back it is. Raises UserError for a bad `before`.
+        how many matches are stored or how far back it is. A season's matches are listed only for a `bot`
+        or for its key as the `game`. Raises UserError for a bad `before`.
         """
         db, edge = self._db, _read_cursor(before)
         if not ((name is None or is_name(name)) and (version is None or is_version(version))):
@@ -101,7 +103,7 @@ class MatchQueries:
         }
         filters = {column: value for column, value in given.items() if value is not None}
         with db.transaction():
-            if filters or only:
+            if filters or only or db.run(f"SELECT 1 FROM ladders WHERE NOT {IS_OPEN} LIMIT 1"):
                 found = self._newest_seats(filters, only, edge, limit + 1)
             else:
                 found = db.run(
@@ -121,10 +123,11 @@ class MatchQueries:
 
     def _newest_seats(self, filters: dict[str, object], only: Only, edge: Row, limit: int) -> list[Row]:
         """The index has a run of seats for each bot and outcome: merge the newest of those wanted."""
+        apart = "" if filters.keys() & {"bots.id", "ladders.game"} else f"AND {IS_OPEN}"
         runs = self._db.run(
             f"""SELECT MAX(tallies.ended), bot, outcome FROM tallies
             JOIN bots ON bots.id = bot JOIN ladders ON ladders.id = bots.ladder
-            WHERE outcome IN ({",".join(map(str, _WANTED[only]))})
+            WHERE outcome IN ({",".join(map(str, _WANTED[only]))}) {apart}
             {"".join(f" AND {column} = ?" for column in filters)} GROUP BY bot, outcome""",
             list(filters.values()),
         )

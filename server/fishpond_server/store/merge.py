@@ -6,6 +6,7 @@ from .database import Database
 from .open_counts import find_bot
 from .packing import unpack_record
 from .runs import merge_runs
+from .seasons import merge_seasons
 from .writing import Writer
 
 _MORE_DECKS = """ON CONFLICT (seed, game, players) DO UPDATE SET used = excluded.used
@@ -18,6 +19,7 @@ def merge(source: Database, target: Database) -> None:
     with target.transaction(write=True):
         _merge_names(source, target)
         merge_runs(source, target)
+        merge_seasons(source, target)
         target.insert("decks", source.run("SELECT * FROM decks"), _MORE_DECKS)
     for rows in source.scan("matches"):
         with target.transaction():

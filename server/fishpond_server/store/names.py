@@ -2,7 +2,6 @@
 
 import hmac
 import secrets
-import time
 from collections.abc import Sequence
 from hashlib import sha256
 from typing import NamedTuple
@@ -10,7 +9,7 @@ from typing import NamedTuple
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import nearest
 
-from .database import Database
+from .database import Database, now_ms
 from .tallies import time_text
 
 
@@ -110,7 +109,7 @@ class Names:
                 played = self._db.run("SELECT 1 FROM bots WHERE name = ? LIMIT 1", [name.lower()])
                 if not (played or any(self._entry(name))):
                     raise UserError(f"{name} has no token and no matches.{self._hint(name)}")
-                self._update(name, salt=b"", digest=b"", claimed=0, removed=_now())
+                self._update(name, salt=b"", digest=b"", claimed=0, removed=now_ms())
                 self._revoke(name, "removed")
             self._db.run("UPDATE fishpond SET changes = changes + 1")
 
@@ -136,7 +135,7 @@ class Names:
 
     def _set_token(self, name: str, token: str) -> str:
         salt = secrets.token_bytes(16)
-        self._update(name, salt=salt, digest=_digest(salt, token), claimed=_now())
+        self._update(name, salt=salt, digest=_digest(salt, token), claimed=now_ms())
         return token
 
     def _update(self, name: str, **columns: object) -> None:
@@ -147,7 +146,7 @@ class Names:
     def _revoke(self, name: str, why: str) -> None:
         # Serials follow the clock, so that they still grow after an older backup is restored.
         [(last,)] = self._db.run("SELECT COALESCE(MAX(serial), 0) FROM revocations")
-        self._db.insert("revocations", [(max(last + 1, _now()), name.lower(), why)])
+        self._db.insert("revocations", [(max(last + 1, now_ms()), name.lower(), why)])
 
     def _hint(self, name: str) -> str:
         known = self._db.run("SELECT name FROM names UNION SELECT name FROM bots")
@@ -161,7 +160,3 @@ def _digest(salt: bytes, token: str) -> bytes:
 def _new_token() -> str:
     # Hex, so that it never starts with a dash or needs quoting.
     return secrets.token_hex(20)
-
-
-def _now() -> int:
-    return time.time_ns() // 1_000_000

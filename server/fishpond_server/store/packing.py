@@ -32,7 +32,7 @@ def unseal(db: Database, sealed: object) -> Any:
 
 def pack_record(record: Record, packer: msgpack.Packer) -> bytes:
     """The fields in their order, with the deck and the moves in short form."""
-    fields: list[object] = list(record)
+    fields: list[object] = list(record if record.season else record[:-2])
     fields[7] = bytes(itemgetter(*record.deck)(_CARD_CODES))
     fields[9] = "".join(itemgetter(*record.moves)(_MOVE_CODES)) if record.moves else ""
     return seal(packer.pack(fields))

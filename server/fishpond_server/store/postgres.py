@@ -86,6 +86,9 @@ class Postgres(Database):
         self.run(_GUARD)
         self.run(f"CREATE TRIGGER guard BEFORE {event} ON {table} EXECUTE FUNCTION fishpond_guard()")
 
+    def now(self) -> int:
+        return int(self.run("SELECT EXTRACT(EPOCH FROM clock_timestamp()) * 1000")[0][0])
+
     def interrupt(self) -> None:
         if deadline := self._deadline:
             deadline.expire()

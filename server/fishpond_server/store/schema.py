@@ -16,7 +16,7 @@ FIRST_TABLES = {
     "matches": """(
         serial {int}, id {text} UNIQUE, ended {int}, record {blob},
         PRIMARY KEY (serial))""",
-    # `matches` counts the rated ones; a moment is kept when it reaches `next_moment`.
+    # For `game`, see ladder_keys.py. `matches` counts the rated ones; at `next_moment` a moment is kept.
     "ladders": """(
         id {int}, game {text}, players {int}, matches {int}, ended {int}, next_moment {int},
         PRIMARY KEY (id), UNIQUE (game, players))""",
@@ -78,6 +78,28 @@ ADDED_TABLES = {
     "luck_gaps": """(
         first_serial {int}, last_serial {int},
         PRIMARY KEY (first_serial))""",
+    # The columns of these two are the fields of seasons.Season and seasons.Upload.
+    "seasons": """(
+        name {text}, game {text}, players {int}, move_ms {int}, memory_mb {int}, upload_mb {int},
+        storage_mb {int}, closes {int}, closes_text {text}, final_json {text},
+        PRIMARY KEY (name))""",
+    "uploads": """(
+        id {text}, season {text}, name {text}, arrived {int}, file_name {text}, digest {text}, size {int},
+        state {text}, benched {text}, failures {int}, deaths {int},
+        PRIMARY KEY (id))""",
+    # The answer of an upload's check, and the end of what it has printed.
+    "upload_texts": """(
+        id {text}, report {text}, log {text},
+        PRIMARY KEY (id))""",
+    # The uploaded files, in pieces, by their SHA-256.
+    "upload_parts": """(
+        digest {text}, part {int}, data {blob},
+        PRIMARY KEY (digest, part))""",
+    # See tasks.py. `due` is when the claim of `attempt` runs out; with none, when the task may be claimed.
+    "tasks": """(
+        id {text}, season {text}, kind {text}, bots {text}, matches {text}, added {int},
+        attempt {text}, due {int}, tries {int},
+        PRIMARY KEY (id))""",
 }
 TABLES = FIRST_TABLES | ADDED_TABLES
 # Format 2's columns of `pairs`. They sum the luck of `a`, that times its result less a half, and its square.

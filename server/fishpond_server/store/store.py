@@ -19,12 +19,14 @@ from .open_counts import BotKey
 from .packing import unseal
 from .runs import Runs
 from .schema import LUCK_COLUMNS, TABLES, format_of, tables_of
+from .seasons import SeasonQueries
 from .sqlite import Sqlite
 from .tallies import TallyQueries
+from .tasks import TaskQueries
 from .writing import Writer
 
 
-class Store(MatchQueries, TallyQueries, MomentQueries, LuckQueries, Names, Runs):
+class Store(MatchQueries, TallyQueries, MomentQueries, LuckQueries, Names, Runs, SeasonQueries, TaskQueries):
     """Every call blocks and is one transaction. Use a store from one thread at a time.
 
     Any call may raise StoreError. The next one connects or opens the file again if it has to.

@@ -11,6 +11,7 @@ from fishpond_protocol.game.record import ended_text
 from fishpond_protocol.wire.names import is_name
 
 from .database import Database, Row
+from .ladder_keys import IS_OPEN, is_open
 from .open_counts import open_counts
 from .outcomes import ABORTED, FORFEITS, LOST, OUTCOMES, SHARED, WON
 from .schema import pair_columns
@@ -128,13 +129,16 @@ class TallyQueries:
             return int(self._db.run("SELECT epoch + changes FROM fishpond")[0][0])
 
     def counts(self, game: str | None = None, players: int | None = None) -> list[LadderCounts]:
-        """All that the standings are made from, at one moment, for each ladder that has a rated match."""
+        """All that the standings are made from, at one moment, for each ladder that has a rated match.
+
+        A season's is given only when it is asked for by its key.
+        """
         db = self._db
         with db.transaction():
             ladders = db.run("SELECT id, game, players, matches FROM ladders WHERE matches > 0 ORDER BY id")
             found = []
             for ladder, its_game, its_players, matches in ladders:
-                if game in (None, its_game) and players in (None, its_players):
+                if (game == its_game if game else is_open(its_game)) and players in (None, its_players):
                     bots = self._rated_bots(ladder)
                     found.append(LadderCounts(its_game, its_players, matches, bots, pairs_of(db, ladder)))
             return found
@@ -146,22 +150,24 @@ class TallyQueries:
             return self._rated_bots(found[0][0]) if found else []
 
     def versions(self, name: str) -> list[Bot]:
-        """Each version of a name on each ladder, the last to have played first."""
+        """Each version of a name on each open ladder, the last to have played first."""
         if not is_name(name):
             return []
         with self._db.transaction():
-            bots = self._bots("name", name.lower())
+            bots = [bot for bot in self._bots("name", name.lower()) if is_open(bot.game)]
         return sorted(bots, key=lambda bot: (bot.last_played, bot.id), reverse=True)
 
     def games(self) -> list[str]:
         """Every game that has a rated match."""
+        sql = f"SELECT DISTINCT game FROM ladders WHERE matches > 0 AND {IS_OPEN}"
         with self._db.transaction():
-            return [game for (game,) in self._db.run("SELECT DISTINCT game FROM ladders WHERE matches > 0")]
+            return [game for (game,) in self._db.run(sql)]
 
     def bot_names(self) -> list[str]:
-        """Every name that has played, in lower case."""
+        """Every name that has played outside a season, in lower case."""
+        sql = f"SELECT DISTINCT name FROM bots JOIN ladders ON ladders.id = ladder WHERE {IS_OPEN}"
         with self._db.transaction():
-            return [name for (name,) in self._db.run("SELECT DISTINCT name FROM bots ORDER BY name")]
+            return [name for (name,) in self._db.run(f"{sql} ORDER BY name")]
 
     def _rated_bots(self, ladder: int) -> list[Bot]:
         return [bot for bot in self._bots("ladder", ladder) if bot.total.matches]

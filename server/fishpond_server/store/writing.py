@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from itertools import combinations
 from typing import Any
@@ -13,6 +13,7 @@ from fishpond_protocol.game.record import Record
 from fishpond_protocol.wording import counted
 
 from .database import Database, Row
+from .ladder_keys import key_of
 from .moments import keep_moment
 from .open_counts import BotKey, OpenCountWriter
 from .outcomes import moves_made, outcomes_of
@@ -52,10 +53,14 @@ class Writer:
         records: Sequence[Record],
         made: Sequence[Sequence[int]] | None,
         still_open: Mapping[BotKey, int],
+        only_if: Callable[[], bool] | None = None,
     ) -> int:
+        """`only_if` runs in the same transaction, and may write too."""
         db = self._db
         try:
             with db.transaction(write=True):
+                if only_if and not only_if():
+                    return 0
                 [(epoch, serial)] = db.run("SELECT epoch, matches FROM fishpond")
                 self.note_count(serial)
                 if epoch != self._epoch:
@@ -101,7 +106,8 @@ class Writer:
             ended = int(datetime.fromisoformat(record.ended).timestamp() * 1000 + 0.5)
             rated = 1 if record.rated and record.reason != "aborted" else 0
             names, versions, think_ms = record.names, record.versions, record.think_ms
-            ladder = ids.get((record.game, len(names))) or self._ladder_id(record.game, len(names))
+            kind = key_of(record), len(names)
+            ladder = ids.get(kind) or self._ladder_id(*kind)
             matches.append((serial, record.match, ended, pack_record(record, packer)))
             bots = []
             for seat, outcome in enumerate(outcomes_of(record)):

@@ -79,7 +79,7 @@ def test_a_removed_name_leaves_the_standings_until_it_plays_again(store, monkeyp
 
     before, changes = rows(), store.changes()
     # Ten seconds after match 0 ended.
-    monkeypatch.setattr("fishpond_server.store.names._now", lambda: 1_767_225_610_000)
+    monkeypatch.setattr("fishpond_server.store.names.now_ms", lambda: 1_767_225_610_000)
     store.remove(["RUDE"])
     assert rows() == {name: before[name] for name in ("random", "ann")}
     assert store.changes() != changes

@@ -1,0 +1,169 @@
+"""A season's results: its leaderboard, its knockout, and how much they prove."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple, Self
+
+from fishpond_bots.house import HOUSE_NAMES
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.wording import counted, listed
+
+from ..store import Bot, LadderCounts, Pairs, Store
+from ..store.ladder_keys import season_key
+from ..store.luck import LUCK_UNIT
+from ..store.seasons import Season, Upload, entries_of
+from ..store.tallies import time_text
+from .standings import Ladder
+
+# Rivals that a sentence names before it only counts them.
+_NAMED = 5
+
+
+class Tie(NamedTuple):
+    """Two entries' matches in a round of the knockout. `b` is None for a bye."""
+
+    a: str
+    b: str | None
+    #: How often `a` finished above, level with and below `b`, and its share with the luck taken out.
+    wins: int = 0
+    ties: int = 0
+    losses: int = 0
+    share: float | None = None
+    #: Whether the matches can't tell the two apart.
+    close: bool = False
+    #: None until its round is over.
+    winner: str | None = None
+
+
+class SeasonResults:
+    """Until the final is over, the leaderboard is that of hosted play."""
+
+    def __init__(self, store: Store, season: Season, raw: bool = False, stage: str | None = None) -> None:
+        self.season, self.final = season, season.final
+        final, uploads = self.final, store.uploads(season.name)
+        self.uploads = uploads
+        self.entries = entries_of(uploads)
+        if final and final.field is not None:
+            self.entries = [upload for upload in uploads if upload.id in set(final.field)]
+        self.benched = [entry for entry in self.entries if entry.benched]
+        self.stage = stage or ("final" if final and final.over else "hosted")
+        counts = counts_of(store, season, self.stage)
+        shown = counts and counts._replace(bots=list(self._shown(counts.bots, imported=not uploads)))
+        self.ladder = Ladder(shown, raw) if shown else None
+        self.rounds: list[list[Tie]] = []
+        if final and final.rounds:
+            self.rounds = list(_rounds(counts_of(store, season, "knockout"), final.rounds))
+
+    @classmethod
+    def of(cls, store: Store, name: str, raw: bool = False) -> Self:
+        """Also of a season that is known only from imported matches. Raises UserError."""
+        try:
+            return cls(store, store.season(name), raw)
+        except UserError:
+            for stage in ("final", "hosted"):
+                for game, players in store.season_ladders(name.lower(), stage):
+                    return cls(store, Season(name.lower(), game, players, 0, 0, 0, 0, closes=1), raw, stage)
+            raise
+
+    @property
+    def champion(self) -> str | None:
+        if not (self.final and self.final.over and self.ladder and self.ladder.leaderboard):
+            return None
+        return self.rounds[-1][0].winner if self.rounds else self.ladder.leaderboard[0].name
+
+    @property
+    def verdict(self) -> list[str]:
+        """Who won, and where the result can't tell two entries apart, in sentences."""
+        if not (self.final and self.final.over):
+            return []
+        if not (self.ladder and self.ladder.leaderboard):
+            return ["There is no result: fewer than two entries could play."]
+        rows, said = self.ladder.leaderboard, []
+        if self.rounds:
+            last = self.rounds[-1][0]
+            other = last.b if last.winner == last.a else last.a
+            doubt = f", but its matches with {other} can't tell the two apart" if last.close else ""
+            said.append(f"{last.winner} wins the knockout{doubt}.")
+        rivals = [rows[rank - 1].name for rank in rows[0].close_to]
+        if len(rivals) > _NAMED:
+            rivals[_NAMED - 1 :] = [counted(len(rivals) - _NAMED + 1, "other")]
+        if rivals:
+            lead = f"but the result can't tell it apart from {listed(rivals, 'or')}"
+        else:
+            lead = "by more than chance explains"
+        said.append(f"{rows[0].name} is first in the round robin, {lead}.")
+        if close := sum(row.rank - 1 in row.close_to for row in rows[2:]):
+            entries = "1 more entry" if close == 1 else f"{close:,} more entries"
+            said.append(f"{entries} can't be told apart from the one above.")
+        return said
+
+    def as_json(self) -> dict[str, Any]:
+        season = self.season
+        about = {
+            **describe(season),
+            "stage": self.stage,
+            "entries": [{"name": entry.name, "version": entry.version} for entry in self.entries],
+            # The reason may quote what the bot printed, which is for its author alone.
+            "benched": [entry.name for entry in self.benched],
+            "knockout": [[tie._asdict() for tie in ties] for ties in self.rounds],
+            "champion": self.champion,
+            "verdict": self.verdict,
+        }
+        return {"season": about, "ladders": [self.ladder.as_json()] if self.ladder else []}
+
+    def _shown(self, bots: Sequence[Bot], imported: bool) -> Iterator[Bot]:
+        """Those with no place are left out as removed ones are: their results still count."""
+        placed = {e.name.lower(): e.version for e in self.entries if self.stage == "hosted" or not e.benched}
+        for bot in bots:
+            name = bot.name.lower()
+            if placed.get(name) == bot.version:
+                # It stands for its name even if an earlier version's batch ended later.
+                yield replace(bot, last_rated=(2**62, 0))
+            elif name in HOUSE_NAMES:
+                yield replace(bot, removed=self.stage != "hosted")
+            else:
+                yield bot if imported or name in placed else replace(bot, removed=True)
+
+
+def describe(season: Season) -> dict[str, Any]:
+    keys = ("name", "game", "players", "move_ms", "memory_mb", "upload_mb", "storage_mb", "state")
+    closes = time_text(season.closes) if season.closes else None
+    return {key: getattr(season, key) for key in keys} | {"closes": closes}
+
+
+def counts_of(store: Store, season: Season, stage: str) -> LadderCounts | None:
+    found = store.counts(season_key(season.game, season.name, stage), season.players)
+    return found[0]._replace(game=season.game) if found else None
+
+
+def winner_of(tie: Tie, seeds: Sequence[str], playing: Collection[Upload]) -> str:
+    """An entry that can't play loses, and the better seed wins what is level."""
+    able = {entry.name for entry in playing if not entry.benched}
+    share = 0.5 if tie.share is None else tie.share
+    shares = {tie.a: share, **({tie.b: 1 - share} if tie.b else {})}
+    return max(shares, key=lambda name: (name in able, shares[name], -seeds.index(name)))
+
+
+def _rounds(counts: LadderCounts | None, rounds: Sequence[Sequence[str | None]]) -> Iterator[list[Tie]]:
+    for names, winners in zip(rounds, [*rounds[1:], None], strict=True):
+        if len(names) > 1:
+            ties = (_tie(counts, a or "", b) for a, b in zip(names[::2], names[1::2], strict=True))
+            yield [tie._replace(winner=winners[at] if winners else None) for at, tie in enumerate(ties)]
+
+
+def _tie(counts: LadderCounts | None, a: str, b: str | None) -> Tie:
+    """Two entries meet once in a knockout, so the store's sums for the pair are the tie's."""
+    by_name = {bot.name.lower(): bot for bot in counts.bots} if counts else {}
+    two = [by_name[name.lower()] for name in (a, b or "") if name.lower() in by_name]
+    ids = sorted(bot.id for bot in two)
+    at = next((at for at, pair in enumerate(counts.pairs) if [*pair[:2]] == ids), None) if counts else None
+    if counts is None or at is None:
+        return Tie(a, b)
+    pair = Pairs(counts.pairs.flat[at * Pairs.WIDTH : (at + 1) * Pairs.WIDTH])
+    first, _, wins, ties, losses, luck, *_ = pair.flat
+    if first != two[0].id:
+        wins, losses, luck = losses, wins, -luck
+    matches = wins + ties + losses
+    alone = LadderCounts(counts.game, 2, matches, [replace(bot, removed=False) for bot in two], pair)
+    close = bool(Ladder(alone).leaderboard[0].close_to)
+    return Tie(a, b, wins, ties, losses, round((wins + ties / 2 - luck * LUCK_UNIT) / matches, 4), close)
