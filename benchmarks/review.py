@@ -2,8 +2,8 @@
 
     python benchmarks/review.py [MATCHES]
 
-Each bot plays against `memory`. "Share" is its result less its luck, and "cost" the sum of its moves' costs
-in a match. "Net cost" is that less the mean of its opponents'. A good judge ranks the bots alike by each.
+Each bot plays against `memory`. "Share" is its result less its luck, with its standard error. A good judge
+finds that a bot with a lower share loses more with each move.
 """
 
 import sys
@@ -26,7 +26,7 @@ BOTS |= {"random": "random", "greedy": "greedy"}
 
 
 def judge(game, players, bot, matches):
-    """Its mean share, cost and net cost, each with its standard error."""
+    """Its share, and the cost of its moves: of one, and of a match's."""
     seats = [number % players for number in range(matches)]
     ends = [
         play_match([bot if at == seat else "memory" for at in range(players)], game, number)
@@ -35,16 +35,13 @@ def judge(game, players, bot, matches):
     records = list(zip(map(record_of, ends), seats, strict=True))
     luck = luck_of(ends).shares[range(matches), seats]
     shares = [share_beaten(*each) - its for each, its in zip(records, luck.tolist(), strict=True)]
-    costs, nets = [], []
-    for record, seat in records:
-        every = [sum(choice.loss for choice in choices_of(record, at)) for at in range(players)]
-        costs.append(every.pop(seat))
-        nets.append(costs[-1] - fmean(every))
-    return "".join(f"{fmean(x):>9.1%} ± {stdev(x) / matches**0.5:.1%}" for x in (shares, costs, nets))
+    costs = [choice.loss for each in records for choice in choices_of(*each)]
+    share = f"{fmean(shares):.1%} ± {stdev(shares) / matches**0.5:.1%}"
+    return f"{share:>14}{fmean(costs):>9.2%}{sum(costs) / matches:>9.0%}"
 
 
-def main(matches=300):
-    print("game           seats  bot                 share            cost        net cost")
+def main(matches=100):
+    print("game           seats  bot               share   a move  a match")
     for game in GAMES:
         for players in (2, 4):
             for name, bot in BOTS.items():

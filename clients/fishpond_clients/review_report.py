@@ -80,16 +80,21 @@ class BotReview:
         both = self._worst + [(record, each) for each in _costliest(choices, self._most)]
         self._worst = nlargest(self._most, both, key=lambda found: found[1].loss)
 
+    @property
+    def _loss_per_move(self) -> float:
+        """A total for each match would count against a bot that hits often, and so moves often."""
+        return self._loss / max(self._moves, 1)
+
     def as_json(self) -> str:
         about = {"name": self._name, "version": self._version, "matches": self.matches}
         moves = [{"match": record.match} | _keys(choice) for record, choice in self._worst]
-        return json.dumps(about | {"loss_per_match": _short(self._loss / self.matches), "moves": moves})
+        return json.dumps(about | {"loss_per_move": round(self._loss_per_move, 6), "moves": moves})
 
     def as_text(self) -> str:
         who = plain(f"{self._name} ({self._version})" if self._version else self._name)
         total = (
             f"{who}: {counted(self._moves, 'move')} in {counted(self.matches, 'match')}, which cost "
-            f"{percent(self._loss / self.matches)} of a win in each match."
+            f"{self._loss_per_move:.2%} of a win each, on average."
         )
         columns = {
             "match": [record.match for record, _ in self._worst],

@@ -90,7 +90,7 @@ def test_a_bots_costliest_moves_come_from_all_its_matches(tmp_path):
     ]
     found = json.loads(fishpond("review", "--name", "ann", "--limit", 5, "--json").stdout)
     assert [each["loss"] for each in found["moves"]] == sorted(every, reverse=True)[:5]
-    assert found["loss_per_match"] == pytest.approx(sum(every) / 3, abs=0.01)
+    assert found["loss_per_move"] == pytest.approx(sum(every) / len(every), abs=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -78,5 +78,5 @@ def test_the_house_bots_lose_more_the_weaker_they_are(game):
     losses = []
     for bot in ("shark", "memory", "random"):
         records = [record_of(play_match([bot, "memory"], game, seed)) for seed in range(12)]
-        losses.append(fmean(sum(choice.loss for choice in choices_of(record, 0)) for record in records))
+        losses.append(fmean(choice.loss for record in records for choice in choices_of(record, 0)))
     assert losses == sorted(losses)
