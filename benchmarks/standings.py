@@ -29,6 +29,7 @@ from rig import Bots, connect, cpu_seconds, encode, serve
 from fishpond_protocol.game.record import ended_text
 from fishpond_protocol.wire.frames import SERVER_FRAME, FrameReader
 from fishpond_server.store import open_store
+from fishpond_server.store.luck import luck_batch
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.rig.records import played
@@ -67,6 +68,9 @@ def fill(db, versions, shape):
         for start in range(store.count(), total, 20_000):
             records = [match(number) for number in range(start, min(total, start + 20_000))]
             store.add(records, [(20, 20)] * len(records))
+            # These records don't replay, so their luck is made up.
+            lucks = [[0.9 * (record.places[1] - 1.5) + dice.gauss(0, 0.1)] for record in records]
+            store.add_luck(luck_batch(store.luck_due(len(records)), 0, lucks))
         return len(store.counts()[0].pairs)
 
 
