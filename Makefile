@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+TSC := .venv/typescript/node_modules/.bin/tsc
 
-.PHONY: install ladder play test test-slow lint
+.PHONY: install ladder play test test-slow lint lint-scripts
 
 install: .venv/.installed
 
@@ -22,6 +23,12 @@ lint: .venv/.installed-for-tests
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+
+lint-scripts: $(TSC)
+	$(TSC) --project server/fishpond_server/web/scripts
+
+$(TSC): | $(BIN)/pip
+	npm install --silent --prefix .venv/typescript typescript@5.9
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "fishpond needs Python 3.11 or later: try make PYTHON=python3.12")'

@@ -45,7 +45,7 @@ class Comparison:
         print(*_heading(record, seat), sep="\n", flush=True)
 
     def asked(self, turn: int | None) -> None:
-        self._doing = "at the end" if turn is None else f"at turn {turn}"
+        self._doing = "at the end" if turn is None else f"at move {turn + 1} (its `turn` {turn})"
         while self._unprinted and (turn is None or self._unprinted[0][0] < turn):
             print(self._unprinted.popleft()[1])
         if turn is None:
@@ -55,9 +55,9 @@ class Comparison:
     def chose(self, choice: Choice) -> None:
         self._turns += 1
         self.illegal += not choice.legal
-        mark = f"{'>>':>4}  Turn {choice.turn}: {self._name}"
+        mark = f"{'>>':>4}  Move {choice.turn + 1}: {self._name}"
         if choice.now != choice.then:
-            self._changed.append(choice.turn)
+            self._changed.append(choice.turn + 1)
             now = f"asks {self._ask(choice.now)}" if choice.now else "resigns"
             stored = self._record.names[self._seat]
             did = f"asked {self._ask(choice.then)}" if choice.then else "made no move"
@@ -73,9 +73,9 @@ class Comparison:
     def conclude(self) -> None:
         changed = self._changed
         if not changed:
-            print(f"\n{self._bot} chooses the same at all {self._turns} turns.")
+            print(f"\n{self._bot} chooses the same at all {self._turns} moves.")
             return
-        print(f"\n{self._bot} now chooses differently at {len(changed)} of {self._turns} turns: ", end="")
+        print(f"\n{self._bot} now chooses differently at {len(changed)} of {self._turns} moves: ", end="")
         print(f"{', '.join(map(str, changed))}.")
         if self.illegal:
             print(f"Illegal moves among them: {self.illegal}.")
@@ -99,11 +99,11 @@ def _heading(record: Record, seat: int | None) -> Iterator[str]:
     )
     for at, (name, version) in enumerate(zip(record.names, record.versions, strict=True)):
         yield plain(f"  seat {at}: {name}" + f" ({version})" * bool(version) + ", called you" * (at == seat))
-    yield "\nturn"
+    yield "\nmove"
 
 
 def _moves(record: Record, seat: int | None) -> Iterator[tuple[int, str]]:
-    """Each line, with the turn whose move led to it; -1 for the deal."""
+    """Each line, with the turn whose move led to it; -1 for the deal. People count moves from 1."""
     names, symbols, position = seat_names(record.names), _symbols(), replay(record)
     steps = narrate_position(position, names, seat, all_hands=seat is None, symbols=symbols)
     for turn, (events, sentences, board) in enumerate(steps, -1):
@@ -111,7 +111,7 @@ def _moves(record: Record, seat: int | None) -> Iterator[tuple[int, str]]:
         if turn < 0:
             yield from ((turn, _MARGIN + line) for line in sentences[:played])
         else:
-            yield turn, f"{turn:>4}  {' '.join(sentences[:played])}"
+            yield turn, f"{turn + 1:>4}  {' '.join(sentences[:played])}"
         # A forfeit comes after the seat was asked for its move.
         yield from ((turn + 1, _MARGIN + line) for line in sentences[played:])
         # Before a move, what the mover had to go on.

@@ -42,7 +42,7 @@ class MatchReview:
             ">cost of its moves": [f"{costs[seat]:.0%}" if seat in costs else "" for seat in seats],
         }
         moves = {
-            ">turn": [str(each.turn) for each in choices],
+            ">move": [str(each.turn + 1) for each in choices],
             "bot": [names[each.seat] for each in choices],
             **_move_columns([(record, each) for each in choices]),
             ">luck": [_notable(self._course.luck[each.turn + 1, each.seat]) for each in choices],
@@ -53,7 +53,8 @@ class MatchReview:
             f"cards. A move's cost is how much worse it was than the best, by what its seat knew. {_TRUST}"
         )
         worst = [
-            f"turn {each.turn} ({names[each.seat]}, {percent(each.loss)})" for each in _costliest(choices, 3)
+            f"move {each.turn + 1} ({names[each.seat]}, {percent(each.loss)})"
+            for each in _costliest(choices, 3)
         ]
         return _paragraphs(
             [plain(f"{record.game}, match {record.match}: {result}")],
@@ -98,7 +99,7 @@ class BotReview:
         )
         columns = {
             "match": [record.match for record, _ in self._worst],
-            ">turn": [str(choice.turn) for _, choice in self._worst],
+            ">move": [str(choice.turn + 1) for _, choice in self._worst],
             **_move_columns(self._worst),
         }
         how = [

@@ -14,11 +14,12 @@ from fishpond_bots.house import HOUSE_VERSIONS
 from fishpond_protocol.errors import UserError
 
 from .house import open_house
-from .net.listener import listen, url_of
+from .net.listener import listen, shared_url, url_of
 from .net.origins import Origin
 from .net.tls import load_context
 from .server import OpenQueue, Server, Settings, open_server
 from .store import open_store
+from .web.channel import PlayOffer
 from .web.process import WebProcess
 
 log = logging.getLogger("fishpond")
@@ -51,7 +52,9 @@ async def serve(options: ServeOptions, settings: Settings) -> None:
         web = None
         if options.http is not None:
             listening = stack.enter_context(listen(options.host, options.http))
-            web = WebProcess(server, options.host, listening, options.db, options.cert, options.key)
+            shared_at = shared_url(options.host, listening, bool(tls))
+            offer = PlayOffer(options.house, settings.game, shared_at=shared_at)
+            web = WebProcess(server, options.host, listening, options.db, offer, options.cert, options.key)
             await stack.enter_async_context(web.running())
             print(f"web on {url_of(options.host, listening, bool(tls))}", flush=True)
         if options.house:

@@ -9,11 +9,11 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.rig import course
+from tests.rig.browser import chromium
 from tests.rig.command import fishpond, need
 from tests.rig.course import CLASS, DICE, HANDED_IN, dice, zipped
 from tests.rig.folders import write
 from tests.rig.packages import offer, wheel
-from tests.rig.pages import chromium
 
 
 def rows_of(done):

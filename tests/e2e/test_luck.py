@@ -77,7 +77,7 @@ def test_a_review_has_each_seats_luck_and_every_move(tmp_path):
     one = json.loads(fishpond("review", record.match, "--seat", "BOB", "--json").stdout)
     assert one["moves"] == [each for each in review["moves"] if each["seat"] == 1]
     worst = max(review["moves"], key=lambda each: each["loss"])
-    assert f"The costliest: turn {worst['turn']} " in fishpond("review", record.match).stdout
+    assert f"The costliest: move {worst['turn'] + 1} " in fishpond("review", record.match).stdout
 
 
 def test_a_bots_costliest_moves_come_from_all_its_matches(tmp_path):

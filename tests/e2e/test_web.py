@@ -23,7 +23,7 @@ from fishpond_protocol.game.narration import card_text
 from fishpond_protocol.game.variants import GAMES
 from fishpond_server.net.listener import listen, url_of
 from fishpond_server.store import open_store
-from fishpond_server.web import routes
+from fishpond_server.web import match_routes
 from fishpond_server.web.http import open_web
 from tests.rig.client import Client
 from tests.rig.command import fishpond, serve
@@ -96,6 +96,9 @@ def test_every_link_leads_somewhere(site):
         ("/bots/ann?players=5", 404, "not played on that ladder"),
         ("/bots/ann?only=wins", 400, "only must be one of losses, forfeits, not 'wins'"),
         ("/bots/ann?before=soon", 400, "before must be"),
+        (f"/matches/{MATCH}/review?seat=2", 400, "from 0 to 1 in this match"),
+        ("/play", 404, "no server here to play on"),
+        ("/install/other.whl", 404, "no page at this address"),
         ("/?game=poker", 400, "game must be one of go-fish,"),
         ("/?game=jambo&game=go-fish", 400, "given 2 times"),
         ("/api/standings?players=7", 400, "players must be one of 2, 3, 4, 5, 6, not '7'"),
@@ -145,12 +148,14 @@ def test_no_route_shows_a_hidden_card_until_the_match_is_stored(served, game):
         running = everything_about(served, duo.match)
         assert get(served.web, f"/api/matches/{duo.match}").json()["hands"] == [None, None]
         assert get(served.web, f"/api/matches/{duo.match[:-1]}").status == 404
+        assert get(served.web, f"/matches/{duo.match}/review?seat=0").status == 404
 
         with closing(sqlite3.connect(served.folder / "fishpond.db", timeout=60, isolation_level=None)) as db:
             db.execute("BEGIN IMMEDIATE")
             ann.send("resign", match=duo.match)
             until(lambda: get(served.web, f"/matches/{duo.match}/story").json()["state"] == "storing")
             unstored = everything_about(served, duo.match)
+            assert get(served.web, f"/matches/{duo.match}/review").status == 404
         end = ann.until("end")
 
     for text in (running, unstored):
@@ -244,7 +249,7 @@ def test_web_clients_cannot_crowd_out_bots_or_hold_up_a_stop(tmp_path):
 
 
 async def test_a_page_with_a_bug_is_only_a_500(folder, monkeypatch, caplog):
-    monkeypatch.setattr(routes, "stored_page", lambda record: 1 / 0)
+    monkeypatch.setattr(match_routes, "stored_page", lambda record: 1 / 0)
     with listen("127.0.0.1", 0) as listening:
         site = url_of("127.0.0.1", listening, tls=False)
         async with open_web(folder / "fishpond.db", listening):

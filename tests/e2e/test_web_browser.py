@@ -5,25 +5,18 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from fishpond_protocol.game.record import steps
 from fishpond_server.ratings import standings
 from fishpond_server.store import open_store
+from tests.rig.browser import expect_move, hands, hands_after
 from tests.rig.client import Client
 from tests.rig.command import fishpond, serve
-from tests.rig.pages import MARKUP, Duo, chromium, fill, web
+from tests.rig.pages import MARKUP, Duo, fill, web
 from tests.rig.records import played
 
 SIX = ("random", "ann", "W" * 32, ".", "..", "flo")
 GO_FISH = [played(n, ("ann", "bob", "random", "ann")[n % 3 :][:2]) for n in range(90)]
 FORFEIT = played(90, forfeit=(0, "timeout", 4))
 JAMBO = [played(100 + n, SIX, "jambo", versions=(None, MARKUP, "w" * 64, "1", None, None)) for n in range(5)]
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture(scope="module")
@@ -40,38 +33,6 @@ def folder(tmp_path_factory):
 def site(folder):
     with web(folder) as site:
         yield site
-
-
-@pytest.fixture
-def page(browser):
-    """It fails a test in which a script throws, the policy blocks something, or another site is asked."""
-    page, troubles = browser.new_page(), []
-    page.set_default_timeout(60_000)
-    page.on("pageerror", troubles.append)
-    page.on("dialog", troubles.append)
-    page.on("console", lambda line: "Content Security Policy" in line.text and troubles.append(line.text))
-    page.on("request", lambda r: re.match(r"http://127.0.0.1:|file:|data:", r.url) or troubles.append(r.url))
-    yield page
-    page.close()
-    assert not troubles
-
-
-def hands(page):
-    return page.evaluate(
-        """[...document.querySelectorAll(".hand")].map(
-            (hand) => [...hand.querySelectorAll(".card")].map((card) => card.dataset.card ?? "?"))"""
-    )
-
-
-def hands_after(record, moves, hidden=()):
-    position = next(position for position in steps(record) if len(position.moves) == moves)
-    return [
-        ["?" if seat in hidden else card for card in position.hand(seat)] for seat in range(position.players)
-    ]
-
-
-def expect_move(page, move):
-    expect(page.locator("#counter")).to_contain_text(f"Move {move} of")
 
 
 def test_the_standings_draw_each_interval_and_the_grid(page, site, folder):
@@ -215,10 +176,11 @@ def test_the_file_is_the_same_viewer_and_needs_nothing_else(page, folder, tmp_pa
     assert hands(page) == hands_after(record, 3, [1])
     page.get_by_role("radio", name="Everything").check()
     page.keyboard.press("ArrowRight")
-    expect(page).to_have_url(re.compile(r"\?move=4$"))
+    expect(page).to_have_url(re.compile(r"\?move=4&seat=all$"))
+    page.reload()
     assert hands(page) == hands_after(record, 4)
     expect(page.locator(".felt")).to_have_css("display", "grid")
-    assert len(asked) == 1 and not page.locator("a[href^='/'], img").count()
+    assert len(set(asked)) == 2 and not page.locator("a[href^='/'], img").count()
 
 
 def test_a_running_match_is_followed_face_down_and_opens_when_it_ends(page, tmp_path):
@@ -237,6 +199,7 @@ def test_a_running_match_is_followed_face_down_and_opens_when_it_ends(page, tmp_
         assert {card for hand in hands(page) for card in hand} == {"?"}
         expect(page.get_by_role("radio")).to_have_count(1)
         bob.send("resign", match=duo.match)
+        expect(page.get_by_role("radio", name="Everything")).to_be_checked()
         expect(page.locator("#caption")).to_contain_text("ann wins by forfeit.")
         assert all(hand and "?" not in hand for hand in hands(page))
 

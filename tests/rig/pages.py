@@ -1,8 +1,7 @@
-"""Fetching the web pages, with a browser and without."""
+"""Fetching the web pages without a browser."""
 
 import json
 import re
-import shutil
 import subprocess
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection
@@ -11,7 +10,7 @@ from typing import NamedTuple
 from fishpond_server.store import open_store
 
 from .client import move_for
-from .command import FISHPOND, lacking
+from .command import FISHPOND
 
 MARKUP = "<img src=x onerror=alert(1)></script>\"'&{{7*7}}"
 
@@ -29,9 +28,9 @@ class Answer(NamedTuple):
         return json.loads(self.data)
 
 
-def get(site, path, method="GET", **headers):
+def get(site, path, method="GET", body=None, **headers):
     with closing(HTTPConnection(site.removeprefix("http://"), timeout=60)) as connection:
-        connection.request(method, path, headers={k.replace("_", "-"): v for k, v in headers.items()})
+        connection.request(method, path, body, headers={k.replace("_", "-"): v for k, v in headers.items()})
         response = connection.getresponse()
         return Answer(response.status, response.headers, response.read())
 
@@ -78,14 +77,3 @@ class Duo:
         while not (told := [m for m in client.seen if m.get("turn") == number and "hands" in m]):
             assert client.receive()
         return told[0]
-
-
-@contextmanager
-def chromium():
-    from playwright.sync_api import sync_playwright
-
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if not program:
-        lacking("chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])

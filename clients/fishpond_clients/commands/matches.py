@@ -98,7 +98,8 @@ def _print_table(matches: list["Listed"]) -> None:
 def _notes(listed: "Listed") -> str:
     record = listed.record
     notes = [
-        f"{record.names[one['seat']]} forfeited ({one['why']}, turn {one['turn']})" for one in record.forfeits
+        f"{record.names[one['seat']]} forfeited ({one['why']}, after move {one['turn']})"
+        for one in record.forfeits
     ]
     if record.reason in ("stalled", "aborted"):
         notes.append(record.reason)

@@ -1,7 +1,8 @@
-"""Play in the terminal. With no options, it seats you against a house bot at once.
+"""Play in the terminal or a browser. With no options, it seats you against a house bot at once.
 
 The house bots, easiest first: random, greedy, memory (the usual opponent), shark.
 With friends, one of you uses --host, which prints the line for the others to type.
+--web prints an address to play at instead, and with --host a QR code for phones.
 """
 
 import argparse
@@ -20,6 +21,7 @@ EXAMPLES = [
     "fishpond play --game jambo --players 4",
     "fishpond play --against shark --against ./mybot",
     "fishpond play --host 0.0.0.0 --players 3 --against memory",
+    "fishpond play --web --host 0.0.0.0",
     "fishpond play --server example.org:7452 --table friday",
 ]
 
@@ -41,6 +43,14 @@ def add_arguments(parser: options.Parser) -> None:
         help=f"serve a table for friends on HOST[:PORT]; 0.0.0.0 for all (port: {PORT})",
     )
     parser.add_argument(
+        "--web",
+        nargs="?",
+        const=0,
+        type=options.whole(0, 65535),
+        metavar="PORT",
+        help="play in a browser, at the address that this prints (default: any free port)",
+    )
+    parser.add_argument(
         "--table", type=options.table_name, metavar="NAME", help="the table to sit at, with friends"
     )
     parser.add_argument("--name", type=options.player_name, help="your name (default: your login name)")
@@ -55,7 +65,7 @@ def run(args: argparse.Namespace) -> None:
     from fishpond_bots.house import HOUSE_NAMES
 
     from ..text.login import exit_on_signals
-    from ..text.play import PlayOptions, play_at, play_here
+    from ..text.play import PlayOptions, play_at, play_here, play_on_web
 
     if args.name and args.name.lower() in HOUSE_NAMES:
         raise UserError(f"the name {args.name!r} belongs to a house bot. Choose another.")
@@ -64,7 +74,7 @@ def run(args: argparse.Namespace) -> None:
     )
     exit_on_signals()
     if args.server is not None:
-        for flag in ("host", "seed", "db"):
+        for flag in ("host", "seed", "db", "web"):
             if getattr(args, flag) is not None:
                 raise UserError(
                     f"--{flag} does not go with --server, which deals and stores its own matches."
@@ -72,18 +82,16 @@ def run(args: argparse.Namespace) -> None:
         play_at(parse_address(args.server, args.ca), chosen, args.patience)
     elif args.ca is not None:
         raise UserError("--ca is for use with --server.")
-    elif args.table and args.host is None:
+    elif args.table and args.host is None and args.web is None:
         raise UserError("--table needs --server HOST:PORT to join friends, or --host ADDRESS to serve them.")
     elif args.host is not None and args.seed is not None:
         raise UserError("--seed does not go with --host: anyone who knew it would know every hand.")
     else:
-        play_here(
-            chosen,
-            args.db or options.DB,
-            args.db not in (None, options.DB),
-            args.seed,
-            None if args.host is None else _listening(args.host),
-        )
+        db, public = args.db or options.DB, None if args.host is None else _listening(args.host)
+        if args.web is None:
+            play_here(chosen, db, db != options.DB, args.seed, public)
+        else:
+            play_on_web(chosen, db, args.seed, public, args.web)
 
 
 def _listening(text: str) -> "Address":

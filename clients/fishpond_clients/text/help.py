@@ -1,5 +1,8 @@
 """What `help` and `rules` say. No line is wider than 78, and no page longer than 20."""
 
+from textwrap import wrap
+
+from fishpond_protocol.game.rules_text import rules_of
 from fishpond_protocol.game.variants import Game
 
 _PACE = ["  faster, slower   change the pace; Enter alone skips ahead"]
@@ -42,50 +45,8 @@ def watching_help() -> list[str]:
 
 
 def rules(game: Game) -> list[str]:
-    return [game.title, "", *(_JAMBO if game.blind else _go_fish(game))]
-
-
-def _go_fish(game: Game) -> list[str]:
-    if game.set_size == 4:
-        goal = "Collect books: all four cards of a rank. Each is laid at once, for 1 point."
-    else:
-        goal = "Collect pairs: two cards of a rank. Each is laid at once, for 1 point."
-    if game.by_card:
-        ask = ["On your turn, ask a player for one card that you lack, of a rank you hold."]
-        hit, lucky = "If they have it, they hand it over", "that very card"
-    else:
-        ask = ["On your turn, ask a player for a rank that you hold."]
-        hit, lucky = "If they have any, they hand them all over", "the rank you asked for"
-    return [
-        goal,
-        "",
-        *ask,
-        f"- {hit}, and you go again.",
-        "- If not, go fish: you draw a card from the pond, and the turn passes.",
-        f"- If you draw {lucky}, you show it and go again.",
-        "",
-        "With an empty hand you draw a new one. With the pond empty too, you are out.",
-        "When every card is laid, the highest score wins.",
-        "",
-        "Everyone hears each ask, so it shows what the asker holds. Listen.",
-    ]
-
-
-_JAMBO = [
-    "You see every hand but your own. Win pairs: each is 1 point, and both pairs",
-    "of one rank are worth 4 together.",
-    "",
-    'On your turn, pick a rank in another player\'s hand: "Do I have any 2s?"',
-    "- If you do, you take their card and win the pair.",
-    '- If not, "Jambo!": you draw a card, which everyone sees but you. If it pairs',
-    "  with a card of yours, the player you asked wins that pair.",
-    "Either way, the turn passes.",
-    "",
-    "A pair that you are dealt goes to the next player. If nobody else holds a",
-    "card, you just draw, and a pair made so goes to the next player too.",
-    "When every card is paired, the highest score wins.",
-    "",
-    "Others can only ask about ranks that they see, so an ask shows you a card.",
-    "",
-    "Jambo is by Alex Chase and Ankit Vohra.",
-]
+    lines = [game.title]
+    for text, cases in rules_of(game):
+        lines += ["", *wrap(text, 78)]
+        lines += (line for case in cases for line in wrap(f"- {case}", 78, subsequent_indent="  "))
+    return lines

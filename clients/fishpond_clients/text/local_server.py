@@ -1,11 +1,9 @@
 """The server inside `fishpond play`, and the bots that it starts. The player is a client like any other."""
 
-import socket
-import sys
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import count
@@ -23,8 +21,11 @@ from fishpond_server.launch import Program, build, resolve
 from fishpond_server.launch.program import free_name
 from fishpond_server.launch.supervisor import Exit, Supervision, Supervisor
 from fishpond_server.logs import warnings_to
+from fishpond_server.net.listener import listen, shared_host, shared_url, url_of
 from fishpond_server.server import Matchmaker, Settings, open_server
 from fishpond_server.store import Store
+from fishpond_server.web.channel import PlayOffer
+from fishpond_server.web.process import WebProcess
 
 from ..output import say
 from .login import usual_name
@@ -33,7 +34,6 @@ from .login import usual_name
 CONNECT_WITHIN = 20.0
 # Seconds that the result of a match waits for the last words of a bot that failed in it.
 _EXIT_WITHIN = 5.0
-_SIOCGIFADDR = 0x8915
 
 
 class Opponent(NamedTuple):
@@ -53,6 +53,14 @@ def prepare_opponents(name: str | None, bots: Sequence[str]) -> tuple[str, list[
         Opponent(bot, replace(programs[bot], name=free_name(programs[bot].name, taken))) for bot in bots
     ]
     return name or free_name(usual_name(), taken), opponents
+
+
+class Pages(NamedTuple):
+    """For playing in a browser."""
+
+    port: int
+    db: str
+    offer: PlayOffer
 
 
 class TemporaryNames:
@@ -79,7 +87,13 @@ class LocalServer:
     """Runs in a thread of its own while it is entered. It plays no rated matches."""
 
     def __init__(
-        self, store: Store, name: str, opponents: Sequence[Opponent], public: Address | None, seed: int | None
+        self,
+        store: Store,
+        name: str | None,
+        opponents: Sequence[Opponent],
+        public: Address | None,
+        seed: int | None,
+        pages: Pages | None = None,
     ) -> None:
         """With a `public` address friends may join, so there may be no `seed`: it gives the decks away."""
         assert public is None or seed is None
@@ -87,6 +101,10 @@ class LocalServer:
         self.token = ""
         #: The server's warnings and the opponents' failures, for the player to be shown.
         self.notices: list[str] = []
+        #: With `pages`, their address, and whether other machines can reach it.
+        self.web = ""
+        self.web_is_shared = False
+        self._pages = pages
         self._store = store
         self._player = name
         self._opponents = opponents
@@ -94,6 +112,7 @@ class LocalServer:
         self._seed = seed
         self._deals = count()
         self._running: dict[str, Supervisor] = {}
+        self._versions: dict[str, str | None] = {}
         self._failures: list[str] = []
         self._opened: Future[trio.lowlevel.TrioToken] = Future()
         self._stop = threading.Event()
@@ -120,12 +139,15 @@ class LocalServer:
     @property
     def address_for_friends(self) -> Address:
         assert self._public
-        everywhere = self._public.host in ("0.0.0.0", "::")
-        return Address(_own_address() if everywhere else self._public.host, self._server.port)
+        return Address(shared_host(self._public.host), self._server.port)
 
     def start_opponents(self) -> None:
         """Start those that are not running, and wait until all can be invited. Raises UserError."""
         trio.from_thread.run(self._start_opponents, trio_token=self._trio)
+
+    def renew_opponents(self) -> None:
+        """Restart those that have failed, and between matches those that were edited. Raises UserError."""
+        trio.from_thread.run(self._renew_opponents, trio_token=self._trio)
 
     def await_exit(self, name: str) -> None:
         """Give an opponent that has failed a moment to exit, so that `notices` tells why."""
@@ -145,20 +167,39 @@ class LocalServer:
             self._opened.set_exception(error)
 
     async def _main(self) -> None:
-        settings = Settings(move_ms=0, private=not self._public, deal=self._deal)
+        settings = Settings(move_ms=0, private=not (self._public or self._pages), deal=self._deal)
         host, port = self._public[:2] if self._public else ("127.0.0.1", 0)
-        taken = [self._player, *(bot.program.name for bot in self._opponents)]
+        taken = filter(None, [self._player, *(bot.program.name for bot in self._opponents)])
         store = cast(Store, TemporaryNames(self._store, taken))
         async with (
             open_server(store, settings, Matchmaker(), host, port) as self._server,
+            self._serving_pages(host),
             trio.open_nursery() as self._nursery,
         ):
             # The house aborts what is running as it closes, so nobody forfeits by being stopped.
             async with open_house(self._server) as self._house:
-                self.token = self._server.issue_token(self._player, None, house=False)
+                if self._player:
+                    self.token = self._server.issue_token(self._player, None, house=False)
                 self._opened.set_result(trio.lowlevel.current_trio_token())
                 await trio.to_thread.run_sync(self._stop.wait, abandon_on_cancel=True)
             self._nursery.cancel_scope.cancel()
+
+    @asynccontextmanager
+    async def _serving_pages(self, host: str) -> AsyncIterator[None]:
+        async with AsyncExitStack() as stack:
+            if self._pages:
+                port, db, offer = self._pages
+                listening = stack.enter_context(listen(host, port))
+                shared_at = shared_url(host, listening, tls=False)
+                self.web, self.web_is_shared = (
+                    shared_at or url_of(host, listening, tls=False),
+                    bool(shared_at),
+                )
+                offer = offer._replace(shared_at=shared_at)
+                await stack.enter_async_context(
+                    WebProcess(self._server, host, listening, db, offer).running()
+                )
+            yield
 
     def _deal(self, game: str, players: int) -> Deal:
         if self._seed is None:
@@ -178,6 +219,7 @@ class LocalServer:
                     # Its author may have mended it, and then it is another version.
                     program = replace(resolve(text), name=program.name)
                     await build(program)
+                self._versions[program.name] = program.version
                 self._running[program.name] = supervisor = Supervisor(self._server, program, supervision)
                 self._nursery.start_soon(supervisor.run, partial(self._note_failure, program.name))
         for name in house:
@@ -188,6 +230,17 @@ class LocalServer:
         if self._failures:
             raise UserError(self._failures[0])
         await self._house.wait_for(house)
+
+    async def _renew_opponents(self) -> None:
+        for text, program in self._opponents:
+            if supervisor := self._running.get(name := program.name):
+                version = (await trio.to_thread.run_sync(resolve, text)).version
+                playing = any(name in match.names for match in self._server.running())
+                if version != self._versions[name] and not playing:
+                    supervisor.stop("has changed, and is started again")
+                    await self._await_exit(name)
+        if self._failures:
+            await self._start_opponents()
 
     async def _await_exit(self, name: str) -> None:
         with trio.move_on_after(_EXIT_WITHIN):
@@ -206,19 +259,3 @@ class LocalServer:
             say("Serving until your friends finish their match. Ctrl-C stops it.")
         await self._server.wait_until(lambda: self._stop.is_set() or not self._server.visitors_playing())
         await self._server.finish(1)
-
-
-def _own_address() -> str:
-    """Where others on the network can find this machine. On a Mac, its name is such an address."""
-    if sys.platform == "linux":
-        from fcntl import ioctl
-
-        with socket.socket() as sock:
-            for _, interface in socket.if_nameindex():
-                with suppress(OSError):
-                    address = socket.inet_ntoa(
-                        ioctl(sock, _SIOCGIFADDR, interface.encode().ljust(40, b"\0"))[20:24]
-                    )
-                    if not (address.startswith("127.") or interface.startswith(("docker", "br-", "virbr"))):
-                        return address
-    return socket.gethostname()

@@ -67,11 +67,6 @@ def parse_move(
     return moves[0]
 
 
-def spoken(move: Move, board: Board, symbols: bool) -> str:
-    name, what = board.names[move[0]], ask_text(move[1], symbols)
-    return f'ask {name}, "Do I have any {what}?"' if board.game.blind else f"ask {name} for {what}"
-
-
 def example(board: Board, moves: Sequence[Move]) -> str:
     """What to type for the first of `moves`."""
     target, what = moves[0]

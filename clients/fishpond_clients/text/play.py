@@ -4,9 +4,11 @@ import os
 import shlex
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from io import StringIO
 from itertools import cycle, islice
 from threading import Timer
+from time import sleep
 from typing import NamedTuple
 
 from fishpond_bots.address import Address
@@ -17,6 +19,7 @@ from fishpond_protocol.wire.codecs import Message
 from fishpond_protocol.wire.names import is_name
 from fishpond_protocol.wording import quote
 
+from ..output import say
 from .console import open_console
 from .console.interface import Line
 from .login import connect
@@ -26,6 +29,9 @@ from .player import Player
 
 # Different names, since they are quicker to type than memory-2 and memory-3.
 _USUAL_OPPONENTS = ("memory", "greedy", "shark", "random", "memory")
+_USUAL_TABLE = "friends"
+# Seconds between looks at the bots that were given to `play --web`.
+_LOOK_EVERY = 2.0
 _WELCOME = "Type help for help. Easier: --against random. Harder: --against shark."
 
 
@@ -79,12 +85,9 @@ def play_here(options: PlayOptions, db: str, name_db: bool, seed: int | None, pu
             server.start_opponents()
         finally:
             slow.cancel()
-        table, greeting = options.table or "friends", [_WELCOME]
+        table, greeting = options.table or _USUAL_TABLE, [_WELCOME]
         if public:
-            line = shlex.join(
-                ["fishpond", "play", "--server", str(server.address_for_friends), "--table", table]
-            )
-            greeting = ["A friend joins by typing:", f"  {line}"]
+            greeting = ["A friend joins by typing:", _joining(server.address_for_friends, table)]
         # The address of a database may hold a password.
         where = f" --db {shlex.quote(store.label if '://' in db else db)}" * name_db
 
@@ -105,6 +108,66 @@ def play_here(options: PlayOptions, db: str, name_db: bool, seed: int | None, pu
                 server,
             )
         server.finish()
+
+
+def play_on_web(options: PlayOptions, db: str, seed: int | None, public: Address | None, port: int) -> None:
+    """Serve until Ctrl-C. The options are what the page's form begins with."""
+    from fishpond_server.store import open_store
+    from fishpond_server.web.channel import PlayOffer
+
+    from .local_server import LocalServer, Pages, prepare_opponents
+
+    players = _seats(options, friends=bool(public))
+    bots = options.against if public else _filled(options.against, players - 1)
+    name, opponents = prepare_opponents(options.name, bots)
+    table, against = options.table or _USUAL_TABLE, [bot.program.name for bot in opponents]
+    game, move_ms = options.game or DEFAULT_GAME, options.move_ms or 0
+    offer = PlayOffer(True, game, players, move_ms, True, against, table, name)
+    with (
+        open_store(db, create=True) as store,
+        LocalServer(store, None, opponents, public, seed, Pages(port, db, offer)) as server,
+        suppress(KeyboardInterrupt),
+    ):
+        server.start_opponents()
+        print(f"web on {server.web}", flush=True)
+        if server.web_is_shared:
+            _print_qr_code(server.web)
+        if public:
+            say("In a terminal, a friend joins by typing:")
+            say(_joining(server.address_for_friends, table))
+        say("Open the address in a browser to play. Ctrl-C stops serving it.")
+        told = None
+        while True:
+            sleep(_LOOK_EVERY)
+            failures = []
+            try:
+                server.renew_opponents()
+            except UserError as error:
+                failures.append(str(error))
+            while server.notices or failures:
+                # A bot that fails as it starts does so at every look.
+                if (notice := (server.notices or failures).pop(0)) != told:
+                    say(told := notice)
+
+
+def _print_qr_code(link: str) -> None:
+    import segno
+
+    code = segno.make_qr(link)
+    if not sys.stdout.isatty():
+        with suppress(UnicodeEncodeError):
+            code.terminal(compact=True, border=2)
+    elif "utf" in sys.stdout.encoding.lower():
+        # Its own colours, since a camera needs dark on light whatever the terminal has.
+        code.terminal(drawn := StringIO(), compact=True, border=2)
+        print(*(f"\x1b[97;40m{row}\x1b[0m" for row in drawn.getvalue().splitlines()), sep="\n")
+    else:
+        code.terminal(border=2)
+    sys.stdout.flush()
+
+
+def _joining(address: Address, table: str) -> str:
+    return "  " + shlex.join(["fishpond", "play", "--server", str(address), "--table", table])
 
 
 def _play(

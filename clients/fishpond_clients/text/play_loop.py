@@ -6,9 +6,8 @@ from time import monotonic
 from typing import Protocol
 
 from fishpond_bots.client import Client
-from fishpond_bots.turn import Seat, Turn
 from fishpond_protocol.errors import UserError
-from fishpond_protocol.game.events import Move
+from fishpond_protocol.game.narration import spoken
 from fishpond_protocol.game.variants import GAMES
 from fishpond_protocol.wire.codecs import Message
 
@@ -139,7 +138,7 @@ class PlayLoop:
                 return (
                     ""
                     if command_in(line)
-                    else move_parser.spoken(move_parser.parse_move(line, board, legal), board, symbols)
+                    else spoken(move_parser.parse_move(line, board, legal), board, symbols)
                 )
             except move_parser.UnclearMove:
                 return ""
@@ -209,19 +208,8 @@ class PlayLoop:
             run_shared_command(command, console, narration, game)
 
     def _hint(self, turn: Message) -> str:
-        from fishpond_bots.house.shark.bot import advise
+        from fishpond_bots.house.shark.hint import hint
 
-        narration, board = self._narration, self._narration.board
-        assert board
-        reasons = []
-
-        def ask_shark(view: Turn) -> Move:
-            move, reason = advise(view)
-            reasons.append(reason)
-            return move
-
-        move = Seat(ask_shark, narration.start | {"names": board.names}).choose(
-            turn | {"events": narration.history}
-        )
-        ask = move_parser.spoken(move, board, self._console.symbols)
-        return f"Hint: {ask}{'' if board.game.blind else '.'} {reasons[0]}"
+        narration = self._narration
+        assert narration.board
+        return hint(narration.board, narration.history, turn["legal"], self._console.symbols)[1]

@@ -1,12 +1,13 @@
 """A match in plain words, move by move: for the text client, `fishpond replay` and the web pages."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
 from ..wording import counted, listed, plain
 from .board import Board, empty_board
-from .events import AskEvent, Event, known_events
+from .events import AskEvent, Event, Move, known_events
+from .record import Record
 from .rules import Position
 from .variants import GAMES, Game
 from .view import events_for
@@ -42,10 +43,18 @@ def narrate(board: Board, events: Iterable[Event], symbols: bool = True) -> list
         sentences, before = [], ""
         for event in move:
             unasked = "Nobody else holds a card. " * (event["type"] == "draw" and before != "ask")
-            sentences.append(f"{unasked}{describe(event, board.game.name, board.names, board.you, symbols)}")
+            text = describe(event, board.game.name, board.names, board.you, symbols, board.forfeited)
+            sentences.append(f"{unasked}{text}{_bonus(event, board)}")
             board, before = board.after(event), event["type"]
         steps.append(Step(move, sentences, board))
     return steps
+
+
+def _bonus(event: Event, before: Board) -> str:
+    bonus = before.game.bonus
+    if bonus and event["type"] == "set" and (rank := event["cards"][0][0]) in before.sets[event["seat"]]:
+        return f" Both pairs of {ask_text(rank)} earn {bonus} more points."
+    return ""
 
 
 def narrate_position(
@@ -76,6 +85,12 @@ def speech(ask: AskEvent, game: Game) -> tuple[str, str]:
     return question, "Yes!" if ask["cards"] else _miss(game)
 
 
+def spoken(move: Move, board: Board, symbols: bool) -> str:
+    """A move that is yet to be made, to go inside a sentence."""
+    name, what = board.names[move[0]], ask_text(move[1], symbols)
+    return f'ask {name}, "Do I have any {what}?"' if board.game.blind else f"ask {name} for {what}"
+
+
 def _miss(game: Game) -> str:
     return "Jambo!" if game.blind else "Go fish!"
 
@@ -99,7 +114,12 @@ def ask_text(what: str, symbols: bool = True) -> str:
 
 
 def describe(
-    event: Event, game: str, names: Sequence[str], you: int | None = None, symbols: bool = True
+    event: Event,
+    game: str,
+    names: Sequence[str],
+    you: int | None = None,
+    symbols: bool = True,
+    forfeited: Collection[int] = (),
 ) -> str | None:
     """One sentence, in which seat `you` is "you"; None for a type of event that this version doesn't know."""
 
@@ -117,14 +137,16 @@ def describe(
             return f"{does('are', 'is')} dealt {count}{shown}."
         case "ask":
             what, given = ask_text(event["what"], symbols), cards_text(event["cards"], symbols)
-            ask = f"{does('ask')} {name(event['target'])}"
+            by_referee = event["seat"] in forfeited
+            asks = f"The referee, for {name(event['seat'])}, asks" if by_referee else does("ask")
+            ask = f"{asks} {name(event['target'])}"
             if blind:
                 return f'{ask}, "Do I have any {what}?" ' + (
                     f"Yes: {given} changes hands." if given else _miss(GAMES[game])
                 )
             if not given:
                 return f"{ask} for {what}. {_miss(GAMES[game])}"
-            get = "get" if event["seat"] == you else "gets"
+            get = "get" if event["seat"] == you and not by_referee else "gets"
             return f"{ask} for {what} and {get} {'it' if len(event['what']) == 2 else given}."
         case "draw":
             card = card_text(event["card"], symbols) if event["card"] else "a card"
@@ -145,6 +167,17 @@ def describe(
         case "forfeit":
             return f"{does('forfeit')}: {_CAUSES.get(event['why'], 'no reason given')}."
     return None
+
+
+def describe_forfeits(record: Record, names: Sequence[str]) -> str:
+    """Who forfeited a match, when and why; nothing if nobody did."""
+    sentences = []
+    for forfeit in record.forfeits:
+        when = f"after move {forfeit['turn']}" if forfeit["turn"] else "before the first move"
+        sentences.append(f"{names[forfeit['seat']]} forfeited {when}: {_CAUSES[forfeit['why']]}.")
+    if record.forfeits and record.forfeits[0]["turn"] < len(record.moves):
+        sentences.append("The referee played on, at random.")
+    return " ".join(sentences)
 
 
 def describe_result(

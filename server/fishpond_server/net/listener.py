@@ -3,14 +3,18 @@
 import errno
 import socket
 import ssl
+import sys
 from contextlib import suppress
 from dataclasses import dataclass, field
+from ipaddress import ip_address
 from math import inf
 
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import quote
 
 from .origins import Origins
+
+_SIOCGIFADDR = 0x8915
 
 
 @dataclass
@@ -59,6 +63,33 @@ def url_of(host: str, listening: socket.socket, tls: bool) -> str:
     return (
         f"{'https' if tls else 'http'}://{f'[{host}]' if ':' in host else host}:{listening.getsockname()[1]}"
     )
+
+
+def shared_url(host: str, listening: socket.socket, tls: bool) -> str | None:
+    """The same as others on the network would write it; None if they can't reach it."""
+    if ip_address(listening.getsockname()[0].partition("%")[0]).is_loopback:
+        return None
+    return url_of(shared_host(host), listening, tls)
+
+
+def shared_host(host: str) -> str:
+    return _own_address() if host in ("0.0.0.0", "::") else host
+
+
+def _own_address() -> str:
+    """Where others on the network can find this machine. On a Mac, its name is such an address."""
+    if sys.platform == "linux":
+        from fcntl import ioctl
+
+        with socket.socket() as sock:
+            for _, interface in socket.if_nameindex():
+                with suppress(OSError):
+                    address = socket.inet_ntoa(
+                        ioctl(sock, _SIOCGIFADDR, interface.encode().ljust(40, b"\0"))[20:24]
+                    )
+                    if not (address.startswith("127.") or interface.startswith(("docker", "br-", "virbr"))):
+                        return address
+    return socket.gethostname()
 
 
 def prepare(sock: socket.socket) -> None:

@@ -21,9 +21,8 @@ _NICENESS = 10
 
 async def main(listening: socket.socket, channel: Channel) -> None:
     setup = await channel.receive()
-    db, cert, key = (setup[name] and os.fsdecode(setup[name]) for name in ("db", "cert", "key"))
-    live = Live(channel, setup["port"], cert, key)
-    async with open_web(db, listening, live):
+    live = Live(channel, setup)
+    async with open_web(os.fsdecode(setup["db"]), listening, live):
         lower_priority(_NICENESS)
         with suppress(trio.BrokenResourceError):
             await live.follow()

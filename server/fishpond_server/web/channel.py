@@ -2,11 +2,30 @@
 
 import socket
 from collections import deque
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import trio
 
 from fishpond_protocol.wire.codecs import Message, decode_trusted, encode
 from fishpond_protocol.wire.frames import SERVER_FRAME, FrameReader
+
+
+class PlayOffer(NamedTuple):
+    """What the page for playing offers, and what its form begins with."""
+
+    house: bool
+    game: str
+    players: int = 2
+    move_ms: int = 0
+    #: The server exists for one group of friends: the page is the home page, and lists the open tables.
+    only_play: bool = False
+    #: Who fills the other seats, by name. Those left over are for friends.
+    against: Sequence[str] = ()
+    table: str | None = None
+    name: str | None = None
+    #: Where others find the pages; None if they can't.
+    shared_at: str | None = None
 
 
 class Channel:

@@ -171,7 +171,7 @@ class _HttpServer:
 async def open_web(db: str, listening: socket.socket, live: Live | None = None) -> AsyncIterator[None]:
     """Serve the pages of a store until the block is left. Raises UserError."""
     with open_store(db) as store:
-        render.prepare()
+        render.prepare(can_play=live is not None)
         site = Site(PageCache(store, lambda: bool(live and live.busy)), live)
         async with trio.open_nursery() as nursery:
             nursery.start_soon(_HttpServer(site, live, nursery).accept, listening)

@@ -17,6 +17,7 @@ from ..store.matches import Only
 from .charts import Curve, Meeting, Scale, grid
 from .page_cache import PageCache
 from .render import render
+from .wheel import wheel_name
 
 # Rows and head-to-head columns: of each ladder among the others, and of one on its own.
 _ROWS, _GRID = 20, 12
@@ -40,6 +41,15 @@ class Now(NamedTuple):
     address: str
 
 
+class HomeQuery(NamedTuple):
+    game: str | None
+    players: int | None
+    #: A part of the names to show, in lower case.
+    find: str
+    #: The address of the pages.
+    site: str
+
+
 class BotQuery(NamedTuple):
     name: str
     game: str | None
@@ -54,15 +64,18 @@ def ladders(cache: PageCache, game: str | None = None, players: int | None = Non
     return [ladder for ladder in every if game in (None, ladder.game) and players in (None, ladder.players)]
 
 
-def home_page(cache: PageCache, game: str | None, players: int | None, now: Now | None) -> str:
+def home_page(cache: PageCache, query: HomeQuery, now: Now | None) -> str:
+    game, players, find, _ = query
+
     def sections() -> list[Markup]:
-        return [_section(ladder, bool(game and players)) for ladder in ladders(cache, game, players)]
+        return [_section(ladder, bool(game and players), find) for ladder in ladders(cache, game, players)]
 
     return render(
         "home.html",
         ladders=ladders(cache),
-        sections=cache.figure(("sections", game, players), sections),
-        chosen=(game, players),
+        sections=cache.figure(("sections", game, players, find), sections),
+        query=query,
+        wheel=wheel_name(),
         latest=cache.figure("latest", lambda: cache.store.matches(limit=_LATEST).matches),
         stored=cache.store.count(),
         now=now,
@@ -115,20 +128,33 @@ def _cost_of_fit(ladder: Ladder) -> int:
     return max(ladder.pairs_met, min(len(ladder.standings), DENSE_BOTS) ** 2 // 8, 1)
 
 
-def _section(ladder: Ladder, whole: bool) -> Markup:
-    rows = only(ladder.leaderboard[: _INTERVALS if whole else _ROWS])
+def _section(ladder: Ladder, whole: bool, find: str) -> Markup:
+    found = [row for row in ladder.leaderboard if find in row.name.lower()]
+    rows = only(found[: _INTERVALS if whole else _ROWS])
     top = rows[: _GRID_ALONE if whole else _GRID]
     placed = [row for row in rows if not row.provisional]
     page = render(
         "ladder.html",
         ladder=ladder,
         rows=rows,
-        rest=ladder.leaderboard[_INTERVALS:] if whole else [],
+        rest=found[_INTERVALS:] if whole else [],
+        found=len(found),
+        find=find,
+        lead=None if find else _lead(placed),
         scale=Scale(placed if len(placed) > 1 else rows) if rows else None,
         top=top,
         cells=grid(ladder.head_to_head(top)),
     )
     return Markup(page)
+
+
+def _lead(placed: list[Standing]) -> tuple[Standing, list[Standing], list[Standing]] | None:
+    """The leader, the others that it can be compared with, and those of them that may be as good."""
+    if not placed:
+        return None
+    leader, others = placed[0], [row for row in placed[1:] if row.group == placed[0].group]
+    close = set(leader.close_to)
+    return (leader, others, [row for row in others if row.rank in close]) if others else None
 
 
 def _choose(cache: PageCache, versions: list[Bot], query: BotQuery) -> Bot:

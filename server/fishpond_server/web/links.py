@@ -8,8 +8,8 @@ from ..store import Bot
 _MARK = "~"
 
 
-def ladder_link(game: str, players: int) -> str:
-    return _link("/", game=game, players=players)
+def ladder_link(game: str | None = None, players: int | None = None) -> str:
+    return _link("/standings", game=game, players=players)
 
 
 def name_link(name: str, game: str | None = None, players: int | None = None, **query: str | None) -> str:

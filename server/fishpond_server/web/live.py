@@ -1,6 +1,7 @@
 """What the pages know of their server, which they ask over a channel. Use it on the Trio loop only."""
 
 import logging
+import os
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from fishpond_protocol.wire.codecs import Message
 
 from ..net.tls import load_context
 from ..server import RunningMatch, Status
-from .channel import Channel
+from .channel import Channel, PlayOffer
 
 _ASK_EVERY = 1.0
 _ANSWER_WITHIN = 5.0
@@ -42,19 +43,24 @@ class _Question:
 class Live:
     """All who ask while a question is under way share the next, however many visitors there are."""
 
-    def __init__(self, channel: Channel, port: int, cert: str | None, key: str | None) -> None:
+    def __init__(self, channel: Channel, setup: Message) -> None:
+        """`setup` is the server's first message."""
+        cert, key = (setup[name] and os.fsdecode(setup[name]) for name in ("cert", "key"))
+        #: The game's port, and that of the pages.
+        self.port: int = setup["port"]
+        self.pages_port: int = setup["pages_port"]
+        self.offer = PlayOffer(*setup["offer"])
         #: Whether matches were being played at the last answer.
         self.busy = False
         self.tls = load_context(cert, key) if cert else None
         self._channel = channel
-        self._port = port
         self._cert, self._key = cert, key
         self._certificates = 0
         self._next = _Question()
 
     def address(self, host: str) -> str:
         """What to give `--server`."""
-        return f"{'tls://' if self.tls else ''}{host}:{self._port}"
+        return f"{'tls://' if self.tls else ''}{host}:{self.port}"
 
     async def ask(self, *matches: str) -> Snapshot:
         """The server as it is after this call began. Raises ServerSilent."""

@@ -18,7 +18,7 @@ from ..launch.command import describe_exit
 from ..launch.supervisor import BackOff
 from ..server import Server
 from ..system.children import start_module
-from .channel import Channel
+from .channel import Channel, PlayOffer
 
 # The longest running matches, which are the likeliest to last until someone has clicked.
 _LISTED = 8
@@ -35,7 +35,14 @@ class WebProcess:
     """The server keeps the listening socket, so visitors wait in its queue while the process restarts."""
 
     def __init__(
-        self, server: Server, host: str, listening: socket.socket, db: str, cert: str | None, key: str | None
+        self,
+        server: Server,
+        host: str,
+        listening: socket.socket,
+        db: str,
+        offer: PlayOffer,
+        cert: str | None = None,
+        key: str | None = None,
     ) -> None:
         self._certificates = 0
         self._server = server
@@ -45,6 +52,9 @@ class WebProcess:
             "db": os.fsencode(db),
             "cert": cert and os.fsencode(cert),
             "key": key and os.fsencode(key),
+            "port": server.port,
+            "pages_port": self._address[1],
+            "offer": offer,
         }
         self._started = trio.Event()
         server.allow_own_pages(*self._address)
@@ -83,7 +93,7 @@ class WebProcess:
                 process = start_module(str(__package__), self._listening, theirs)
             try:
                 with suppress(trio.BrokenResourceError), trio.move_on_after(_SILENCE) as silence:
-                    await channel.send(self._setup | {"port": self._server.port})
+                    await channel.send(self._setup)
                     while True:
                         await self._answer(channel)
                         silence.deadline = trio.current_time() + _SILENCE

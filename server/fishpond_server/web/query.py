@@ -9,6 +9,8 @@ from starlette.requests import Request
 from fishpond_protocol.game.variants import GAMES, MAX_PLAYERS, MIN_PLAYERS
 from fishpond_protocol.wording import quote
 
+_HOST = re.compile(r"(\w[\w.-]{0,252}|\[[\da-fA-F:.]{2,45}\])(:\d{1,5})?")
+
 
 def text(request: Request, name: str, pattern: str, rule: str) -> str | None:
     values = request.query_params.getlist(name)
@@ -30,8 +32,15 @@ def ladder(request: Request) -> tuple[str | None, int | None]:
 
 def host(request: Request) -> str:
     """The name by which the reader reached us, for commands that they may paste into a shell."""
-    found = re.fullmatch(r"(\w[\w.-]{0,252}|\[[\da-fA-F:.]{2,45}\])(:\d+)?", request.headers.get("host", ""))
+    found = _HOST.fullmatch(request.headers.get("host", ""))
     return found[1] if found else "HOST"
+
+
+def site(request: Request) -> str:
+    """The address of the pages, likewise. A proxy may have ended TLS."""
+    found = _HOST.fullmatch(request.headers.get("host", ""))
+    secure = "https" in (request.scope["scheme"], request.headers.get("x-forwarded-proto"))
+    return f"http{'s' * secure}://{found[0] if found else 'HOST'}"
 
 
 def bad(name: str, rule: str, value: object) -> HTTPException:

@@ -9,17 +9,22 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from fishpond_protocol.game.rules_text import rules_of
 from fishpond_protocol.game.variants import GAMES
-from fishpond_protocol.wording import LUCK_EXPLAINED, counted, ordinal, percent, plain, signed
+from fishpond_protocol.wording import LUCK_EXPLAINED, counted, listed, ordinal, percent, plain, signed
 
 from . import links
+from .bundle import bundle
 
 ASSETS = {
     "site.css": "text/css",
     "tables.css": "text/css",
     "viewer.css": "text/css",
+    "felt.css": "text/css",
+    "play.css": "text/css",
     "site.js": "text/javascript",
     "viewer.js": "text/javascript",
+    "play.js": "text/javascript",
     "icon.svg": "image/svg+xml",
 }
 CAUSES = {
@@ -34,15 +39,16 @@ def render(template: str, **values: object) -> str:
     return _templates.get_template(template).render(values)
 
 
-def prepare() -> None:
+def prepare(can_play: bool) -> None:
     """Compile every template now, so that no visitor waits for that."""
+    _templates.globals["can_play"] = can_play
     for template in _templates.list_templates():
         _templates.get_template(template)
 
 
 @cache
 def asset(name: str) -> str:
-    return (files(__package__) / "assets" / name).read_text("utf-8")
+    return bundle(name) if name.endswith(".js") else (files(__package__) / "assets" / name).read_text("utf-8")
 
 
 def game_title(game: str) -> str:
@@ -78,6 +84,7 @@ _templates.filters.update(
     counted=counted,
     elo=lambda rating: str(round(rating)).replace("-", "−"),
     game_title=game_title,
+    listed=listed,
     ms=_milliseconds,
     number="{:,}".format,
     percent=lambda share: "–" if share is None else percent(share),
@@ -90,7 +97,9 @@ _templates.filters.update(
 _templates.globals.update(
     CAUSES=CAUSES,
     LUCK_EXPLAINED=LUCK_EXPLAINED,
+    GAMES=GAMES,
     alone=False,
+    can_play=False,
     asset_link=lambda name: f"/assets/{name}?v={_digest(name).hex()[:12]}",
     asset_hash=lambda name: f"'sha256-{b64encode(_digest(name)).decode()}'",
     asset_text=lambda name: Markup(asset(name)),
@@ -98,4 +107,5 @@ _templates.globals.update(
     ladder_link=links.ladder_link,
     match_link=links.match_link,
     name_link=links.name_link,
+    rules_of=rules_of,
 )

@@ -1,5 +1,9 @@
-"""A match as the viewer's script is given it: the table after each move, in each view. It knows no rules."""
+"""A match as the card table's script is given it: the table after each move, in each view.
 
+The script knows no rules. `Story` in scripts/types.d.ts is the same shape.
+"""
+
+from collections.abc import Sequence
 from typing import Any
 
 from fishpond_protocol.game.board import empty_board
@@ -25,28 +29,40 @@ def stored_data(record: Record) -> ViewerData:
     views = {"all": narrate_position(position, names, None, all_hands=True)}
     views |= {str(seat): narrate_position(position, names, seat) for seat in range(len(names))}
     views["spectator"] = narrate_position(position, names, SPECTATOR)
-    result = describe_result(names, record.scores, record.places, record.reason)
-    winners = [seat for seat, place in enumerate(record.places) if place == 1 and record.reason != "aborted"]
-    return _data(record.match, views, None) | {"state": "stored", "result": result, "winners": winners}
+    result = _result(names, record.scores, record.places, record.reason)
+    return _data(views, "spectator", None) | {"match": record.match, "state": "stored"} | result
 
 
 def running_data(match: Message) -> ViewerData:
     """From a spectator's view of a match. Until it is stored, it has no result, even if it is over."""
     board = empty_board(GAMES[match["game"]], seat_names(match["names"]), SPECTATOR)
     views, mover = {"spectator": narrate(board, match["events"])}, None if match["over"] else match["seat"]
-    return _data(match["match"], views, mover) | {"state": "storing" if match["over"] else "running"}
+    state = "storing" if match["over"] else "running"
+    return _data(views, "spectator", mover) | {"match": match["match"], "state": state}
 
 
-def _data(match: str, views: dict[str, list[Step]], mover: int | None) -> ViewerData:
-    public = list(map(_public, views["spectator"]))
-    public[-1]["seat"] = mover
-    frames = {view: list(map(_frame, steps)) for view, steps in views.items()}
-    return {
-        "match": match,
-        "names": list(views["spectator"][0].board.names),
-        "steps": public,
-        "views": frames,
-    }
+def seat_data(steps: list[Step], mover: int | None, end: Message | None) -> ViewerData:
+    """The one view of someone who is playing."""
+    board = steps[0].board
+    data = _data({str(board.you): steps}, str(board.you), mover)
+    if end is None:
+        return data
+    return data | _result(board.names, end["scores"], end["places"], end["reason"], board.you)
+
+
+def _result(
+    names: Sequence[str], scores: Sequence[int], places: Sequence[int], reason: str, you: int | None = None
+) -> ViewerData:
+    winners = [seat for seat, place in enumerate(places) if place == 1 and reason != "aborted"]
+    return {"result": describe_result(names, scores, places, reason, you), "winners": winners}
+
+
+def _data(views: dict[str, list[Step]], common: str, mover: int | None) -> ViewerData:
+    """What all the views share is taken from the one called `common`."""
+    board, steps = views[common][0].board, list(map(_step, views[common]))
+    steps[-1]["seat"] = mover
+    frames = {view: list(map(_frame, told)) for view, told in views.items()}
+    return {"names": list(board.names), "bonus": board.game.bonus, "steps": steps, "views": frames}
 
 
 def _frame(step: Step) -> dict[str, Any]:
@@ -56,10 +72,15 @@ def _frame(step: Step) -> dict[str, Any]:
     }
 
 
-def _public(step: Step) -> dict[str, Any]:
+def _step(step: Step) -> dict[str, Any]:
     board, first = step.board, step.events[0]
     says = {}
     if first["type"] == "ask":
         says = dict(zip((first["seat"], first["target"]), speech(first, board.game), strict=True))
     table = {"counts": board.counts, "scores": board.scores, "pond": board.pond, "seat": board.mover}
-    return {"events": step.events, **table, "sets": ["".join(ranks) for ranks in board.sets], "says": says}
+    return table | {
+        "events": step.events,
+        "sets": ["".join(ranks) for ranks in board.sets],
+        "says": says,
+        "forfeited": sorted(board.forfeited),
+    }

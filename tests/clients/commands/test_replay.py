@@ -35,7 +35,9 @@ def cards_in(text):
 
 def test_an_open_replay_has_every_move_and_card(tell):
     said = tell(WHOLE, env=os.environ | {"PYTHONIOENCODING": "utf-8"}).stdout
-    assert re.findall(r"(?m)^ *(\d+)  (?:ann|bob) asks", said) == [str(n) for n in range(len(WHOLE.moves))]
+    assert re.findall(r"(?m)^ *(\d+)  (?:ann|bob) asks", said) == [
+        str(n + 1) for n in range(len(WHOLE.moves))
+    ]
     assert len(cards_in(said)) == 52
     assert said.endswith(f"Scores: ann {WHOLE.scores[0]}, bob {WHOLE.scores[1]}\n")
 
@@ -61,12 +63,12 @@ def test_one_seat_s_replay_shows_just_the_cards_that_it_saw(game):
 def test_a_bot_s_changed_choices_are_marked_where_they_happen(tell):
     start, *turns, _ = messages_for(WHOLE, 1)
     seat = Seat(greedy, start)
-    changed = [turn["turn"] for turn in turns if seat.choose(turn) != WHOLE.moves[turn["turn"]]]
+    changed = [turn["turn"] + 1 for turn in turns if seat.choose(turn) != WHOLE.moves[turn["turn"]]]
     said = tell(WHOLE, "--seat", 1, "--bot", "greedy").stdout
-    marked = re.findall(r"Turn (\d+): greedy now asks ann for .*\n *\1  You ask", said)
+    marked = re.findall(r"Move (\d+): greedy now asks ann for .*\n *\1  You ask", said)
     assert 0 < len(changed) < len(turns)
     assert list(map(int, marked)) == changed
-    assert f"differently at {len(changed)} of {len(turns)} turns" in said
+    assert f"differently at {len(changed)} of {len(turns)} moves" in said
 
 
 def test_a_crash_is_shown_at_its_turn(tell, tmp_path):
@@ -75,7 +77,7 @@ def test_a_crash_is_shown_at_its_turn(tell, tmp_path):
         f"def choose(turn):\n    return turn.legal[0 // (turn.number - {turn})]\n"
     )
     said = tell(WHOLE, "--bot", "ann.py", status=1).stdout
-    assert f"failed at turn {turn}:" in said
+    assert f"failed at move {turn + 1} (its `turn` {turn}):" in said
     assert "ZeroDivisionError" in said
 
 
@@ -92,7 +94,7 @@ def test_a_stored_ask_is_credited_to_the_bot_that_made_it(tell):
 
 def test_the_turn_that_was_forfeited_is_asked_again(tell):
     said = tell(TIMED_OUT, "--seat", 0, "--bot", LEAST).stdout
-    assert re.search(r"Turn 0: least now asks .* Then, ann made no move\.\n +You forfeit: out of time", said)
+    assert re.search(r"Move 1: least now asks .* Then, ann made no move\.\n +You forfeit: out of time", said)
 
 
 @pytest.mark.parametrize(

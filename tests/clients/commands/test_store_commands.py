@@ -88,7 +88,7 @@ def test_a_bots_losses_and_forfeits_are_listed(store, run):
     store.add(records)
     losses = [record.match for record in reversed(records) if record.places[0] > 1]
     assert [line.split()[0] for line in run("matches", "ANN", "--losses").splitlines()[1:]] == losses
-    assert "ann forfeited (timeout, turn 2)" in run("matches", "--forfeits")
+    assert "ann forfeited (timeout, after move 2)" in run("matches", "--forfeits")
     assert run("matches", "bob", "--forfeits") == "No forfeits found.\n"
     listed = json.loads(run("matches", "ann", "--forfeits", "--json"))
     assert [(one["match"], one["seat"], one["outcome"]) for one in listed["matches"]] == [

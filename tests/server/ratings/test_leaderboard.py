@@ -62,9 +62,8 @@ class Pond:
         """The text of the home page, or of a bot's."""
         cache = PageCache(self.store)
         query = ladder_pages.BotQuery(name, None, None, None, None, None)
-        html = (
-            ladder_pages.bot_page(cache, query) if name else ladder_pages.home_page(cache, None, None, None)
-        )
+        home = ladder_pages.HomeQuery(None, None, "", "")
+        html = ladder_pages.bot_page(cache, query) if name else ladder_pages.home_page(cache, home, None)
         return " ".join(re.sub("<[^>]*>", " ", html).split())
 
 
@@ -104,7 +103,7 @@ def test_the_wire_has_at_most_200_names(pond):
         pond.play(f"bot-{number}", "random", 1, 1)
     message = ladder_message(pond.store, "go-fish", 2)
     assert (len(message["rows"]), len(message["leaderboard"])) == (200, 200)
-    page = ladder_pages.home_page(PageCache(pond.store), "go-fish", 2, None)
+    page = ladder_pages.home_page(PageCache(pond.store), ladder_pages.HomeQuery("go-fish", 2, "", ""), None)
     assert (page.count('class="who"'), page.count('class="interval"')) == (206, 200)
 
 

@@ -1,0 +1,142 @@
+// The screen of a match: the table, the history, and under them whatever the player can do.
+
+import { spokenName } from "./cards.js";
+import { Chooser } from "./chooser.js";
+import { find, findAll, setText } from "./dom.js";
+import { MoveList } from "./moves.js";
+import { requestJson } from "./requests.js";
+import { keep, recall } from "./saved.js";
+import { Table } from "./table.js";
+import { Telling } from "./telling.js";
+import { timeLeft } from "./times.js";
+
+/** @import { Player } from "./player.js" */
+
+const felt = find(".felt");
+const speed = /** @type {HTMLSelectElement} */ (find("#speed"));
+const moves = new MoveList(find("#log"));
+const chooser = new Chooser(felt, () => draw(), (move) => current?.player.move(move));
+
+/** @type {{ player: Player, telling: Telling, table: Table } | null} */
+let current = null;
+/** What the table was last drawn from. @type {unknown[]} */
+let drawn = [];
+/** @type {{ turn: Turn, move: Move, text: string } | null} */
+let hint = null;
+
+/** @param {Player | null} player Whose match to show; null for none. */
+export function showMatch(player) {
+  if (player?.match !== current?.telling.match) {
+    current?.telling.stop();
+    current = null;
+    chooser.offer([], []);
+    document.title = "Play · fishpond";
+  }
+  if (!player?.match) return;
+  current ??= { player, table: seatEveryone(player.match.start), telling: new Telling(player.match, () => Number(speed.value), draw) };
+  current.telling.update();
+  draw();
+}
+
+/** @param {Start} start */
+function seatEveryone({ names, seat: you }) {
+  const template = /** @type {HTMLTemplateElement} */ (find("#seat"));
+  for (const element of findAll(".seat", felt)) element.remove();
+  for (const [seat, name] of names.entries()) {
+    const element = find(".seat", document.importNode(template.content, true));
+    find(".name", element).textContent = seat === you ? `${name} (you)` : name;
+    felt.append(element);
+  }
+  find("#playing h1").textContent = `A match of ${names.join(", ")}`;
+  find("#caption").textContent = "";
+  return new Table(felt, you);
+}
+
+/** @param {boolean} stepped Whether the table has gone on by one move. */
+function draw(stepped = false) {
+  if (!current) return;
+  const { player, telling, table } = current;
+  const { story, move, match } = telling;
+  const { names, seat: you } = match.start;
+  const away = names.flatMap((name, seat) => (seat !== you && player.away.has(name) ? [seat] : []));
+  const wanted = [story, move, away.join()];
+  if (story && wanted.some((part, at) => part !== drawn[at])) {
+    drawn = wanted;
+    table.draw(story, String(you), move, away);
+    moves.draw(story.views[you].slice(0, move + 1), move);
+    if (stepped) table.animate(story.steps[move], Number(speed.value));
+  }
+  const turn = telling.caughtUp ? match.turn : null;
+  const over = telling.caughtUp && Boolean(match.end);
+  const dock = find("#dock");
+  const focused = dock.contains(document.activeElement) ? document.activeElement : null;
+  chooser.offer(turn?.legal ?? [], story?.names ?? names);
+  const begins = turn && !dock.classList.contains("yours");
+  dock.classList.toggle("yours", Boolean(turn));
+  find("#hint").hidden = !turn;
+  find("#skip").hidden = !telling.behind;
+  find("#afterwards").hidden = !over;
+  find("#rematch").hidden = !player.done;
+  find("#replay").setAttribute("href", `/matches/${match.start.match}`);
+  setText(find("#prompt"), prompt(player, telling, turn, over));
+  find("#prompt").classList.toggle("hint", find("#prompt").textContent === hint?.text);
+  drawClock();
+  // Where the table is taller than the screen, the buttons would lie over the player's own cards.
+  if (begins) scrollTo(0, document.body.scrollHeight);
+  document.title = `${turn ? "Your turn" : "Play"} · fishpond`;
+  // A button that has gone would send the keyboard back to the top of the page.
+  if (focused && !focused.getClientRects().length) find("#prompt").focus({ preventScroll: true });
+}
+
+/**
+ * @param {Player} player
+ * @param {Telling} telling
+ * @param {Turn | null} turn
+ * @param {boolean} over
+ */
+function prompt(player, { story, move, match, stuck, behind }, turn, over) {
+  const { game, names, seat: you } = match.start;
+  if (stuck) return "The server is slow to answer. Still trying…";
+  if (player.remark) return player.remark;
+  if (!story) return "Dealing…";
+  if (over) return player.keen.length ? `At the table for a rematch: ${player.keen.join(", ")}.` : "The match is over.";
+  if (turn) {
+    const { what } = chooser;
+    if (hint?.turn === turn && hint.move[1] === what) return hint.text;
+    if (game === "jambo") return what ? `“Do I have any ${spokenName(what)}?”` : "Your turn. Which rank might you hold?";
+    if (what) return what.length > 1 ? `“Got the ${spokenName(what)}?”` : `“Any ${spokenName(what)}?”`;
+    return `Your turn. Pick a ${turn.legal[0][1].length > 1 ? "card" : "rank"} to ask for.`;
+  }
+  const { seat, forfeited } = story.steps[move];
+  if (forfeited.includes(you)) return "You have forfeited. The others are playing the match out.";
+  const gone = forfeited.length ? ` The referee plays for ${forfeited.map((each) => names[each]).join(" and ")}.` : "";
+  return seat === null || seat === you ? "" : behind ? `The others are moving.${gone}` : `Waiting for ${story.names[seat]}.${gone}`;
+}
+
+export function drawClock() {
+  const deadline = current?.telling.match.deadline;
+  setText(find("#clock"), deadline ? timeLeft(deadline) : "");
+}
+
+async function askForHint() {
+  const match = current?.telling.match;
+  const turn = match?.turn;
+  if (!match || !turn) return;
+  const answer = await requestJson("/play/hint", { start: match.start, events: match.events, legal: turn.legal }).catch(() => null);
+  if (match.turn !== turn) return;
+  if (!answer) return setText(find("#prompt"), "There is no hint just now. It is still your turn.");
+  hint = { turn, ...answer };
+  chooser.pick(answer.move[1], answer.move[0]);
+}
+
+speed.value = recall("speed") ?? "1";
+speed.addEventListener("change", () => keep("speed", speed.value));
+find("#hint").addEventListener("click", askForHint);
+find("#skip").addEventListener("click", () => current?.telling.skip());
+// On a small screen the history has no place beside the table, and is lent to a dialog.
+const history = find("#playing aside");
+find("#show-history").addEventListener("click", () => {
+  find("#history").append(history);
+  requestAnimationFrame(() => moves.scrollToCurrent());
+});
+find("#history").addEventListener("close", () => find("#playing").append(history));
