@@ -22,6 +22,7 @@ lint: .venv/.installed-for-tests
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy --config-file .ci/mypy-windows.ini
 	$(BIN)/lint-imports --no-logo
 
 lint-scripts: $(TSC)

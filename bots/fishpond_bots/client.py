@@ -1,6 +1,7 @@
 """The client session on a socket, for one thread."""
 
 import select
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from socket import SHUT_WR
@@ -15,6 +16,8 @@ from .address import Address, connect
 
 # Seconds to wait for the server to close its half.
 _CLOSING = 0.5
+# On Windows, Ctrl-C takes effect only when `select` returns.
+_LONGEST_WAIT = 0.25 if sys.platform == "win32" else float("inf")
 
 
 class Client:
@@ -123,7 +126,7 @@ class Client:
     def _step(self, timeout: float, others: Sequence[int]) -> tuple[list[Message], bool]:
         """Wait once. Returns what came, and whether one of `others` is readable."""
         mine = [self.socket.fileno()] if self.socket else []
-        ready = _readable([*mine, *others], max(0.0, min(timeout, self.wait_seconds())))
+        ready = _readable([*mine, *others], max(0.0, min(timeout, self.wait_seconds(), _LONGEST_WAIT)))
         news = self.poll() if mine else []
         if not (mine or self.wait_seconds()):
             self.attach(self.dial())
@@ -149,6 +152,8 @@ def _readable(descriptors: list[int], timeout: float) -> list[int]:
     try:
         return select.select(descriptors, [], [], timeout)[0]
     except ValueError:
+        if sys.platform == "win32":
+            raise
         # `select` takes no descriptor past 1023. It is tried first because macOS can't poll a terminal.
         poller = select.poll()
         for descriptor in descriptors:

@@ -91,7 +91,8 @@ def _report_stalls() -> None:
         finally:
             signal.raise_signal(number)
 
-    signal.signal(signal.SIGTERM, report)
+    # fishpond asks a bot to stop with this.
+    signal.signal(signal.SIGINT if sys.platform == "win32" else signal.SIGTERM, report)
 
 
 def _print_stack(doing: str, frame: FrameType | None) -> None:

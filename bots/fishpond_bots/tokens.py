@@ -1,6 +1,7 @@
 """The token that claims a name: made once, and kept where only its owner can read it."""
 
 import os
+import re
 from urllib.parse import quote
 
 from fishpond_protocol.errors import UserError
@@ -16,7 +17,9 @@ def token_path(address: Address, name: str) -> str:
     # A server on this machine is the same store from one run to the next, whichever port it gets.
     here = address.host in ("localhost", "127.0.0.1", "::1")
     server = "localhost" if here else f"{quote(address.host.lower(), safe='')}_{address.port}"
-    return os.path.join(home, "tokens", f"{name.lower()}@{server}")
+    # Windows takes con.2@localhost for its console, as it goes by what is before the first dot.
+    device = os.name == "nt" and re.match(r"(con|prn|aux|nul|com\d|lpt\d)\.", name.lower())
+    return os.path.join(home, "tokens", f"{'%' if device else ''}{name.lower()}@{server}")
 
 
 def token_for(address: Address, name: str) -> str:

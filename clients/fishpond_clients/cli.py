@@ -64,8 +64,10 @@ def main(argv: list[str] | None = None) -> int:
             return 2
         if isinstance(error, KeyboardInterrupt):
             return 130
-        if isinstance(error, BrokenPipeError):
-            # The reader left, as `head` does. Without this, Python complains again as it exits.
+        from .terminal import reader_left
+
+        if reader_left(error):
+            # Without this, Python complains again as it exits.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return 141
         raise

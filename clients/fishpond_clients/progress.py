@@ -1,6 +1,5 @@
 """A progress bar on stderr, with notices above it. Off a terminal, a plain line now and then."""
 
-import os
 import sys
 from contextlib import suppress
 from time import monotonic
@@ -13,13 +12,15 @@ from rich.text import Text
 
 from fishpond_protocol.wording import plain
 
+from .terminal import takes_styles
+
 _SECONDS_A_LINE = 10
 _SECONDS_A_FRAME = 0.12
 
 
 class ProgressBar:
     def __init__(self) -> None:
-        animated = sys.stderr.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        animated = takes_styles(sys.stderr)
         text = TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=True))
         self._live = Progress(
             text,

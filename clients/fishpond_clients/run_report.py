@@ -1,7 +1,6 @@
 """The results of a ladder's run, as it prints them and as `standings --last-run` prints them again."""
 
 import json
-import sys
 from collections.abc import Sequence
 
 from fishpond_protocol.wording import listed, plain
@@ -9,6 +8,7 @@ from fishpond_server.ladder.results import Results
 from fishpond_server.ratings.standings import Ladder
 
 from . import standings_csv, standings_report
+from .terminal import write_csv
 
 
 def print_json(ladders: Sequence[Ladder], results: Results) -> None:
@@ -24,7 +24,7 @@ def print_json(ladders: Sequence[Ladder], results: Results) -> None:
 
 
 def print_csv(ladders: Sequence[Ladder], results: Results) -> None:
-    sys.stdout.write(standings_csv.as_csv(ladders, results.benched, results))
+    write_csv(standings_csv.as_csv(ladders, results.benched, results))
 
 
 def print_tables(

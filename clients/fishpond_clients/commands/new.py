@@ -1,7 +1,6 @@
 """Start a bot: a small project that already plays all four games, with its strategy alone in one file."""
 
 import argparse
-import shlex
 from pathlib import Path
 
 from fishpond_bots.starters import STRATEGY_FILES, create
@@ -21,13 +20,14 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from fishpond_bots.house import HOUSE_NAMES
+    from fishpond_server.system.shell import for_shell
 
     create(args.language, args.folder)
     path = str(args.folder)
     # Bare, such a folder would be read as a house bot, a flag or a NAME=.
     if path.lower() in HOUSE_NAMES or (not args.folder.is_absolute() and (path[0] == "-" or "=" in path)):
         path = f"./{path}"
-    bot = plain(shlex.quote(path))
+    bot = plain(for_shell([path]))
     print(f"Made a {args.language} bot. It plays already; to make it yours, edit")
     print(f"  {plain(str(args.folder / STRATEGY_FILES[args.language]))}")
     print(f"Then:\n  fishpond check {bot}\n  fishpond ladder --bot {bot}")

@@ -9,6 +9,7 @@ from fishpond_protocol.wording import plain, quote
 from ..launch import Program
 from ..launch.resolving import BOT_KEYS, bot_toml_in
 from ..launch.sandbox.own_files import check_content
+from ..launch.spelling import relative
 from ..launch.toml_file import read_keys
 
 
@@ -31,9 +32,9 @@ def check_settings(folder: Path, entry: Path) -> None:
         return
     if not settings.is_file():
         raise UserError("its bot.toml is not a file.")
-    keys = read_keys(Path(os.path.relpath(settings)), BOT_KEYS)
+    keys = read_keys(Path(relative(settings, Path())), BOT_KEYS)
     # A command may name the system's programs in full.
-    words = [word for key in ("run", "build") for word in keys.command(key) if not word.startswith("/")]
+    words = [word for key in ("run", "build") for word in keys.command(key) if not Path(word).anchor]
     for path in (*keys.texts("sources"), *(word.rpartition("=")[2] for word in words if ".." in word)):
         # ** can stand for no folder at all.
         reached = os.path.abspath(folder / path.replace("**/", ""))

@@ -164,7 +164,7 @@ def _rust(root: Path, source: Path) -> Recipe | None:
 def _go(root: Path, source: Path) -> Recipe:
     manifest, keys = _nearest(root, source, "go.mod"), _starter("go", "build", "run", "install")
     if manifest.is_file():
-        package = os.path.relpath(source.parent, manifest.parent)
+        package = source.parent.relative_to(manifest.parent).as_posix()
         if package != "." and _first(r"^package (\w+)", _text(source)) == "main":
             keys["build"] = [*keys["build"].split()[:-1], f"./{package}"]
         return Recipe(manifest, manifest.parent, keys)
@@ -187,7 +187,7 @@ def _java(root: Path, source: Path) -> Recipe | None:
     if main is None:
         return None
     package = _first(r"^package +([\w.]+)", _text(main))
-    path = os.pathsep.join(["build", *(_from(root, jar) for jar in sorted(root.rglob("*.jar")))])
+    path = ":".join(["build", *(_from(root, jar) for jar in sorted(root.rglob("*.jar")))])
     named = [_from(root, each) for each in sorted(root.rglob("*.java")) if not _NOT_THE_BOT.search(each.name)]
     keys["build"] = ["javac", "-encoding", "UTF-8", "-cp", path, "-d", "build", *named]
     return Recipe(

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import counted, plain, quote
 
+from ..launch.executables import is_executable
 from ..launch.hints import packing_of
 from ..launch.resolving import bot_toml_in
 from ..launch.versions import is_source
@@ -173,10 +174,7 @@ def _plays_in_place(path: Path) -> bool:
         return True
     # On a Windows or USB disk every file is executable.
     return (
-        os.access(path, os.X_OK)
-        and not packing_of(path)
-        and not is_archive(path.name)
-        and not _is_document(path)
+        is_executable(path) and not packing_of(path) and not is_archive(path.name) and not _is_document(path)
     )
 
 
@@ -190,7 +188,7 @@ def _is_entry(path: Path) -> bool:
         return True
     if _is_document(path):
         return not path.stem.lower().startswith(("readme", "index"))
-    return is_source(path) or (not path.suffix and os.access(path, os.X_OK))
+    return is_source(path) or (not path.suffix and is_executable(path))
 
 
 def _is_document(path: Path) -> bool:

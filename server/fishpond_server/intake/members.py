@@ -4,6 +4,7 @@ import bz2
 import gzip
 import lzma
 import os
+import posixpath
 import re
 import stat
 import tarfile
@@ -128,8 +129,8 @@ def _tar_members(tar: tarfile.TarFile) -> Iterator[Member]:
         name, link = _composed(info.name), info.linkname if info.issym() else None
         if info.islnk():
             # A hard link's target starts from the top of the archive.
-            up = "../" * os.path.normpath(name).count("/")
-            link = os.path.join(up, info.linkname)
+            up = "../" * posixpath.normpath(name).count("/")
+            link = posixpath.join(up, info.linkname)
         read = cast(Callable[[], IO[bytes]], partial(tar.extractfile, info))
         # Folders and devices get no name, and are listed only so that they count toward the limits.
         yield Member(name if info.isreg() or link else "", info.size, bool(info.mode & 0o100), read, link)

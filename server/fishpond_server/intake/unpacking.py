@@ -4,12 +4,14 @@ import os
 import posixpath
 import re
 import shutil
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from fishpond_protocol.wording import quote
 
+from ..launch.spelling import IGNORES_CASE, folded, storable
 from .members import LITTER, MACHINE_MADE, Member, Refusal, archive_members, file_member, folder_members
 
 MAX_DEPTH = 40
@@ -84,7 +86,11 @@ def unpack_download(archive: Path, into: Path, allowance: Allowance) -> list[str
         path.parent.mkdir(parents=True, exist_ok=True)
     for path, target in links:
         if not os.path.lexists(path):
-            path.symlink_to(target.replace("\0", ""))
+            try:
+                path.symlink_to(target.replace("\0", ""))
+            except OSError:
+                # Windows lets few users make one. As git does there, it becomes a file that names its target.
+                path.write_bytes(os.fsencode(target))
     return escaping
 
 
@@ -109,7 +115,23 @@ def _sorted_out(members: Iterable[Member], allowance: Allowance) -> tuple[list[M
             kept[tuple(parts)] = member._replace(name="/".join(parts))
             skipped |= {tuple(parts[:at]) for at, part in enumerate(parts) if at and part in MACHINE_MADE}
     wanted = [member for parts, member in kept.items() if skipped.isdisjoint(_folders_of(parts))]
-    return wanted, escaping
+    return list(_as_stored(wanted)), escaping
+
+
+def _as_stored(members: Iterable[Member]) -> Iterator[Member]:
+    """Under names that this system's disks can hold, and can tell apart."""
+    stored: dict[tuple[str, str], str] = {}
+    alike: Counter[str] = Counter()
+    for member in members:
+        path = ""
+        for part in member.name.split("/"):
+            if (path, part) not in stored:
+                new = posixpath.join(path, storable(part))
+                alike[key := folded(new) if IGNORES_CASE else new] += 1
+                stem, ending = posixpath.splitext(new)
+                stored[path, part] = new if alike[key] == 1 else f"{stem}%{alike[key]}{ending}"
+            path = stored[path, part]
+        yield member._replace(name=path)
 
 
 def _folders_of(parts: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
@@ -120,7 +142,7 @@ def _target_of(link: Member) -> str:
     target = posixpath.normpath(posixpath.join(posixpath.dirname(link.name), link.link or ""))
     if target.startswith("/") or target.split("/")[0] == "..":
         raise Refusal(f"has a link that leads out of it: {quote(link.name, 100)}. Put the file in its place.")
-    return target
+    return "/".join(map(storable, target.split("/"))) if target != "." else target
 
 
 def _copies(target: Path, name: str) -> list[Member]:

@@ -22,6 +22,7 @@ from ..intake.sites import Submission
 from ..launch import Confinement, Program
 from ..launch.program import name_from
 from ..launch.resolving import resolve_path
+from ..launch.spelling import storable
 from ..launch.versions import digest, source_files
 from ..store import open_store
 from ..store.runs import HeldName
@@ -75,7 +76,9 @@ async def find_entries(
     _name(found, {program.name.lower() for program in asked}, config.db)
     for each in found:
         if each.submission.uploads is not None:
-            await trio.to_thread.run_sync(_assemble, each, config.entries / each.name, config.confinement)
+            await trio.to_thread.run_sync(
+                _assemble, each, config.entries / storable(each.name), config.confinement
+            )
     results = _account(found, joined)
     for each, entry in zip(found, results.entries, strict=True):
         _tell_of(each, entry, say)

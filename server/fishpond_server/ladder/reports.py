@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import quote
 
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.game.record import Record
@@ -12,6 +13,7 @@ from fishpond_protocol.wording import plain
 from ..launch.executables import head
 from ..launch.output import LOG_BYTES, Tail
 from ..launch.program import free_name, name_from
+from ..launch.spelling import storable
 from ..launch.supervisor import log_path
 from ..ratings.rows import Standing
 from ..ratings.standings import Ladder
@@ -68,7 +70,7 @@ def write_reports(folder: Path, outcome: Outcome, store: Store) -> int:
     absent = [(each, free_name(name_from(each.student), taken)) for each in results.absent]
 
     def write_page(entry: Entry, reason: str | None, places: Sequence[_Place], log: str | None) -> None:
-        path, replays = folder / PAGES / f"{entry.name}.html", _replays(store, places, public)
+        path, replays = folder / PAGES / storable(f"{entry.name}.html"), _replays(store, places, public)
         _write(
             path, "report_student.html", entry=entry, reason=reason, places=places, log=log, replays=replays
         )
@@ -92,7 +94,7 @@ def write_reports(folder: Path, outcome: Outcome, store: Store) -> int:
             reasons=reasons,
             absent=absent,
             ladders=[(ladder, Scale(ladder.leaderboard)) for ladder in ladders],
-            page=lambda name: f"{PAGES}/{name}.html",
+            page=lambda name: f"{PAGES}/{quote(storable(f'{name}.html'))}",
         )
     except OSError as error:
         raise UserError(f"can't write reports to {plain(str(folder))}: {error.strerror}.") from None

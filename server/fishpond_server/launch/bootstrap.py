@@ -12,7 +12,13 @@ if __name__ == "__main__":
     del sys.argv[1:4]
     if tuple(sys.version_info) < (3, 11):
         if stand_in:
-            os.execv(stand_in, [stand_in, "-P", "-m", "fishpond_bots"] + sys.argv[1:])  # noqa: RUF005
+            command = [stand_in, "-P", "-m", "fishpond_bots"] + sys.argv[1:]  # noqa: RUF005
+            if os.name == "nt":
+                # There `execv` starts another process and exits, which would be taken for the bot's end.
+                from subprocess import call
+
+                sys.exit(call(command))
+            os.execv(stand_in, command)
         sys.exit("fishpond: the kit needs Python 3.11 or later, and " + sys.executable + " is older.")
     if not sys.flags.safe_path:
         del sys.path[0]

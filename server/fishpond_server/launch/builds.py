@@ -26,6 +26,7 @@ from .interpreters import python_for
 from .program import Program
 from .python_command import python_command
 from .sandbox_builds import build_confined
+from .spelling import is_path, relative
 from .stale_output import age_output, touch_changed
 from .versions import digest, files_in, note_made, source_files, version_of
 
@@ -56,7 +57,7 @@ async def build(
             program = await build_confined(program, say)
     elif program.build:
         # The build may be what makes the Python that `run` names.
-        if "/" not in named:
+        if not is_path(named):
             await install(program, secrets, say)
         async with folder_lock(program.folder):
             if await trio.to_thread.run_sync(needs_build, program):
@@ -77,7 +78,7 @@ def _notes(program: Program, named: str) -> Iterator[str]:
     if program.confinement.sandbox and program.dependencies.origins:
         yield "in the sandbox, its own indexes, URLs and paths are ignored. This machine's index is used."
     ours = platform.python_version()
-    if "/" in named:
+    if is_path(named):
         yield f"{quote(named, 200)} is missing or does not run here, so it plays on fishpond's Python."
     with suppress(InvalidSpecifier):
         if not SpecifierSet(wanted).contains(ours, prereleases=True):
@@ -87,7 +88,7 @@ def _notes(program: Program, named: str) -> Iterator[str]:
 async def _build(program: Program, secrets: Collection[str]) -> None:
     command, version = build_words(program), version_of(program)
     cached = read_build_record(program)
-    sources = {os.path.relpath(path, program.folder): digest(path) for path in source_files(program)}
+    sources = {relative(path, program.folder): digest(path) for path in source_files(program)}
     written = {name: held for name, held in sources.items() if cached.made.get(name) != held}
     with suppress(OSError):
         touch_changed(program, cached.sources, written, record_path(program).stat().st_mtime_ns)
@@ -104,11 +105,11 @@ async def _build(program: Program, secrets: Collection[str]) -> None:
                 await step.succeeded(process)
     finally:
         after = source_files(program)
-        note_made(program, [path for path in after if os.path.relpath(path, program.folder) not in written])
+        note_made(program, [path for path in after if relative(path, program.folder) not in written])
     cached = read_build_record(program)
     cached.built, cached.place = version, _place(program)
     present = await trio.to_thread.run_sync(list, files_in(program.folder, with_output=True))
-    cached.present = [os.path.relpath(path, program.folder) for path in present if not _is_temporary(path)]
+    cached.present = [relative(path, program.folder) for path in present if not _is_temporary(path)]
     write_build_record(program, cached)
 
 

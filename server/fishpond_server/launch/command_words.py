@@ -1,7 +1,6 @@
 """From a bot's `run` or `build` as it was written to the words that are executed."""
 
 import os
-import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,23 +12,27 @@ from fishpond_protocol.wording import plain, quote
 
 from . import bootstrap
 from .executables import (
+    WINDOWS,
     built_for,
     command_of,
     first_line,
     is_foreign,
     is_program,
     is_shell,
+    on_path,
     runs_here,
     through_shell,
+    with_ending,
 )
 from .interpreters import Python, kit_folders, package_folders, python_for
 from .program import Program
 from .python_command import PythonCommand, python_command
-from .spelling import is_inside, respelled
+from .spelling import is_inside, is_path, respelled
 
 # With -P, a random.py in the current folder can't pose as the standard library's.
 _KIT = (sys.executable, "-P", "-m", "fishpond_bots")
-_WINDOWS_ENDINGS = (".exe", ".bat", ".cmd", ".ps1")
+# Those of Windows' programs, on other systems.
+_NOT_OUR_ENDINGS = () if WINDOWS else (".exe", ".bat", ".cmd", ".ps1")
 
 
 def run_words(program: Program) -> Sequence[str]:
@@ -43,7 +46,7 @@ def run_words(program: Program) -> Sequence[str]:
     if command.interpreter and not _needs_kit(command, program.folder):
         # In the sandbox, the tool could fetch nothing.
         by_tool = command.through_tool and not program.confinement.sandbox
-        if by_tool and shutil.which(program.run[len(command.prefix)]):
+        if by_tool and on_path(program.run[len(command.prefix)]):
             return program.run
         return (*start, *command.rest)
     if python.kind == "ours":
@@ -59,10 +62,15 @@ def build_words(program: Program) -> Sequence[str]:
     python, command = python_for(program), python_command(program.build, program.folder)
     if command and not command.through_tool:
         named = command.interpreter
-        if not named or not shutil.which(program.folder / named if "/" in named else named):
+        if not (named and is_installed(named, program.folder)):
             executable = sys.executable if python.kind == "named" else python.executable
             return (*command.prefix, executable, *command.flags, *command.rest)
     return _with_python(program, python, _executable(program, program.build))
+
+
+def is_installed(word: str, folder: Path) -> bool:
+    """Whether a command that is run in `folder` may begin with this word."""
+    return runs_here(with_ending(folder / word)) if is_path(word) else on_path(word)
 
 
 def install_advice(program: Program) -> str:
@@ -84,7 +92,10 @@ def _with_python(program: Program, python: Python, words: Sequence[str]) -> Sequ
     """The command, in which `python` means the bot's environment if it has one."""
     if python.kind == "named" or not (program.dependencies or python.kind == "venv"):
         return words
-    return ("/bin/sh", "-c", 'PATH="$0:$PATH"; exec "$@"', os.path.dirname(python.executable), *words)
+    folder = os.path.dirname(python.executable)
+    if WINDOWS:
+        return ("env", f"PATH={folder};{os.environ.get('PATH', '')}", *words)
+    return ("/bin/sh", "-c", 'PATH="$0:$PATH"; exec "$@"', folder, *words)
 
 
 def _executable(program: Program, words: Sequence[str]) -> Sequence[str]:
@@ -93,13 +104,13 @@ def _executable(program: Program, words: Sequence[str]) -> Sequence[str]:
     stem, ending = os.path.splitext(first)
     names = [first]
     # Beside Windows' name for a program may stand ours, as gradlew does beside gradlew.bat.
-    if ending.lower() in _WINDOWS_ENDINGS:
+    if ending.lower() in _NOT_OUR_ENDINGS:
         names = [first] * (ending.lower() == ".exe") + [stem, f"{stem}.sh", f"{stem}.out"]
-    in_folder = ending.lower() in _WINDOWS_ENDINGS and os.path.isfile(program.folder / first)
+    in_folder = ending.lower() in _NOT_OUR_ENDINGS and os.path.isfile(program.folder / first)
     for name in names:
-        if found := _own_program(program, program.folder / name):
+        if found := _own_program(program, with_ending(program.folder / name)):
             return (*found, *rest)
-        if "/" not in name and not in_folder and shutil.which(name):
+        if not is_path(name) and not in_folder and on_path(name):
             mend = is_shell(name) and rest and _may_read(program, program.folder / rest[0])
             mended = mend and through_shell([name], program.folder / rest[0])
             return (*mended, *rest[1:]) if mended else (name, *rest)
@@ -111,7 +122,7 @@ def _executable(program: Program, words: Sequence[str]) -> Sequence[str]:
 def _own_program(program: Program, path: Path) -> list[str] | None:
     if not _may_read(program, path):
         return [str(path)] if runs_here(path) else None
-    if path.suffix.lower() in _WINDOWS_ENDINGS[1:] and not first_line(path):
+    if path.suffix.lower() in _NOT_OUR_ENDINGS[1:] and not first_line(path):
         return None
     return command_of(path) if is_program(path) or (path.suffix == ".sh" and path.is_file()) else None
 
@@ -130,11 +141,14 @@ def _why_not(program: Program, word: str) -> str:
                 f"{start} {plain(path.name)} was compiled for {built_for(path)}. "
                 f"Put its sources in the folder, with a `build` in bot.toml.{advice}"
             )
-    if word.lower().endswith(_WINDOWS_ENDINGS[1:]) or word.lower() in ("cmd", "cmd.exe", "powershell"):
+    if WINDOWS and os.path.isfile(local):
+        return f"{start} {plain(str(local))} is no .exe, .bat or .cmd file. Name the program that runs it."
+    shell = not WINDOWS and word.lower() in ("cmd", "cmd.exe", "powershell")
+    if shell or word.lower().endswith(_NOT_OUR_ENDINGS[1:]):
         return f"{start} {quote(word, 200)} is for Windows. Put its command in bot.toml, or in a .sh file."
     if os.path.isfile(local):
         return f"{start} {plain(str(local))} is not executable (chmod +x)."
-    if "/" in word:
+    if is_path(word):
         return f"{start} there is no file {quote(word, 200)}.{advice}"
     return f"{program.name} needs {quote(word)}, which is not installed or not on the PATH." + (
         advice or f" Install {plain(word)} and try again."

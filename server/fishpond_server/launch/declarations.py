@@ -196,7 +196,11 @@ class _Reader:
         with suppress(ValueError):
             name = name or parse_wheel_filename(re.split(r"[/\\]", place)[-1])[0]
         if place.startswith("file:") or "://" not in place:
-            text = unquote(re.sub(r"^file:(//)?|#.*", "", place)) if place.startswith("file:") else place
+            text = (
+                unquote(re.sub(r"^file:(//)?(/(?=[A-Za-z]:))?|#.*", "", place))
+                if place.startswith("file:")
+                else place
+            )
             path = respelled(
                 Path(os.path.normpath(folder / os.path.expanduser(re.sub(r"\[.*\]$", "", text))))
             )

@@ -9,7 +9,7 @@ from pathlib import Path
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import plain, quote
 
-from .executables import head
+from .executables import WINDOWS, head
 from .spelling import folded, is_inside
 from .versions import files_in
 
@@ -51,7 +51,8 @@ _CAUSES = {
 def diagnose(output: str, folder: Path) -> str:
     """A sentence or two with the cause and the fix, or nothing."""
     lines = output.splitlines()[-30:]
-    if found := _misspelled([line for line in lines if _NOT_FOUND.search(line)], folder):
+    # What is wrong with such a name is wrong only on other systems.
+    if not WINDOWS and (found := _misspelled([line for line in lines if _NOT_FOUND.search(line)], folder)):
         return found
     # A shell begins its complaints with the script and the line.
     for name in sorted(set(re.findall(r"(?m)^([\w./-]+\.(?:ba)?sh): (?:line )?\d+:", "\n".join(lines)))):

@@ -5,10 +5,13 @@ import re
 from collections.abc import Collection
 
 from .confinement import ResourceLimits
+from .executables import WINDOWS
 
 _POSTGRES = ("PGPASSWORD", "PGPASSFILE", "PGSSLPASSWORD", "PGSERVICEFILE")
 # make and sudo copy a whole command line into a variable.
 _TELLING = re.compile(r"--seed\b|postgres(ql)?://|\bpassword\s*=", re.IGNORECASE)
+# Unbuffered, or what a Python bot printed is lost when it is stopped. Windows' own encoding has no ♥.
+_DEFAULTS = {"PYTHONUNBUFFERED": "1"} | ({"PYTHONIOENCODING": "utf-8"} if WINDOWS else {})
 
 
 def environment(own: Collection[str], secrets: Collection[str]) -> dict[str, str]:
@@ -24,9 +27,9 @@ def environment(own: Collection[str], secrets: Collection[str]) -> dict[str, str
             return any(secret in value for secret in secrets)
         return len(value) >= 4 and value in secrets
 
-    # Unbuffered, or what a Python bot printed is lost when it is stopped.
-    ours = {"PYTHONUNBUFFERED": "1"} | {k: v for k, v in os.environ.items() if not tells(k, v)}
-    return ours | as_variables(own)
+    ours = _DEFAULTS | {k: v for k, v in os.environ.items() if not tells(k, v)}
+    # Windows takes Path and PATH for one variable, and Python has ours in capitals.
+    return ours | {name.upper() if WINDOWS else name: value for name, value in as_variables(own).items()}
 
 
 def as_variables(settings: Collection[str]) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Starting a bot's own program, even if it came from Windows or macOS, or out of an archive."""
+"""Starting a bot's own program, even if it came from another system, or out of an archive."""
 
 import os
 import re
@@ -12,7 +12,10 @@ _MACH_O = (b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 _SYSTEMS = {b"\x7fELF": "Linux", b"MZ\x90\x00": "Windows", b"MZx\x00": "Windows"} | dict.fromkeys(
     _MACH_O, "macOS"
 )
-_HERE = "macOS" if sys.platform == "darwin" else "Linux"
+WINDOWS = sys.platform == "win32"
+_HERE = {"darwin": "macOS", "win32": "Windows"}.get(sys.platform, "Linux")
+#: What Windows can start, and adds to a name that has none of them.
+_ENDINGS = (".com", ".exe", ".bat", ".cmd")
 _SHELLS = ("sh", "bash", "dash", "zsh", "ksh")
 _BOM = b"\xef\xbb\xbf"
 # Linux takes no longer argument.
@@ -37,8 +40,33 @@ def is_foreign(path: Path) -> bool:
     return built_for(path) not in (None, _HERE)
 
 
+def is_executable(path: Path) -> bool:
+    """Whether a file has the execute bit. Windows has none, so there it is whether it would be given one."""
+    if WINDOWS:
+        return path.suffix.lower() in _ENDINGS or bool(built_for(path) or first_line(path))
+    return os.access(path, os.X_OK)
+
+
 def runs_here(path: Path) -> bool:
-    return os.path.isfile(path) and os.access(path, os.X_OK) and not is_foreign(path)
+    return os.path.isfile(path) and is_executable(path) and not is_foreign(path)
+
+
+def with_ending(path: Path) -> Path:
+    """On Windows, bot.exe for bot and gradlew.bat for gradlew, if that file is there."""
+    endings = _ENDINGS if WINDOWS and path.suffix.lower() not in _ENDINGS else ()
+    return next(filter(os.path.isfile, (Path(f"{path}{ending}") for ending in endings)), path)
+
+
+def on_path(name: str) -> bool:
+    """Whether a command may begin with this name."""
+    if not WINDOWS:
+        return bool(shutil.which(name))
+    found = (with_ending(Path(folder.strip('"'), name)) for folder in os.get_exec_path() if folder)
+    path = next((path for path in found if path.suffix.lower() in _ENDINGS and os.path.isfile(path)), None)
+    # Where Python is not installed, Windows has a python.exe there that only offers to install it.
+    stub = path and path.parent.name == "WindowsApps" and path.stem.lower().startswith("python")
+    # windows_reaper.py does the work of `env`.
+    return name == "env" or bool(path and not stub)
 
 
 def is_program(path: Path) -> bool:
@@ -61,16 +89,21 @@ def is_shell(word: str) -> bool:
 
 def command_of(path: Path) -> list[str]:
     """The words that start a program of the bot's."""
-    if built_for(path) == _HERE and not os.access(path, os.X_OK):
+    if built_for(path) == _HERE and not is_executable(path):
         with suppress(OSError):
             path.chmod(path.stat().st_mode | stat.S_IXUSR)
     interpreter = first_line(path) or (["sh"] if path.suffix.lower() == ".sh" else [])
     if not interpreter:
         return [str(path)]
     # As #!/opt/homebrew/bin/python3 is.
-    moved = os.path.isabs(interpreter[0]) and not os.path.exists(interpreter[0])
-    if moved and shutil.which(name := os.path.basename(interpreter[0])):
+    moved = interpreter[0].startswith("/") and not os.path.exists(interpreter[0])
+    if moved and on_path(name := os.path.basename(interpreter[0])):
         interpreter[0] = name
+    if WINDOWS:
+        # Its Python has no python3.exe.
+        if os.path.basename(interpreter[0]).startswith("python") and not on_path(interpreter[0]):
+            interpreter[0] = "python" if on_path("python") else sys.executable
+        return [*interpreter, path.as_posix()]
     if is_shell(interpreter[0]) and (mended := through_shell(interpreter, path)):
         return mended
     sound = re.match(rb"#![^\r\n]*\n", head(path)) and os.access(path, os.X_OK) and not moved

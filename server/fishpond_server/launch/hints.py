@@ -4,6 +4,8 @@ import os
 import shlex
 from pathlib import Path
 
+from ..system.shell import for_shell
+
 # What people hand in that holds a bot, and is not one as it stands.
 _PACKED = dict.fromkeys((".zip", ".tar", ".gz", ".tgz", ".rar", ".7z"), "is an archive. Unpack it.") | {
     ".ipynb": "is a notebook. Save its code as a .py file.",
@@ -36,7 +38,7 @@ def about_file(path: Path, shown: str) -> str:
         return f"{shown} {packing}"
     advice = "Put it in a folder with a bot.toml that says how to `build` and `run` it."
     if tool := RUN_BY.get(path.suffix.lower()):
-        command = shlex.quote(f"{tool} {shlex.quote(shown)}")
+        command = for_shell([f"{tool} {for_shell([shown])}"])
         advice = f"Give the whole command, {command}, or put it in a folder with a bot.toml."
     return f"{shown} is not a .py file and is not executable. {advice}"
 

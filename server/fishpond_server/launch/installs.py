@@ -15,8 +15,9 @@ from .command import run_command
 from .confinement import HostError, blame
 from .dependencies import Dependencies
 from .environment import environment
+from .executables import WINDOWS
 from .folder_lock import folder_lock
-from .interpreters import dependencies_of, package_folders, python_for
+from .interpreters import dependencies_of, package_folders, packages_in, python_for, python_in
 from .output import Tail
 from .program import Program
 from .sandbox.installing import run_installer
@@ -45,8 +46,9 @@ async def install(program: Program, secrets: Collection[str], say: Callable[[str
             count = counted(len(dependencies.requirements) or 1, "package")
             say(f"Installing {count} for {program.name}...")
             # Whatever is there was left by an install that failed or was interrupted.
-            await trio.to_thread.run_sync(venv.EnvBuilder(clear=True, symlinks=True).create, folder)
-            (packages,) = folder.glob("lib/*/site-packages")
+            await trio.to_thread.run_sync(venv.EnvBuilder(clear=True, symlinks=not WINDOWS).create, folder)
+            packages = packages_in(folder)
+            assert packages
             await _fetch(program, folder, secrets, say, failed)
             # Only now, so that the installer takes none of our packages for the bot's.
             (packages / "~fishpond.pth").write_text("".join(f"{path}\n" for path in package_folders()))
@@ -115,7 +117,7 @@ def _write_request(dependencies: Dependencies, folder: Path) -> list[str]:
         # A package may itself depend on fishpond, which no index has.
         "overrides": ['fishpond; sys_platform == "none"'],
     }
-    options = ["--python", str(folder / "bin/python"), "--no-progress", "--color", "never"]
+    options = ["--python", str(python_in(folder)), "--no-progress", "--color", "never"]
     for name, content in files.items():
         if content:
             (folder / f"{name}.txt").write_text("".join(f"{line}\n" for line in content), "utf-8", "replace")

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import site
 import sys
 from collections.abc import Iterable, Iterator, Mapping
@@ -25,9 +24,10 @@ from fishpond_bots.loading.imports import read_sources
 
 from .build_cache import cache_folder
 from .dependencies import Dependencies
-from .executables import runs_here
+from .executables import WINDOWS, head, on_path, runs_here, with_ending
 from .program import Program
 from .python_command import python_command
+from .spelling import is_path
 
 _OUR_VERSION = sys.version_info[:2]
 _OLDEST_FOR_KIT = (3, 11)
@@ -50,20 +50,28 @@ OURS = Python("ours", sys.executable)
 def python_for(program: Program) -> Python:
     command, dependencies = python_command(program.run, program.folder), dependencies_of(program)
     named = command.interpreter if command else ""
-    if "/" in named and runs_here(program.folder / named):
-        return Python("named", str(program.folder / named))
-    on_path = bool(named) and "/" not in named and bool(shutil.which(named))
-    if on_path and named not in ("py", "python", "python3", "python{}.{}".format(*_OUR_VERSION)):
+    if is_path(named) and runs_here(path := with_ending(program.folder / named)):
+        return Python("named", str(path))
+    found = bool(named) and not is_path(named) and on_path(named)
+    if found and named not in ("py", "python", "python3", "python{}.{}".format(*_OUR_VERSION)):
         return Python("named", named)
     if command or dependencies:
         for name in (".venv", "venv", "env"):
             if _suits(program.folder / name, dependencies, command and command.script):
-                return Python("venv", str(program.folder / name / "bin/python"))
+                return Python("venv", str(python_in(program.folder / name)))
     if dependencies:
         if _meet(dependencies, _our_packages()):
             return OURS
-        return Python("cached", str(cache_folder() / "environments" / _key(dependencies) / "bin/python"))
-    return Python("named", named) if on_path and not program.confinement.sandbox else OURS
+        return Python("cached", str(python_in(cache_folder() / "environments" / _key(dependencies))))
+    return Python("named", named) if found and not program.confinement.sandbox else OURS
+
+
+def python_in(venv: Path) -> Path:
+    return venv / ("Scripts/python.exe" if WINDOWS else "bin/python")
+
+
+def packages_in(venv: Path) -> Path | None:
+    return max(venv.glob("Lib/site-packages" if WINDOWS else "lib/python3.*/site-packages"), default=None)
 
 
 def dependencies_of(program: Program) -> Dependencies:
@@ -98,10 +106,17 @@ def not_in(folders: list[str], modules: Iterable[str]) -> set[str]:
 
 def _suits(venv: Path, dependencies: Dependencies, script: Path | None) -> bool:
     """Whether a folder is a virtual environment that works here, and has what the bot needs."""
-    if not (os.path.isfile(venv / "pyvenv.cfg") and runs_here(venv / "bin/python")):
+    if not (os.path.isfile(venv / "pyvenv.cfg") and runs_here(python_in(venv))):
         return False
-    packages = max(venv.glob("lib/python3.*/site-packages"), default=None)
+    packages = packages_in(venv)
     found = packages and re.fullmatch(r"python3\.(\d+)t?", packages.parent.name)
+    if WINDOWS:
+        # The folder's name has no version, and python.exe is there even if it came from another machine.
+        settings = head(venv / "pyvenv.cfg", 4096).decode(errors="replace")
+        home = re.search(r"(?m)^home *= *(.*\S)", settings)
+        found = (
+            re.search(r"(?m)^version\w* *= *3\.(\d+)", settings) if home and os.path.isdir(home[1]) else None
+        )
     if not (packages and found) or (3, int(found[1])) < _OLDEST_FOR_KIT or venv.samefile(sys.prefix):
         return False
     installed = _installed([str(packages)])
@@ -162,7 +177,7 @@ def _key(dependencies: Dependencies) -> str:
     changes = []
     for line in dependencies.origins:
         if found := re.search(r"file://(\S+)", line):
-            path = Path(unquote(found[1]))
+            path = Path(re.sub(r"^/(?=[A-Za-z]:)", "", unquote(found[1])))
             with suppress(OSError):
                 files = [path] if path.is_file() else [*path.glob("*.whl"), *path.glob("**/*.py")]
                 changes += [

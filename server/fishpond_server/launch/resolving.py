@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
@@ -17,16 +16,17 @@ from fishpond_protocol.errors import UserError
 from fishpond_protocol.wire.names import NAME_RULE, VERSION_RULE, is_name, is_version
 from fishpond_protocol.wording import plain, quote
 
+from .command_words import is_installed
 from .confinement import UNCONFINED, Confinement
 from .declarations import declared_by
 from .dependencies import Dependencies
-from .executables import first_line, head, is_program
+from .executables import first_line, head, is_executable, is_program, on_path, with_ending
 from .hints import about_file, about_folder
 from .program import Program, name_from
 from .python_command import python_command
 from .revision import at_revision
 from .sandbox.own_files import check_content, check_paths, root_of
-from .spelling import respelled
+from .spelling import CLASS_PATH_FLAGS, is_path, relative, respelled
 from .toml_file import on_disk, read_keys, split_command
 from .versions import named_files, version_of
 
@@ -102,7 +102,7 @@ def resolve_path(path: Path, confinement: Confinement = UNCONFINED) -> Program:
             return _project(settings, confinement)
         if path.name.lower() == "bot.toml":
             return _project(path, confinement)
-        if path.suffix.lower() != ".py" and not (os.access(path, os.X_OK) or is_program(path)):
+        if path.suffix.lower() != ".py" and not (is_executable(path) or is_program(path)):
             raise UserError(about_file(path, shown))
         run = (f"./{path.name}",)
         return _versioned(
@@ -161,28 +161,26 @@ def _project(path: Path, confinement: Confinement) -> Program:
 
 
 def _command_line(text: str, base: Path, confinement: Confinement) -> Program:
-    settings, words = _split_env(
-        split_command(text), lambda word: not shutil.which(base / word if "/" in word else word)
-    )
+    settings, words = _split_env(split_command(text), lambda word: not is_installed(word, base))
     if settings:
         bot = shlex.join(words) if words[1:] else words[0]
         return _with_variables(resolve_bot(bot, base, confinement), settings)
     first, *rest = _as_on_disk(words, base) or ("",)
     path = _path(first, base)
+    if is_path(first) and not os.path.isdir(path):
+        path = with_ending(path)
     if first and not rest and os.path.exists(path):
         return resolve_path(path, confinement)
-    if os.path.isfile(path) and (
-        path.suffix.lower() == ".py" or os.access(path, os.X_OK) or is_program(path)
-    ):
+    if os.path.isfile(path) and (path.suffix.lower() == ".py" or is_executable(path) or is_program(path)):
         first = str(path)
-    elif "/" in first or not (shutil.which(first) or python_command((first, *rest), base)):
+    elif is_path(first) or not (on_path(first) or python_command((first, *rest), base)):
         hint = _near(text, base) or (_near(first, base) if rest else "")
         what = f"no bot {quote(text, 200)}" + (f", and no program {quote(first, 200)}" if rest else "")
         raise UserError(f"there is {what}.{hint} {_FORMS.format(', '.join(HOUSE_VERSIONS))}")
     program = Program("bot", None, False, (first, *rest), base, confinement=confinement)
     # In `python3 minnow.py` the name is in the second word, and in `./minnow weights.bin` in the first.
     files = named_files(program.run, base)
-    if files[1:] and shutil.which(files[0].name):
+    if files[1:] and on_path(files[0].name):
         del files[0]
     return _versioned(replace(program, name=name_from((files[0] if files else path).stem)))
 
@@ -251,8 +249,9 @@ def _path(text: str, base: Path) -> Path:
 
 def _as_on_disk(words: tuple[str, ...], folder: Path) -> tuple[str, ...]:
     def respell(before: str, word: str) -> str:
-        if before in ("-cp", "-classpath", "--class-path"):
-            return word.replace(";", os.pathsep)
+        if before in CLASS_PATH_FLAGS:
+            # Either system's separator will do. The colon of a drive is none.
+            return re.sub(r";|(?<!^[A-Za-z])(?<!;[A-Za-z]):|:(?![\\/])", os.pathsep, word)
         if (found := on_disk(folder / word)) != folder / word:
             return str(found)
         # Only what looks like a file's name: `java Main` does not mean a file called main.
@@ -261,7 +260,7 @@ def _as_on_disk(words: tuple[str, ...], folder: Path) -> tuple[str, ...]:
             and not os.path.exists(found)
             and os.path.isfile(found := respelled(found))
         ):
-            return str(found) if os.path.isabs(word) else os.path.relpath(found, folder)
+            return str(found) if os.path.isabs(word) else relative(found, folder)
         return word
 
     return tuple(map(respell, ("", *words), words))
@@ -273,6 +272,7 @@ def _shown(path: Path) -> str:
 
 def _near(text: str, base: Path) -> str:
     """A hint at the house bot or the path that was meant."""
+    text = text.replace(os.sep, "/")
     start, _, tail = text.rstrip("/").rpartition("/")
     try:
         entries = os.listdir(_path(start + "/", base) if "/" in text.rstrip("/") else base)

@@ -1,7 +1,6 @@
 """A bot as it was at a git revision, checked out beside the user's work without touching it."""
 
 import os
-import shutil
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -16,6 +15,7 @@ from fishpond_protocol.wording import plain, quote
 from .build_cache import cache_folder
 from .command import run_command
 from .confinement import Confinement, HostError
+from .executables import on_path
 from .sandbox.revisions import confined_copy_of
 
 
@@ -37,7 +37,7 @@ def at_revision(path: Path, revision: str, confinement: Confinement) -> Path:
 
 
 async def copy_of(path: Path, revision: str) -> Path:
-    if not shutil.which("git"):
+    if not on_path("git"):
         raise UserError("git is not installed")
     inside = next(folder for folder in (path, *path.parents) if os.path.isdir(folder))
     root = Path(await _git(inside, "rev-parse", "--show-toplevel"))
@@ -68,6 +68,9 @@ async def _check_out(repository: Path, commit: str, copy: Path) -> list[Path]:
                 await _git(repository, *words, GIT_INDEX_FILE=f"{scratch}/index")
             # Another run may have got there first.
             with suppress(OSError):
+                # Windows renames onto no folder, not even a submodule's empty one.
+                copy.rmdir()
+            with suppress(OSError):
                 os.rename(f"{scratch}/tree", copy)
     missing = []
     if (copy / ".gitmodules").exists():
@@ -84,10 +87,10 @@ async def _check_out(repository: Path, commit: str, copy: Path) -> list[Path]:
 
 
 async def _git(folder: Path, *words: str, **variables: str) -> str:
-    """Its output, which goes by a file to keep it apart from warnings. Raises UserError."""
-    with tempfile.NamedTemporaryFile() as output:
-        command = ["/bin/sh", "-c", 'exec git "$@" >"$0"', output.name, *words]
-        async with run_command(command, folder, os.environ | variables, []) as process:
-            if await process.wait():
-                raise UserError(process.stderr_tail(1).rstrip("."))
-        return os.fsdecode(output.read()).rstrip("\n")
+    """Its output, without its warnings. Raises UserError."""
+    output = bytearray()
+    async with run_command(["git", *words], folder, os.environ | variables, []) as process:
+        process.capture = output.extend
+        if await process.wait():
+            raise UserError(process.stderr_tail(1).rstrip("."))
+    return os.fsdecode(bytes(output)).rstrip("\n")

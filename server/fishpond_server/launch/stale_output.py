@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 
-from .executables import built_for
+from .executables import built_for, with_ending
 from .program import Program
 from .spelling import is_inside
 from .versions import files_in, named_files
@@ -22,9 +22,8 @@ def age_output(program: Program) -> None:
     compiled = [
         path for path in compiled if not {"target", "node_modules"} & set(path.relative_to(folder).parts)
     ]
-    compiled += [
-        path for path in named_files(program.run, folder) if built_for(path) or path.suffix == ".jar"
-    ]
+    named = named_files([str(with_ending(folder / program.run[0])), *program.run[1:]], folder)
+    compiled += [path for path in named if built_for(path) or path.suffix == ".jar"]
     for path in compiled:
         if is_inside(path, folder):
             with suppress(OSError):

@@ -15,6 +15,7 @@ from fishpond_protocol.errors import UserError
 from .command import Process
 from .process import launch
 from .program import Program
+from .spelling import storable
 
 
 class TokenIssuer(Protocol):
@@ -166,4 +167,4 @@ class BackOff:
 
 
 def log_path(folder: Path, name: str) -> Path:
-    return folder / f"{name}.log"
+    return folder / storable(f"{name}.log")

@@ -3,7 +3,6 @@
 import codecs
 import os
 import re
-import shlex
 import sys
 import tomllib
 import unicodedata
@@ -14,7 +13,7 @@ from typing import Any, NoReturn
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import nearest, plain, quote
 
-from .spelling import with_slashes
+from .spelling import split_words, with_slashes
 
 MAX_BYTES = 2**20
 # Strings and comments. An open string runs to the end of its line, or of the file.
@@ -115,7 +114,7 @@ class Keys:
 
 def split_command(line: str) -> tuple[str, ...]:
     try:
-        words = tuple(shlex.split(with_slashes(line)))
+        words = tuple(split_words(line))
     except ValueError as error:
         raise UserError(f"{quote(line, 200)} is not a command line: {str(error).lower()}.") from None
     for word in words:

@@ -15,9 +15,10 @@ from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import plain, quote
 
 from .build_cache import BuildRecord, read_build_record, record_path, write_build_record
+from .executables import is_executable
 from .interpreters import not_in, package_folders
 from .program import Program
-from .spelling import respelled
+from .spelling import CLASS_PATH_FLAGS, relative, respelled
 
 MAX_FILES = 200_000
 MAX_LINKED_FILES = 20_000
@@ -55,15 +56,20 @@ def version_of(program: Program) -> str:
 
 
 def _version(program: Program, sources: Iterable[Path], record: BuildRecord) -> str:
-    files, made = {os.path.relpath(path, program.folder): digest(path) for path in sources}, record.made
+    files, made = {relative(path, program.folder): digest(path) for path in sources}, record.made
     counted = sorted(f"{Path(path).name} {held}" for path, held in files.items() if made.get(path) != held)
-    words = [
-        os.path.basename(word) if word.startswith(("/", "./")) else word
-        for word in (*program.build, "", *program.run)
-    ]
+    command = (*program.build, "", *program.run)
+    words = list(map(_portable, ("", *command), command))
     # Left out when there are none, so that such a bot keeps the version that it has always had.
     variables = [sorted(program.env)] if program.env else []
     return sha256(ascii([words, counted, *variables]).encode()).hexdigest()[:10]
+
+
+def _portable(before: str, word: str) -> str:
+    """A word of a command, as it is wherever the bot is kept."""
+    if before in CLASS_PATH_FLAGS:
+        word = word.replace(os.pathsep, ":")
+    return os.path.basename(word) if word.startswith(("/", "./")) or os.path.isabs(word) else word
 
 
 def source_files(program: Program) -> set[Path]:
@@ -82,11 +88,9 @@ def _sources(program: Program) -> tuple[set[Path], set[Path]]:
     files = {path for path in in_run if not program.build or is_source(path)}
     if program.build:
         # What `run` starts, or anything else executable, is the build's output.
-        files = {
-            path for path in files if _OUTPUT_FOLDERS.isdisjoint(Path(os.path.relpath(path, folder)).parts)
-        }
+        files = {path for path in files if _OUTPUT_FOLDERS.isdisjoint(Path(relative(path, folder)).parts)}
         in_build = set(named_files(program.build, folder)).difference(in_run)
-        files |= {path for path in in_build if is_source(path) or not os.access(path, os.X_OK)}
+        files |= {path for path in in_build if is_source(path) or not is_executable(path)}
     by_module = "-m" in program.run
     if "-m" in program.run[:-1]:
         module = program.run[program.run.index("-m") + 1]
@@ -200,7 +204,7 @@ class SavedFiles:
 def note_made(program: Program, paths: Iterable[Path]) -> None:
     """These files don't count toward the version, until something else changes them."""
     made = {
-        os.path.relpath(path, program.folder): digest(path)
+        relative(path, program.folder): digest(path)
         for path in paths
         if os.path.isfile(path) and os.access(path, os.R_OK)
     }
@@ -224,7 +228,7 @@ def _matching(pattern: str, folder: Path, links: list[Path]) -> set[Path]:
     if not matches:
         # As it would be read on Windows.
         fixed, *rest = re.split(r"/(?=[^/]*[*?[])", "./" + pattern.replace("\\", "/"), maxsplit=1)
-        start = escape(os.path.relpath(respelled(folder / fixed), folder))
+        start = escape(relative(respelled(folder / fixed), folder))
         matches = glob(os.path.join(start, *rest), root_dir=folder, recursive=True)
     for found in matches:
         path = folder / found

@@ -77,9 +77,11 @@ class _Job:
             _kernel.SetInformationJobObject(self._handle, _EXTENDED_LIMITS, byref(limits), sizeof(limits))
         )
 
-    def start(self, line: str) -> "subprocess.Popen[bytes]":
+    def start(self, program: str, line: str) -> "subprocess.Popen[bytes]":
         # Suspended, so that it starts nothing before it is in the job.
-        child = subprocess.Popen(line, stdin=subprocess.DEVNULL, creationflags=_CREATE_SUSPENDED)
+        child = subprocess.Popen(
+            line, executable=program, stdin=subprocess.DEVNULL, creationflags=_CREATE_SUSPENDED
+        )
         try:
             process = c_void_p(_checked(_kernel.OpenProcess(_PROCESS_ACCESS["adopt"], False, child.pid)))
             _checked(_kernel.AssignProcessToJobObject(self._handle, process))
@@ -128,8 +130,8 @@ def _bytes_used(pid: int) -> int:
     return int(min(memory.resident, memory.private))
 
 
-def _command_line(words: list[str]) -> str:
-    """Raises OSError or ValueError."""
+def _command_line(words: list[str]) -> tuple[str, str]:
+    """The file to start, and its whole command line. Raises ValueError."""
     # Windows has no `env` program.
     while words[0] == "env" and words[1:]:
         name, equals, value = words.pop(1).partition("=")
@@ -139,17 +141,20 @@ def _command_line(words: list[str]) -> str:
             words[0] = name
     words = [_find(words[0]), *words[1:]]
     if not words[0].lower().endswith(_ENDINGS[2:]):
-        return subprocess.list2cmdline(words)
+        return words[0], subprocess.list2cmdline(words)
     # Only cmd runs a batch file. It expands a variable once, so a % in this one's value stays as it is.
     os.environ["FISHPOND_COMMAND"] = " ".join(map(_for_batch_file, words))
     cmd = os.path.join(os.environ.get("SYSTEMROOT", r"C:\Windows"), "System32", "cmd.exe")
-    return f'"{cmd}" /d /e:on /v:off /s /c "%FISHPOND_COMMAND%"'
+    return cmd, f'"{cmd}" /d /e:on /v:off /s /c "%FISHPOND_COMMAND%"'
 
 
 def _find(word: str) -> str:
     """Windows itself would look first beside this Python, and only for an .exe."""
     names = [word] if word.lower().endswith(_ENDINGS) else [word + ending for ending in _ENDINGS]
-    for folder in [""] if os.path.dirname(word) else filter(None, os.get_exec_path()):
+    is_path = bool(os.path.dirname(word))
+    # `go build -o bot` gives a program no ending.
+    names += [word] * is_path
+    for folder in [""] if is_path else filter(None, os.get_exec_path()):
         for name in names:
             if os.path.isfile(path := os.path.join(folder.strip('"'), name)):
                 return os.path.abspath(path)
@@ -158,8 +163,9 @@ def _find(word: str) -> str:
 
 def _for_batch_file(word: str) -> str:
     """Quoted so that cmd reads none of it as a command."""
-    if re.search("[\r\n]", word):
-        raise ValueError("a batch file can take no line break in an argument")
+    # No quotes hold these: a batch file that passes its arguments on with `call` expands them again.
+    if re.search(r"[\r\n]|%\w+(:.*)?%", word):
+        raise ValueError("a batch file can take no line break and no %VARIABLE% in an argument")
     if re.fullmatch(r"[\w#$*+./:?@\\-]+", word):
         return word
     # A doubled quote keeps the rest inside quotes. Backslashes are doubled for the program that gets it next.
@@ -173,7 +179,7 @@ def main(parent: socket.socket, memory_mb: int, tasks: int, command: list[str]) 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     try:
         job = _Job()
-        child = job.start(_command_line(list(command)))
+        child = job.start(*_command_line(list(command)))
     except (OSError, ValueError) as error:
         why = getattr(error, "strerror", None) or error
         os.write(2, f"can't run {command[0]}: {why}\n".encode(errors="replace"))

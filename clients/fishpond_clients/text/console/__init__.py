@@ -4,12 +4,12 @@ import os
 import sys
 from contextlib import AbstractContextManager
 
+from ...terminal import can_fill_screen
 from .interface import Console
 
 
 def open_console(plain: bool) -> AbstractContextManager[Console]:
-    terminal = sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()
-    if terminal and not plain and os.environ.get("TERM", "dumb") not in ("dumb", "unknown", ""):
+    if not plain and can_fill_screen():
         from .screen import Screen
 
         return Screen(has_symbols())
@@ -21,6 +21,10 @@ def open_console(plain: bool) -> AbstractContextManager[Console]:
 def has_symbols() -> bool:
     # In the C locale Python writes UTF-8 anyway, but the terminal has not said that it can show it.
     env = os.environ
-    guessed = sys.flags.utf8_mode and not (env.get("PYTHONUTF8") or env.get("PYTHONIOENCODING"))
+    guessed = (
+        os.name == "posix"
+        and sys.flags.utf8_mode
+        and not (env.get("PYTHONUTF8") or env.get("PYTHONIOENCODING"))
+    )
     locale = env.get("LC_ALL") or env.get("LANG") or ("C" if sys.stdout.isatty() else "")
     return "utf" in (sys.stdout.encoding or "").lower() and not (guessed and locale in ("C", "POSIX"))

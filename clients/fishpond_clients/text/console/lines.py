@@ -1,11 +1,11 @@
 """The console of a pipe, a file or a screen reader: plain lines, with no pauses and no escape codes."""
 
 import codecs
-import os
 import re
 import sys
 from collections import deque
 from collections.abc import Callable
+from io import RawIOBase
 from itertools import groupby
 from select import select
 from time import monotonic
@@ -15,6 +15,7 @@ from fishpond_protocol.game.board import Board
 from fishpond_protocol.game.narration import cards_text, rank_text
 from fishpond_protocol.wording import counted, plain
 
+from ...terminal import open_input
 from .interface import Line, Prompt, Seating
 
 # The rest of a longer line is dropped. No move comes near it.
@@ -28,8 +29,8 @@ class Lines:
 
     def __init__(self, symbols: bool) -> None:
         self.symbols = symbols
-        self._input = _Input(0) if sys.stdin else _Input(None)
         self._typed = bool(sys.stdin and sys.stdin.isatty())
+        self._input = _Input(open_input() if sys.stdin else None)
         self._board: Board | None = None
         self._described: Board | None = None
         self._prompt = Prompt("")
@@ -127,27 +128,27 @@ def describe_board(board: Board, symbols: bool) -> list[str]:
 
 
 class _Input:
-    """Lines from a descriptor, however the file was saved. None marks the end."""
+    """Lines from a file, however the file was saved. None marks the end."""
 
-    def __init__(self, descriptor: int | None) -> None:
-        self.lines: deque[str | None] = deque([None] if descriptor is None else [])
-        self._descriptor = descriptor
+    def __init__(self, file: RawIOBase | None) -> None:
+        self.lines: deque[str | None] = deque([None] if file is None else [])
+        self._file = file
         self._decoder: codecs.IncrementalDecoder | None = None
         self._head = b""
         self._partial = ""
         self._after_return = False
 
     def descriptors(self) -> list[int]:
-        return [] if self.lines or self._descriptor is None else [self._descriptor]
+        return [] if self.lines or self._file is None else [self._file.fileno()]
 
     def fill(self) -> None:
-        for descriptor in select(self.descriptors(), [], [], 0)[0]:
+        if self._file and not self.lines and select([self._file], [], [], 0)[0]:
             try:
-                data = os.read(descriptor, 4096)
-            except BlockingIOError:
-                return
+                data = self._file.read(4096)
             except OSError:
                 data = b""
+            if data is None:
+                return
             text = self._decode(data)
             if text:
                 # The two halves of a CRLF may come in different reads.

@@ -4,7 +4,7 @@ It draws and edits in a thread of its own, so that it stays alive while the game
 """
 
 import os
-import signal
+import socket
 import sys
 import threading
 from collections import deque
@@ -27,6 +27,7 @@ from prompt_toolkit.styles import Style
 from fishpond_protocol.game.board import Board
 from fishpond_protocol.wording import plain
 
+from ...terminal import interrupt_main_thread
 from . import drawing
 from .drawing import Row
 from .interface import Line, Prompt, Seating
@@ -50,8 +51,8 @@ class Screen(Completer):
         self._kept: list[str] = []
         self._warnings: list[str] = []
         self._typed: deque[str | None] = deque()
-        self._wake_read, self._wake_write = os.pipe()
-        os.set_blocking(self._wake_read, False)
+        self._wake_read, self._wake_write = socket.socketpair()
+        self._wake_read.setblocking(False)
         self._running = threading.Event()
         self._failure: Exception | None = None
         self._buffer = Buffer(
@@ -79,8 +80,8 @@ class Screen(Completer):
             with suppress(RuntimeError):
                 loop.call_soon_threadsafe(lambda: self._app.is_running and self._app.exit())
         self._thread.join()
-        os.close(self._wake_read)
-        os.close(self._wake_write)
+        self._wake_read.close()
+        self._wake_write.close()
         # The terminal may be gone.
         with suppress(OSError):
             for line in self._warnings[-60:]:
@@ -128,11 +129,11 @@ class Screen(Completer):
         self._kept = lines
 
     def descriptors(self) -> list[int]:
-        return [self._wake_read]
+        return [self._wake_read.fileno()]
 
     def read(self, wanted: Callable[[str | None], bool]) -> str | None:
         try:
-            os.read(self._wake_read, 1)
+            self._wake_read.recv(1)
         except BlockingIOError:
             return None
         if (line := self._typed.popleft()) is None:
@@ -158,7 +159,7 @@ class Screen(Completer):
 
     def _submit(self, line: str | None) -> None:
         self._typed.append(line)
-        os.write(self._wake_write, b".")
+        self._wake_write.send(b".")
 
     def _accept(self, buffer: Buffer) -> bool:
         closing = self._page and not buffer.text.strip()
@@ -176,8 +177,7 @@ class Screen(Completer):
 
         @keys.add("c-c")
         def interrupt(event: KeyPressEvent) -> None:
-            # As a signal, so that it also cuts short a wait for the network.
-            signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
+            interrupt_main_thread()
 
         @keys.add("c-d", filter=Condition(lambda: not self._buffer.text))
         def end_input(event: KeyPressEvent) -> None:
