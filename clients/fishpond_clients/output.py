@@ -1,14 +1,38 @@
-"""Notices and plain tables, for a terminal or a pipe."""
+"""Notices, plain tables and cells of a CSV, for a terminal or a pipe."""
 
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
+from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import plain
 
 
 def say(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def writing_whole(what: str) -> Iterator[None]:
+    """Around the printing of a file. Raises UserError if it can't all be written, as on a full disk."""
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        # Or Python would try the rest again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise UserError(f"{what} is not whole: {error.strerror}.") from None
+
+
+def inert(value: object) -> object:
+    """Text that a spreadsheet will not run as a formula."""
+    if not isinstance(value, str):
+        return str(value).lower() if isinstance(value, bool) else value
+    text = plain(" ".join(value.splitlines()))
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 def print_columns(columns: Mapping[str, Sequence[str]], dim: Sequence[bool] = ()) -> None:

@@ -8,10 +8,11 @@ from itertools import chain, count
 from typing import Any
 
 from fishpond_protocol.game.events import FORFEIT_CAUSES
-from fishpond_protocol.wording import plain
 from fishpond_server.ladder.results import Results
 from fishpond_server.ratings.rows import Standing
 from fishpond_server.ratings.standings import Ladder
+
+from .output import inert
 
 _CSV_KEYS = ("rank", "name", "version", "latest", "rating", "low", "high", "matches", "wins", "shared_wins")
 _CSV_KEYS_AFTER = ("win_rate", "ms_per_move", "group", "close_to", "forfeits")
@@ -38,7 +39,7 @@ def as_csv(
     causes = [f"forfeits_{cause}" for cause in FORFEIT_CAUSES]
     keys = ["game", "players", *_CSV_KEYS, *_CSV_KEYS_AFTER, *causes, "benched", *_CSV_KEYS_LAST]
     keys += _CSV_KEYS_OF_ENTRY
-    titles = distinct_titles([str(_inert(title)) for title in run.roster_columns], keys)
+    titles = distinct_titles([str(inert(title)) for title in run.roster_columns], keys)
     writer = csv.DictWriter(text, [*keys, *titles], extrasaction="ignore", lineterminator="\n")
     writer.writeheader()
     reasons = _reasons(benched)
@@ -62,7 +63,7 @@ def as_csv(
         for name, version, reason in benched
         if (name.lower(), version) not in ranked
     ]
-    writer.writerows({key: _inert(value) for key, value in row.items()} for row in _joined(rows, run, titles))
+    writer.writerows({key: inert(value) for key, value in row.items()} for row in _joined(rows, run, titles))
     return text.getvalue()
 
 
@@ -97,11 +98,3 @@ def _who(row: Standing) -> tuple[str, str | None]:
 
 def _reasons(benched: Sequence[tuple[str, str | None, str]]) -> dict[tuple[str, str | None], str]:
     return {(name.lower(), version): reason for name, version, reason in benched}
-
-
-def _inert(value: object) -> object:
-    """Text that a spreadsheet will not run as a formula."""
-    if not isinstance(value, str):
-        return str(value).lower() if isinstance(value, bool) else value
-    text = plain(" ".join(value.splitlines()))
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -3,11 +3,7 @@
 It can be run while a server writes. Names' tokens and bans are not included: see fishpond backup.
 """
 
-import os
-import sys
 from argparse import Namespace
-
-from fishpond_protocol.errors import UserError
 
 from .options import Parser, add_db
 
@@ -22,14 +18,8 @@ def run(args: Namespace) -> None:
     from fishpond_server.store import open_store
     from fishpond_server.store.export import line_of
 
-    with open_store(args.db) as store:
-        try:
-            for record in store.records():
-                print(line_of(record))
-            sys.stdout.flush()
-        except BrokenPipeError:
-            raise
-        except OSError as error:
-            # Or Python would try the rest again as it exits.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            raise UserError(f"the export is not whole: {error.strerror}.") from None
+    from ..output import writing_whole
+
+    with open_store(args.db) as store, writing_whole("the export"):
+        for record in store.records():
+            print(line_of(record))
