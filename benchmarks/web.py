@@ -82,7 +82,7 @@ def browse(address, visitors, pause, kinds, until):
 def time_moves(served, address, pages, seconds, at_once):
     audiences = {
         "nobody": (0, 0, []),
-        "40 on the standings, every 2 s": (40, 2, [["/"]]),
+        "40 on the standings, every 2 s": (40, 2, [["/?update="]]),
         "8 crawling every page, no pause": (8, 0, list(pages.values())),
         "32 reloading one page, no pause": (32, 0, [["/"]]),
     }

@@ -19,7 +19,6 @@ import trio
 import trustme
 
 from fishpond_protocol.game.cards import CARDS
-from fishpond_protocol.game.narration import card_text
 from fishpond_protocol.game.variants import GAMES
 from fishpond_server.net.listener import listen, url_of
 from fishpond_server.store import open_store
@@ -28,7 +27,7 @@ from fishpond_server.web.http import open_web
 from tests.rig.client import Client
 from tests.rig.command import fishpond, serve
 from tests.rig.mixed_records import mixed_records
-from tests.rig.pages import Duo, fill, get, web
+from tests.rig.pages import Duo, cards_in, fill, get, kill, web
 from tests.rig.processes import until
 from tests.rig.records import played
 
@@ -121,11 +120,6 @@ def test_pages_are_read_only_compressed_and_not_sent_twice(site):
     assert get(site, "/", Accept_Encoding="gzip;q=0").data == page.data
     assert get(site, "/", If_None_Match=page.headers["ETag"])[::2] == (304, b"")
     assert get(site, "/", "HEAD")[::2] == (200, b"")
-
-
-def cards_in(text):
-    text = text.encode().decode("unicode_escape") if "\\u26" in text else text
-    return {card for card in CARDS if re.search(rf"\b{card}\b", text) or card_text(card) in text}
 
 
 def everything_about(served, match):
@@ -330,13 +324,7 @@ def test_the_pages_say_when_their_server_is_frozen_and_end_with_it(tmp_path):
     with serve(tmp_path, "--http", 0, "--no-house") as served:
         served.process.send_signal(signal.SIGSTOP)
         assert get(served.web, "/healthz").status == 503
-        served.process.kill()
-
-        def refused():
-            with socket.socket() as sock:
-                return sock.connect_ex(("127.0.0.1", int(served.web.rpartition(":")[2])))
-
-        until(refused)
+        kill(served)
 
 
 def test_a_game_of_a_later_version_is_left_out_with_a_note(tmp_path):
@@ -351,3 +339,33 @@ def test_a_game_of_a_later_version_is_left_out_with_a_note(tmp_path):
             200
         ] * 4
         assert "needs a later version" in get(site, "/matches/later").text
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "kind", "status"),
+    [
+        ("/play/story", b"[", "application/json", 400),
+        ("/play/story", b"[" * 100_000, "application/json", 400),
+        ("/play/hint", b'{"start": 1}', "application/json", 400),
+        ("/play/hint", b" " * 270_000, "application/json", 413),
+        ("/play/qr", b'{"link": "x"}', "text/plain", 415),
+        ("/play/nothing", b"{}", "application/json", 404),
+    ],
+    ids=range(6),
+)
+def test_a_bad_request_of_a_players_page_is_refused(served, path, body, kind, status):
+    answer = get(served.web, path, "POST", body, Content_Type=kind)
+    assert (answer.status, list(answer.json())) == (status, ["error"])
+    assert "Traceback" not in served.log()
+
+
+def test_a_sentence_says_whether_the_lead_is_real(tmp_path):
+    def wins(first, winner, loser, times):
+        return [played(first + n, (winner, loser), forfeit=(1, "resign", 0)) for n in range(times)]
+
+    fill(tmp_path, wins(0, "ann", "bob", 32) + wins(100, "bob", "ann", 28))
+    with web(tmp_path) as site:
+        text = " ".join(unescape(get(site, "/").text).split())
+        assert "ann's lead may be chance.</strong> These matches can't yet tell it apart from bob." in text
+        fill(tmp_path, wins(200, "ann", "bob", 50))
+        until(lambda: "ann's lead is real." in unescape(get(site, "/").text))

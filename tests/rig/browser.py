@@ -73,3 +73,46 @@ def hands_after(record, moves, hidden=()):
 
 def expect_move(page, move):
     expect(page.locator("#counter")).to_contain_text(f"Move {move} of")
+
+
+# Makes so many legal moves at random, through the page's own buttons, and skips the telling of the others'.
+AUTOPLAY = """(moves) => {
+    clearInterval(window.autoplay);
+    window.movesLeft = moves;
+    const any = (selector) => {
+        const found = document.querySelectorAll(selector);
+        return found[Math.floor(Math.random() * found.length)];
+    };
+    window.autoplay = setInterval(() => {
+        any("#skip:not([hidden])")?.click();
+        if (!window.movesLeft || !any(".what")) return;
+        any(".what").click();
+        any("#whom button").click();
+        window.movesLeft--;
+    }, 20);
+}"""
+
+
+def autoplay(page, moves=10_000):
+    page.evaluate(AUTOPLAY, moves)
+
+
+def set_up_table(page, address, name, game="go-fish", others=("memory",)):
+    """A friend's seat is "". With one, it gives the link for them."""
+    page.goto(address)
+    page.get_by_label("Your name").fill(name)
+    page.locator(f"[name=game][value={game}]").check()
+    page.get_by_role("radio", name=str(len(others) + 1), exact=True).check()
+    for number, other in enumerate(others, 2):
+        page.get_by_label(f"Player {number}").select_option(other)
+    page.locator("#deal").click()
+    if "" in others:
+        expect(page.locator("#link")).to_be_visible()
+        return page.locator("#link").input_value()
+
+
+def join_table(page, address, name):
+    page.goto(address)
+    expect(page.locator("#tables")).to_contain_text("seats free")
+    page.get_by_label("Your name").fill(name)
+    page.get_by_role("button", name="Join").click()

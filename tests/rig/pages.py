@@ -7,10 +7,13 @@ from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 from typing import NamedTuple
 
+from fishpond_protocol.game.cards import CARDS
+from fishpond_protocol.game.narration import card_text
 from fishpond_server.store import open_store
 
 from .client import move_for
 from .command import FISHPOND
+from .processes import listening, until
 
 MARKUP = "<img src=x onerror=alert(1)></script>\"'&{{7*7}}"
 
@@ -35,6 +38,11 @@ def get(site, path, method="GET", body=None, **headers):
         return Answer(response.status, response.headers, response.read())
 
 
+def cards_in(text):
+    text = text.encode().decode("unicode_escape") if "\\u26" in text else text
+    return {card for card in CARDS if re.search(rf"\b{card}\b", text) or card_text(card) in text}
+
+
 def fill(folder, records):
     with open_store(folder / "fishpond.db", create=True) as store:
         store.add(records)
@@ -51,6 +59,14 @@ def web(folder, *args):
             assert process.wait(60) == 0
         finally:
             process.kill()
+
+
+def kill(served):
+    """A server, and wait for its pages to go with it. Gives their port."""
+    served.process.kill()
+    port = int(served.web.rpartition(":")[2])
+    until(lambda: not listening(port))
+    return port
 
 
 class Duo:

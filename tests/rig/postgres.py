@@ -9,7 +9,6 @@ import pwd
 import secrets
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
 import time
@@ -19,6 +18,7 @@ from pathlib import Path
 import pytest
 
 from .command import lacking
+from .processes import free_port
 
 PASSWORD = "s3cret-pond-word"
 
@@ -39,7 +39,7 @@ class Cluster:
             [programs / "initdb", *options, "--no-locale", "--no-sync"], capture_output=True, **self._user
         )
         assert done.returncode == 0, done.stderr
-        self.port = _free_port()
+        self.port = free_port()
 
     def url(self, database="postgres"):
         return f"postgresql://pond:{PASSWORD}@127.0.0.1:{self.port}/{database}"
@@ -89,7 +89,7 @@ class Cluster:
         program = shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
         if not program:
             lacking("pgbouncer is not installed")
-        port, log = _free_port(), self._folder / "pgbouncer.log"
+        port, log = free_port(), self._folder / "pgbouncer.log"
         (self._folder / "users").write_text(f'"pond" "{PASSWORD}"\n')
         (self._folder / "pgbouncer.ini").write_text(
             f"[databases]\n* = host=127.0.0.1 port={self.port}\n"
@@ -115,11 +115,6 @@ class Cluster:
             subprocess.run(command, capture_output=True, **self._user)
             self._process.wait(60)
             self._process = None
-
-
-def _free_port():
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        return spare.getsockname()[1]
 
 
 def _wait_for(url, process, log):

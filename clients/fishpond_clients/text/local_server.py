@@ -112,7 +112,9 @@ class LocalServer:
         self._seed = seed
         self._deals = count()
         self._running: dict[str, Supervisor] = {}
-        self._versions: dict[str, str | None] = {}
+        # For `renew_opponents`: the version of each that it last saw, and whether one has failed in play.
+        self._versions = {bot.program.name: bot.program.version for bot in opponents if not bot.program.house}
+        self._crashed = False
         self._failures: list[str] = []
         self._opened: Future[trio.lowlevel.TrioToken] = Future()
         self._stop = threading.Event()
@@ -191,10 +193,8 @@ class LocalServer:
                 port, db, offer = self._pages
                 listening = stack.enter_context(listen(host, port))
                 shared_at = shared_url(host, listening, tls=False)
-                self.web, self.web_is_shared = (
-                    shared_at or url_of(host, listening, tls=False),
-                    bool(shared_at),
-                )
+                self.web = shared_at or url_of(host, listening, tls=False)
+                self.web_is_shared = shared_at is not None
                 offer = offer._replace(shared_at=shared_at)
                 await stack.enter_async_context(
                     WebProcess(self._server, host, listening, db, offer).running()
@@ -206,12 +206,12 @@ class LocalServer:
             return fresh_deal(players)
         return seeded_deal(self._seed, game, players, next(self._deals))
 
-    async def _start_opponents(self) -> None:
+    async def _start_opponents(self, again: bool = False) -> None:
         secrets = [] if self._seed is None else [str(self._seed)]
         supervision = Supervision(
             CONNECT_WITHIN, lost_seconds=CONNECT_WITHIN, secrets=secrets, invitable=True
         )
-        again, self._failures = bool(self._failures), []
+        again, self._failures = again or bool(self._failures), []
         house = [name for bot in self._opponents if (name := bot.program.name.lower()) in HOUSE_NAMES]
         for text, program in self._opponents:
             if program.name.lower() not in house and program.name not in self._running:
@@ -219,7 +219,6 @@ class LocalServer:
                     # Its author may have mended it, and then it is another version.
                     program = replace(resolve(text), name=program.name)
                     await build(program)
-                self._versions[program.name] = program.version
                 self._running[program.name] = supervisor = Supervisor(self._server, program, supervision)
                 self._nursery.start_soon(supervisor.run, partial(self._note_failure, program.name))
         for name in house:
@@ -232,15 +231,21 @@ class LocalServer:
         await self._house.wait_for(house)
 
     async def _renew_opponents(self) -> None:
+        edited = []
         for text, program in self._opponents:
-            if supervisor := self._running.get(name := program.name):
+            if (name := program.name) in self._versions:
                 version = (await trio.to_thread.run_sync(resolve, text)).version
                 playing = any(name in match.names for match in self._server.running())
                 if version != self._versions[name] and not playing:
-                    supervisor.stop("has changed, and is started again")
-                    await self._await_exit(name)
-        if self._failures:
-            await self._start_opponents()
+                    self._versions[name] = version
+                    edited.append(name)
+                    if supervisor := self._running.pop(name, None):
+                        supervisor.give_up()
+        # One that can't be built or started would fail again, so it waits for an edit.
+        if edited or self._crashed:
+            self._crashed = False
+            await self._start_opponents(again=True)
+            self.notices += (f"{name} is playing its new version." for name in edited)
 
     async def _await_exit(self, name: str) -> None:
         with trio.move_on_after(_EXIT_WITHIN):
@@ -252,6 +257,7 @@ class LocalServer:
             failure += f" The last that it printed:\n{stopped.stderr}"
         self._failures.append(str(stopped.error or failure))
         self.notices.append(self._failures[-1])
+        self._crashed |= stopped.queued
         del self._running[name]
 
     async def _finish(self) -> None:

@@ -5,11 +5,10 @@ import shlex
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
-from io import StringIO
 from itertools import cycle, islice
 from threading import Timer
 from time import sleep
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from fishpond_bots.address import Address
 from fishpond_bots.client import Client
@@ -26,6 +25,9 @@ from .login import connect
 from .narration import Narration
 from .play_loop import OwnOpponents, PlayLoop
 from .player import Player
+
+if TYPE_CHECKING:
+    from .local_server import LocalServer
 
 # Different names, since they are quicker to type than memory-2 and memory-3.
 _USUAL_OPPONENTS = ("memory", "greedy", "shark", "random", "memory")
@@ -116,6 +118,7 @@ def play_on_web(options: PlayOptions, db: str, seed: int | None, public: Address
     from fishpond_server.web.channel import PlayOffer
 
     from .local_server import LocalServer, Pages, prepare_opponents
+    from .qr_code import print_qr_code
 
     players = _seats(options, friends=bool(public))
     bots = options.against if public else _filled(options.against, players - 1)
@@ -131,39 +134,29 @@ def play_on_web(options: PlayOptions, db: str, seed: int | None, public: Address
         server.start_opponents()
         print(f"web on {server.web}", flush=True)
         if server.web_is_shared:
-            _print_qr_code(server.web)
+            print_qr_code(server.web)
         if public:
             say("In a terminal, a friend joins by typing:")
             say(_joining(server.address_for_friends, table))
         say("Open the address in a browser to play. Ctrl-C stops serving it.")
-        told = None
-        while True:
-            sleep(_LOOK_EVERY)
-            failures = []
-            try:
-                server.renew_opponents()
-            except UserError as error:
-                failures.append(str(error))
-            while server.notices or failures:
-                # A bot that fails as it starts does so at every look.
-                if (notice := (server.notices or failures).pop(0)) != told:
-                    say(told := notice)
+        _look_after(server)
 
 
-def _print_qr_code(link: str) -> None:
-    import segno
-
-    code = segno.make_qr(link)
-    if not sys.stdout.isatty():
-        with suppress(UnicodeEncodeError):
-            code.terminal(compact=True, border=2)
-    elif "utf" in sys.stdout.encoding.lower():
-        # Its own colours, since a camera needs dark on light whatever the terminal has.
-        code.terminal(drawn := StringIO(), compact=True, border=2)
-        print(*(f"\x1b[97;40m{row}\x1b[0m" for row in drawn.getvalue().splitlines()), sep="\n")
-    else:
-        code.terminal(border=2)
-    sys.stdout.flush()
+def _look_after(server: "LocalServer") -> NoReturn:
+    """Keep the bots running, and print what goes wrong."""
+    failure = ""
+    while True:
+        sleep(_LOOK_EVERY)
+        before, failure = failure, ""
+        try:
+            server.renew_opponents()
+        except UserError as error:
+            failure = str(error)
+        # A bot that can't be read fails at every look.
+        if failure not in ("", before, *server.notices):
+            server.notices.append(failure)
+        while server.notices:
+            say(server.notices.pop(0))
 
 
 def _joining(address: Address, table: str) -> str:

@@ -10,7 +10,7 @@ import { showTable } from "./waiting.js";
 
 // A friend's reload takes less than this, and is not worth a word.
 const BRIEF_MS = 2000;
-const KEEN_MS = 2000;
+const POLL_MS = 2000;
 
 /** @type {Offer} */
 const offer = embedded("#offer");
@@ -114,7 +114,7 @@ setInterval(() => {
   drawClock();
   drawAbsences();
 }, 500);
-setInterval(() => document.hidden || player?.askWhoIsKeen(), KEEN_MS);
+setInterval(() => document.hidden || player?.poll(), POLL_MS);
 
 const askedTable = new URLSearchParams(location.search).get("table");
 const saved = savedSeat(askedTable);

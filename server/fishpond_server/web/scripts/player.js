@@ -78,12 +78,14 @@ export class Player {
   /** @param {string[]} more Bots to invite, besides those that were. */
   join(more = []) {
     this.#joining = true;
-    this.remark = "";
     this.session.send({ type: "join", ...this.seat.join, invite: [...(this.seat.join.invite ?? []), ...more] });
   }
 
-  askWhoIsKeen() {
-    if (this.done && this.match?.start.names.some((name) => name !== this.seat.name && !this.#botOf(name))) {
+  /** Ask for what the server does not send by itself. Call it every few seconds. */
+  poll() {
+    // A bot of the host's that was restarted has lost its seat.
+    if (this.table && this.seat.join.invite?.some((bot) => !this.#isHouse(bot) && !this.table?.names.includes(bot))) this.join();
+    if (this.done && this.match?.start.names.some((name) => name !== this.seat.name && !this.#isHouse(name))) {
       this.session.send({ type: "list" });
     }
   }
@@ -120,8 +122,8 @@ export class Player {
   }
 
   /** @param {string} name */
-  #botOf(name) {
-    return Object.hasOwn(this.offer.house, name) ? this.offer.house[name] : this.seat.join.invite?.find((bot) => bot === name);
+  #isHouse(name) {
+    return Object.hasOwn(this.offer.house, name);
   }
 
   /** @param {ServerMessage} message Types that are not listed here belong to a later server, and are skipped. */
@@ -155,12 +157,12 @@ export class Player {
   /** @param {TableMessage} table */
   #seated(table) {
     this.#joining = this.done = false;
+    this.remark = "";
     for (const name of this.away.keys()) if (!table.names.includes(name)) this.away.delete(name);
     // With everything spelt out, a rematch is the same whoever asks for it first.
-    const own = this.seat.join.invite?.filter((name) => !Object.hasOwn(this.offer.house, name)) ?? [];
-    const house = table.names.filter((name) => Object.hasOwn(this.offer.house, name));
-    const asked = (this.seat.join.invite ?? []).filter((name) => !own.includes(name));
-    const invite = [...own, ...(house.length < asked.length ? asked : house)];
+    const asked = this.seat.join.invite ?? [];
+    const [seated, expected] = [table.names, asked].map((names) => names.filter((name) => this.#isHouse(name)));
+    const invite = [...asked.filter((name) => !this.#isHouse(name)), ...(seated.length < expected.length ? expected : seated)];
     this.#save({ join: { table: table.table, game: table.game, players: table.players, move_ms: table.move_ms ?? 0, invite } });
     if (this.seat.match && !this.match?.end) return;
     this.table = table;
