@@ -13,6 +13,7 @@ COMMANDS = {
         "new": "start a bot in python, javascript, c, go, rust or java",
         "check": "test that a bot speaks the protocol",
         "bot": "run a bot against a server",
+        "submit": "upload a bot to a season",
         "duel": "find out which of two bots is better",
     },
     "Run a ladder": {
@@ -26,6 +27,8 @@ COMMANDS = {
     },
     "Host a server": {
         "serve": "run a server that anyone's bots can join",
+        "season": "run a contest: uploads, a deadline, a final and its results",
+        "worker": "check and play a season's uploads, apart from the server",
         "names": "issue, reset and ban names and their tokens",
         "export": "write every match as a line of JSON",
         "import": "add the matches of an export",

@@ -2,7 +2,6 @@
 
 import gc
 import logging
-import signal
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
@@ -14,11 +13,14 @@ from fishpond_bots.house import HOUSE_VERSIONS
 from fishpond_protocol.errors import UserError
 
 from .house import open_house
+from .ladder.portable.child import Call
 from .net.listener import listen, shared_url, url_of
 from .net.origins import Origin
 from .net.tls import load_context
+from .seasons.beside_server import keep_worker
 from .server import OpenQueue, Server, Settings, open_server
 from .store import open_store
+from .system.signals import HANG_UP, STOP
 from .web.channel import PlayOffer
 from .web.process import WebProcess
 
@@ -35,6 +37,8 @@ class ServeOptions:
     cert: str | None = None
     key: str | None = None
     origins: Sequence[Origin] = ()
+    #: What the seasons' worker runs. None leaves that work to others.
+    worker: Call[None] | None = None
 
 
 async def serve(options: ServeOptions, settings: Settings) -> None:
@@ -42,8 +46,7 @@ async def serve(options: ServeOptions, settings: Settings) -> None:
     shown = f"[{options.host}]" if ":" in options.host else options.host
     async with AsyncExitStack() as stack:
         # Without a certificate SIGHUP is left alone, so that nohup works.
-        numbers = [signal.SIGTERM, signal.SIGINT, *([signal.SIGHUP] if tls else [])]
-        signals = stack.enter_context(trio.open_signal_receiver(*numbers))
+        signals = stack.enter_context(trio.open_signal_receiver(*STOP, *(HANG_UP if tls else ())))
         store = stack.enter_context(open_store(options.db, create=True))
         server = await stack.enter_async_context(
             open_server(store, settings, OpenQueue(Random()), options.host, options.port, tls)
@@ -60,6 +63,10 @@ async def serve(options: ServeOptions, settings: Settings) -> None:
         if options.house:
             house = await stack.enter_async_context(open_house(server))
             await house.wait_for(HOUSE_VERSIONS)
+        if options.worker:
+            beside = await stack.enter_async_context(trio.open_nursery())
+            stack.callback(beside.cancel_scope.cancel)
+            beside.start_soon(keep_worker, server, options.worker)
         # What exists now lives for ever. Leaving it out keeps the collector's pauses short.
         gc.freeze()
         gc.set_threshold(20_000, 20, 20)
@@ -86,7 +93,7 @@ async def _stop_signal(
 ) -> None:
     """Wait for one. With TLS, SIGHUP is not one: it loads a renewed certificate."""
     async for number in signals:
-        if number != signal.SIGHUP or not options.cert:
+        if number not in HANG_UP or not options.cert:
             return
         try:
             server.use_certificate(load_context(options.cert, options.key))

@@ -8,9 +8,11 @@ import ssl
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import ExitStack, asynccontextmanager, closing, contextmanager
 from datetime import UTC, datetime
+from functools import partial
 from itertools import islice
 from random import SystemRandom
 from time import monotonic
+from typing import TypeVar
 
 import trio
 
@@ -19,7 +21,7 @@ from fishpond_protocol.game.record import ended_text
 from fishpond_protocol.wire.codecs import Message
 
 from .core.engine import Engine
-from .core.limits import Limits
+from .core.limits import Limits, WindowCounter
 from .core.matchmaking import Matchmaker, MatchStarter
 from .core.open_queue import OpenQueue
 from .core.queue_entry import QueueEntry
@@ -28,10 +30,10 @@ from .core.status import RunningMatch, Status, spectator_view, status_of, summar
 from .net.clock import Clock
 from .net.listener import Listener, listen
 from .net.loop import Loop
-from .net.origins import Origin
+from .net.origins import Origin, Origins
 from .net.tls import certified_names
 from .ratings.luck_task import keep_luck
-from .ratings.worker import Worker
+from .ratings.worker import Worker, answer_to
 from .store import Store
 from .store.thread import StoreThread
 
@@ -45,8 +47,11 @@ __all__ = [
     "Server",
     "Settings",
     "Status",
+    "WindowCounter",
     "open_server",
 ]
+
+T = TypeVar("T")
 
 # Seconds that a stopping server waits for a store that is in trouble, and for clients to read their ends.
 _LAST_WRITE = 8.0
@@ -60,9 +65,13 @@ log = logging.getLogger("fishpond")
 class Server:
     """`port` is the public one. Bots that have a launch token connect to 127.0.0.1 on `local_port`."""
 
-    def __init__(self, engine: Engine, loop: Loop, public: Listener, local: Listener) -> None:
+    def __init__(
+        self, engine: Engine, loop: Loop, public: Listener, local: Listener, jobs: StoreThread | None
+    ) -> None:
         self.port = public.port
         self.local_port = local.port
+        self.limits = engine.lobby.limits
+        self._jobs = jobs
         self._login = engine.login
         self._lobby = engine.lobby
         self._matches = engine.lobby.matches
@@ -116,6 +125,15 @@ class Server:
 
     def use_certificate(self, tls: ssl.SSLContext) -> None:
         self._public.tls = tls
+
+    async def ask_store(self, job: Callable[[Store], T]) -> T:
+        """Run a quick job in the store's thread. The server must have a store."""
+        assert self._jobs
+        return await answer_to(partial(self._jobs.submit, job))
+
+    @property
+    def origins(self) -> Origins:
+        return self._public.origins
 
     def allow_origins(self, origins: Iterable[Origin]) -> None:
         """Let the pages of these sites open a WebSocket."""
@@ -237,7 +255,7 @@ async def open_server(
         loop.listen(local)
         if jobs:
             loop.register(jobs.ready, jobs.collect)
-        server = Server(engine, loop, public, local)
+        server = Server(engine, loop, public, local, jobs)
         stack.callback(server._close)
         async with trio.open_nursery() as nursery:
             nursery.start_soon(loop.run)

@@ -1,15 +1,16 @@
 """Seasons in a store, and on a running server."""
 
 import json
+import subprocess
 import time
-from contextlib import closing
-from http.client import HTTPConnection
+from contextlib import contextmanager
 from urllib.parse import urlencode
 
 from fishpond_server.store import open_store
 from fishpond_server.store.seasons import Season
 
-from .pages import Answer, get
+from .command import FISHPOND
+from .pages import get
 
 NOW = 1_767_225_600_000
 SPRING = Season("spring", "go-fish", 2, 5000, 512, 16, 4096)
@@ -27,11 +28,8 @@ def accept(store, name, source=None, season="spring"):
 
 def upload(site, name, data, file="bot.py", token=TOKEN, season="spring", **headers):
     path = f"/api/seasons/{season}/uploads?{urlencode({'name': name, 'file': file})}"
-    headers = {"Authorization": f"Bearer {token}"} | {k.replace("_", "-"): v for k, v in headers.items()}
-    with closing(HTTPConnection(site.removeprefix("http://"), timeout=60)) as connection:
-        connection.request("POST", path, data.encode() if isinstance(data, str) else data, headers)
-        response = connection.getresponse()
-        return Answer(response.status, response.headers, response.read())
+    body = data.encode() if isinstance(data, str) else data
+    return get(site, path, "POST", body, Authorization=f"Bearer {token}", **headers)
 
 
 def own_uploads(site, name, token=TOKEN, season="spring"):
@@ -42,8 +40,8 @@ def results(site, season="spring"):
     return json.loads(get(site, f"/api/seasons/{season}/standings").data)
 
 
-def until(condition, seconds=200):
-    """What `condition` returns, once that is true."""
+def eventually(condition, seconds=200):
+    """What `condition` returns, once that is true. It looks seldom, since a look opens a store or a page."""
     give_up = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < give_up, "it did not come to pass"
@@ -54,3 +52,24 @@ def until(condition, seconds=200):
 def stored(db, question):
     with open_store(db) as store:
         return question(store)
+
+
+@contextmanager
+def started(folder, *args):
+    """A command in the background, which is killed when the block ends."""
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*FISHPOND, *map(str, args)], cwd=folder, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def bots_under(process):
+    """The ids of the reapers, one for each running bot or build, among a process's descendants."""
+    listing = subprocess.run(["ps", "-eww", "-o", "pid=,ppid=,args="], capture_output=True, text=True).stdout
+    rows = [line.split(None, 2) for line in listing.splitlines()]
+    family = {str(process.pid)}
+    while more := {pid for pid, parent, *_ in rows if parent in family} - family:
+        family |= more
+    return [int(pid) for pid, _, *words in rows if pid in family and "reaper.py" in "".join(words)]

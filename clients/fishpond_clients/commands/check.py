@@ -4,15 +4,10 @@ The exit status is 0 if it conforms, and 1 if not.
 """
 
 import argparse
-import textwrap
-from typing import TYPE_CHECKING
 
 from fishpond_protocol.game.variants import GAMES
 
 from .options import BOT_HELP, Parser, add_game, add_move_ms, add_trace, whole
-
-if TYPE_CHECKING:
-    from ..check.faults import Fault
 
 EXAMPLES = ["fishpond check mybot", "fishpond check 'node bot.js' --game jambo --trace"]
 WAIT = 5
@@ -34,41 +29,29 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from functools import partial
-    from statistics import median
 
     import trio
 
-    from fishpond_protocol.wording import counted
     from fishpond_server.launch import build, resolve
 
     from ..check.conformance import check
+    from ..check.faults import Fault
     from ..check.trace import Trace
+    from ..check.verdict import summary, trial_text
     from ..output import say
 
     program = resolve(args.bot)
     trio.run(build, program, (), say)
     games = [args.game] if args.game else list(GAMES)
     trace = Trace() if args.trace else None
+
+    def tell(title: str, fault: Fault | None) -> None:
+        print(trial_text(title, fault), flush=True)
+
     report = trio.run(
-        partial(check, program, games, wait=args.wait, move_ms=args.move_ms, trace=trace, tell=_tell)
+        partial(check, program, games, wait=args.wait, move_ms=args.move_ms, trace=trace, tell=tell)
     )
-    print()
-    if times := report.times:
-        print(
-            f"Time per move: median {median(times) * 1000:,.2f} ms, slowest {max(times) * 1000:,.2f} ms, "
-            f"over {counted(len(times), 'move')}."
-        )
-    for warning in report.warnings:
-        print(textwrap.fill(f"Warning: {warning}", 100))
-    if not report.failed:
-        print(f"{program.name} conforms.")
-        return 0
-    untried = f", and {len(report.untried)} could not be tried" * bool(report.untried)
-    print(f"{program.name} does not conform: {report.failed} of the trials failed{untried}.")
-    if not args.trace:
+    print(summary(program.name, report))
+    if report.failed and not args.trace:
         print("--trace shows the whole dialogue.")
-    return 1
-
-
-def _tell(title: str, fault: "Fault | None") -> None:
-    print(f"FAIL  {title}\n{fault.report(' ' * 6)}" if fault else f"ok    {title}", flush=True)
+    return 1 if report.failed else 0

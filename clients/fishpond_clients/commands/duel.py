@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from .options import (
     Parser,
+    add_cluster,
     add_confinement,
     add_game,
     add_jobs,
@@ -56,6 +57,7 @@ def add_arguments(parser: Parser) -> None:
     add_seed(parser)
     add_move_ms(parser)
     add_jobs(parser)
+    add_cluster(parser)
     add_confinement(parser)
     add_raw(parser)
     parser.add_argument("--json", action="store_true", help="print JSON")
@@ -83,6 +85,7 @@ def run(args: Namespace) -> int:
         raw=args.raw,
         sandbox=args.sandbox,
         memory_mb=args.memory_mb,
+        cluster=args.cluster,
     )
     with ProgressBar() as progress:
         duel = Duel(config, args.by, args.elo, progress)

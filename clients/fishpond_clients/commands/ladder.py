@@ -14,6 +14,7 @@ from fishpond_protocol.wording import counted, plain
 
 from .options import (
     Parser,
+    add_cluster,
     add_confinement,
     add_db,
     add_game,
@@ -69,6 +70,7 @@ def add_arguments(parser: Parser) -> None:
     add_seed(parser)
     add_move_ms(parser, None)
     add_jobs(parser)
+    add_cluster(parser)
     add_confinement(parser)
     add_db(parser, None)
     add_raw(parser)
@@ -155,6 +157,7 @@ def _config(args: Namespace) -> "LadderConfig":
         "raw": args.raw or None,
         "sandbox": args.sandbox or None,
         "memory_mb": args.memory_mb,
+        "cluster": args.cluster,
         "games": args.game and (args.game,),
         "players": args.players and (args.players,),
         **{key: getattr(args, key) for key in ("matches", "matches_each", "seed", "move_ms", "jobs", "db")},

@@ -128,12 +128,18 @@ def add_trace(parser: Parser) -> None:
     )
 
 
-def add_jobs(parser: Parser) -> None:
+def add_jobs(
+    parser: Parser,
+    meaning: str = "matches at once for slow bots, each in its own copy of the bot (default: the cores)",
+) -> None:
+    parser.add_argument("--jobs", type=whole(1, 1024), metavar="N", help=meaning)
+
+
+def add_cluster(parser: Parser) -> None:
     parser.add_argument(
-        "--jobs",
-        type=whole(1, 1024),
-        metavar="N",
-        help="matches at once for slow bots, each in its own copy of the bot (default: the cores)",
+        "--cluster",
+        metavar="ADDRESS",
+        help="play on the workers of this Dask scheduler, such as tcp://HOST:8786",
     )
 
 

@@ -1,6 +1,7 @@
 """Run a server with named tables and rated ladders, for bots and people to connect to."""
 
 import argparse
+from functools import partial
 
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.wire.frames import PORT
@@ -26,13 +27,16 @@ def add_arguments(parser: options.Parser) -> None:
     options.add_players(parser)
     options.add_move_ms(parser)
     parser.add_argument("--no-house", action="store_true", help="run no house bots")
+    parser.add_argument(
+        "--no-worker", action="store_true", help="leave seasons' uploads and matches to fishpond worker"
+    )
     parser.add_argument("--http", type=port, metavar="PORT", help="also serve the web pages; 0 for any port")
     parser.add_argument(
         "--allow-origin",
         action="append",
         default=[],
         metavar="URL",
-        help="let the pages at this address open a WebSocket, such as your own behind a proxy; repeatable",
+        help="let the pages at this address play and upload, such as your own behind a proxy; repeatable",
     )
     options.add_db(parser)
     parser.add_argument("--cert", metavar="FILE", help="speak TLS, with this PEM certificate chain")
@@ -61,8 +65,18 @@ def run(args: argparse.Namespace) -> None:
     for setting in args.limit:
         limits = limits.adjusted(setting)
     origins = [parse_origin(url) for url in args.allow_origin]
+    worker = None if args.no_worker else partial(_work, args.db)
     options = ServeOptions(
-        args.db, args.host, args.port, not args.no_house, args.http, args.cert, args.key, origins
+        args.db, args.host, args.port, not args.no_house, args.http, args.cert, args.key, origins, worker
     )
     with log_to_stderr():
         trio.run(serve, options, Settings(args.game, args.players, args.move_ms, limits=limits))
+
+
+async def _work(db: str) -> None:
+    """In the worker's process, so that the server's never loads what only that needs."""
+    from fishpond_server.seasons.worker import WorkerOptions, work
+
+    from ..check.verdict import check_entry
+
+    await work(WorkerOptions(db, check_entry))

@@ -3,6 +3,7 @@
 It can be run while a server or a ladder writes to that store.
 """
 
+import json
 import sys
 from argparse import Namespace
 from typing import TYPE_CHECKING
@@ -11,6 +12,7 @@ from fishpond_protocol.errors import UserError
 from fishpond_protocol.game.variants import GAMES
 from fishpond_protocol.wording import counted, quote
 
+from ..terminal import write_csv
 from .options import Parser, add_db, add_game, add_players, add_raw, whole
 
 if TYPE_CHECKING:
@@ -37,7 +39,11 @@ def add_arguments(parser: Parser) -> None:
     parser.add_argument(
         "--versions", action="store_true", help="rank every version, instead of one for each name"
     )
-    parser.add_argument(
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument(
+        "--season", metavar="NAME", help="a season's hosted play, or its final once that is over"
+    )
+    which.add_argument(
         "--last-run",
         action="store_true",
         help="print the latest ladder run's results again, with the benched",
@@ -58,6 +64,9 @@ def run(args: Namespace) -> None:
         if args.last_run:
             _print_last_run(store, args)
             return
+        if args.season is not None:
+            _print_season(store, args)
+            return
         ranked = ladders(store, args.game, args.players, args.raw)
         if not args.raw and (note := luck_reminder(store)):
             print(note, file=sys.stderr)
@@ -69,13 +78,33 @@ def run(args: Namespace) -> None:
         if args.json:
             print(standings_report.as_json(ranked))
         elif args.csv:
-            sys.stdout.write(standings_csv.as_csv(ranked))
+            write_csv(standings_csv.as_csv(ranked))
         elif ranked:
             standings_report.print_tables(ranked, grid=args.head_to_head, versions=args.versions)
         elif others := [f"{ladder.game} for {ladder.players}" for ladder in store.counts()]:
             print(f"No rated matches of that kind in {store.label}. It has {', '.join(others)}.")
         else:
             print(f"No rated matches in {store.label} yet. Play some with: fishpond ladder")
+
+
+def _print_season(store: "Store", args: Namespace) -> None:
+    from fishpond_server.ratings.season import SeasonResults
+
+    from .. import season_report, standings_csv
+
+    results = SeasonResults.of(store, args.season, args.raw)
+    season = results.season
+    if args.game not in (None, season.game) or args.players not in (None, season.players):
+        raise UserError(
+            f"{season.name} is a season of {season.game} for {season.players}, and of nothing else."
+        )
+    if args.json:
+        print(json.dumps(results.as_json(), allow_nan=False))
+    elif args.csv:
+        ladders = [results.ladder] if results.ladder else []
+        write_csv(standings_csv.as_csv(ladders, season_report.benched_of(results)))
+    else:
+        season_report.print_season(results, args.head_to_head, args.versions)
 
 
 def _print_last_run(store: "Store", args: Namespace) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Callable, Collection, Iterable, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
+from math import inf
 from pathlib import Path
 from typing import Protocol
 
@@ -113,17 +114,18 @@ class Batch:
         fixtures: Iterable[Fixture],
         on_result: Callable[[Fixture, Record], None],
         among: Collection[Entrant] = (),
+        until: float = inf,
     ) -> None:
         """Until all are played and stored. If a bot is benched, those that have not started are dropped.
 
-        Several calls may run at once, if each says which bots its fixtures are `among`.
+        So they are at the time `until`. Several calls may run at once, if each says which bots it is `among`.
         """
         active = len(self._active_among(among))
         schedule = self._matchmaker.load(fixtures, on_result)
         self._server.wake()
         while not schedule.finished:
             await self._tick()
-            if len(self._active_among(among)) < active:
+            if len(self._active_among(among)) < active or trio.current_time() > until:
                 schedule.halt()
 
     async def dismiss(self, entrants: Collection[Entrant]) -> None:
@@ -137,6 +139,11 @@ class Batch:
             copies.check()
             if copies.reason is None:
                 self._bots.remove(copies)
+
+    def open_turns(self) -> dict[tuple[str, int], list[Entrant]]:
+        """By match and turn: the bots at that table, starting with the one that is to move."""
+        tables = ((match, self._matchmaker.seats_of(match.match)) for match in self._server.running())
+        return {(m.match, m.turn): [*seats[m.seat :], *seats[: m.seat]] for m, seats in tables if seats}
 
     def show_starting(self, display: Display) -> None:
         late, bots = self.starting, len(self.active)

@@ -79,6 +79,8 @@ class LadderConfig:
     raw: bool = False
     sandbox: bool = False
     memory_mb: int | None = None
+    # The address of the Dask scheduler that plays the matches, if this machine does not.
+    cluster: str | None = None
     # The ladder file, which may hold the seed and the store's password.
     file: Path | None = None
 

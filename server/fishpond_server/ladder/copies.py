@@ -5,6 +5,7 @@ from functools import partial
 
 import trio
 
+from ..launch import HostError
 from ..launch.supervisor import Exit, Supervision, Supervisor
 from ..server import Server
 from .entrant import Entrant
@@ -90,6 +91,8 @@ class Copies:
         entrant, what = self.entrant, stopped.what
         entrant.exited(copy.token)
         self._last_stderr = stopped.stderr or self._last_stderr
+        if isinstance(stopped.error, HostError):
+            entrant.host_error = stopped.error
         if stopped.error:
             entrant.bench(str(stopped.error))
         elif spare and not stopped.queued and not entrant.fault:

@@ -17,11 +17,12 @@ from fishpond_protocol.wire.codecs import Message
 from ..launch import build, require_sandbox, resolve, with_unique_names
 from ..ratings.paired import Luck, PairScorer
 from ..ratings.worker import Worker, answer_to
-from .batch import Batch, Display, clear_logs, open_batch, until_signal
+from .batch import Display, clear_logs, until_signal
 from .config import LadderConfig
 from .entrant import Entrant
 from .intake import house_copies
 from .matchmaker import Fixture
+from .portable.cluster_batch import AnyBatch, open_any_batch
 
 # Who fills the other seats of a larger table.
 _OTHERS = "memory"
@@ -63,7 +64,7 @@ class Duel:
             await require_sandbox(config.confinement)
             for program in programs:
                 await build(program, config.secrets, say)
-            async with open_batch(None, self._game, self._players, config, say) as batch:
+            async with open_any_batch(None, self._game, self._players, config, say) as batch:
                 a, b, *rest = batch.enter(programs)
                 batch.on_tick = lambda: self._check(batch)
                 await batch.wait_for_bots()
@@ -123,7 +124,7 @@ class Duel:
         lucks: Sequence[Luck] = answer["luck"]
         return lucks
 
-    def _check(self, batch: Batch) -> None:
+    def _check(self, batch: AnyBatch) -> None:
         test = self.test
         if benched := batch.benched:
             raise UserError(f"no verdict, because {benched[0].name} was benched: {benched[0].reason}")

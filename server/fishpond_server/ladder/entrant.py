@@ -4,7 +4,7 @@ from math import inf
 
 from fishpond_protocol.game.record import Record
 
-from ..launch import Program
+from ..launch import HostError, Program
 from ..launch.supervisor import Supervisor
 from ..server import QueueEntry
 
@@ -36,6 +36,8 @@ class Entrant:
         self.free: QueueEntry | None = None
         #: Why it should play no more.
         self.fault: str | None = None
+        #: Set with it, if the machine is to blame.
+        self.host_error: HostError | None = None
         self.strikes = 0.0
         self.has_moved = False
         self.slow = True

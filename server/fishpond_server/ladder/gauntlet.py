@@ -18,11 +18,12 @@ from fishpond_protocol.game.record import Record
 from ..launch import Program, build, resolve, with_unique_names
 from ..launch.program import free_name
 from ..store import Store
-from .batch import Batch, Display, Say, show_matches
+from .batch import Display, Say, show_matches
 from .config import LadderConfig
 from .entrant import Entrant
 from .intake import enter
 from .matchmaker import Fixture
+from .portable.cluster_batch import AnyBatch
 from .results import Results
 from .schedule import Lineup, against, shuffled
 
@@ -66,7 +67,7 @@ class Gauntlet:
 
     def __init__(
         self,
-        batch: Batch,
+        batch: AnyBatch,
         store: Store,
         game: str,
         players: int,
@@ -116,7 +117,8 @@ class Gauntlet:
                 await self._play_entrant(entrant)
 
         async with trio.open_nursery() as nursery:
-            for _ in range(min(config.jobs, len(entrants))):
+            # A cluster takes as much as it has room for.
+            for _ in range(len(entrants) if config.cluster else min(config.jobs, len(entrants))):
                 nursery.start_soon(play_next_entrants)
         if not self._can_play():
             return "too few bots: every table of the gauntlet needs an opponent that was benched."

@@ -20,12 +20,13 @@ from ..launch.supervisor import log_path
 from ..ratings.luck import catch_up
 from ..ratings.standings import Ladder, ladders, luck_reminder
 from ..store import Store, open_store
-from .batch import Batch, Display, clear_logs, open_batch, show_matches, until_signal
+from .batch import Display, clear_logs, show_matches, until_signal
 from .config import LadderConfig
 from .entrant import Entrant
 from .gauntlet import Gauntlet, enter_gauntlet
 from .intake import enter, house_copies
 from .matchmaker import Fixture
+from .portable.cluster_batch import AnyBatch, open_any_batch
 from .results import Benched, Results
 from .schedule import Lineup, by_quota, round_robin, share_out, shuffled, uncertainties
 
@@ -76,7 +77,7 @@ async def run_ladder(config: LadderConfig, display: Display) -> Outcome:
         for game, players in kinds:
             # The server's thread has one connection to itself.
             with open_store(config.db, create=True) as store, open_store(config.db, write=True) as ours:
-                async with open_batch(store, game, players, config, display.say) as batch:
+                async with open_any_batch(store, game, players, config, display.say) as batch:
                     try:
                         if opponents:
                             gauntlet = Gauntlet(batch, ours, game, players, config, display, opponents)
@@ -140,7 +141,7 @@ class _Stage:
     """This run's matches of one game at one table size."""
 
     def __init__(
-        self, batch: Batch, store: Store, game: str, players: int, config: LadderConfig, display: Display
+        self, batch: AnyBatch, store: Store, game: str, players: int, config: LadderConfig, display: Display
     ) -> None:
         self._batch = batch
         self._store = store

@@ -38,7 +38,11 @@ _CRASHES = {
 
 
 class Process:
-    def __init__(self, control: socket.socket, sinks: Sequence[Sink], limits: ResourceLimits | None) -> None:
+    def __init__(
+        self, pid: int, control: socket.socket, sinks: Sequence[Sink], limits: ResourceLimits | None
+    ) -> None:
+        #: The reaper's. The command is among its descendants.
+        self.pid = pid
         #: None while it runs; negative for the signal that ended it.
         self.returncode: int | None = None
         #: The limit that it was stopped for passing, as the rest of a sentence that begins with its name.
@@ -162,7 +166,7 @@ async def run_command(
                 raise
     except OSError as error:
         raise blame(error)(f"can't start {quote(command[0], 200)}: {error.strerror}.") from None
-    process = Process(control, sinks, limits)
+    process = Process(child.pid, control, sinks, limits)
     raised: BaseException | None = None
     with control:
         async with trio.open_nursery() as nursery:

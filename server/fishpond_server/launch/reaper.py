@@ -72,7 +72,7 @@ class _Monitor:
     def _usage(self) -> tuple[int, int]:
         """Kilobytes that no file stands behind, and processes and threads."""
         if sys.platform == "linux":
-            pids = _numbered(".") if self._root is not None else _descendants()
+            pids = _numbered(".") if self._root is not None else descendants(os.getpid())
             if len(pids) > self._most_tasks:
                 return 0, len(pids)
             found = [_usage_of(str(pid)) for pid in pids]
@@ -82,7 +82,7 @@ class _Monitor:
                 shares = (b"Pss_Anon:", b"Pss_Shmem:", b"SwapPss:")
                 kb = sum(_total(_read(f"{task}/smaps_rollup"), *shares) or kb for task, kb, _ in found)
             return kb, sum(threads for _, _, threads in found)
-        pids = _descendants()
+        pids = descendants(os.getpid())
         return sum(kb for pid, kb in _listed("rss") if pid in pids), len(pids)
 
 
@@ -153,7 +153,7 @@ def _end_all(child: int, statuses: dict[int, int], woken: int, grace: float) -> 
     number = signal.SIGTERM if grace else signal.SIGKILL
     while _reap(child, statuses) or number == signal.SIGTERM:
         # Without Linux's adoption, a descendant is only found while its parent lives.
-        known = _descendants() | (set() if sys.platform == "linux" else known)
+        known = descendants(os.getpid()) | (set() if sys.platform == "linux" else known)
         if number == signal.SIGTERM or time.monotonic() >= deadline:
             _send(number, known, child)
             number = signal.SIGKILL
@@ -193,8 +193,8 @@ def _reap(child: int, statuses: dict[int, int]) -> bool:
             statuses[pid] = os.waitstatus_to_exitcode(status)
 
 
-def _descendants() -> set[int]:
-    family = [os.getpid()]
+def descendants(root: int) -> set[int]:
+    family = [root]
     # Where the kernel lists children, the other processes are not looked at: a class has a thousand.
     has_lists = os.path.exists("/proc/thread-self/children")
     children: dict[int, list[int]] = {}

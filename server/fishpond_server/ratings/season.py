@@ -36,7 +36,7 @@ class Tie(NamedTuple):
 
 
 class SeasonResults:
-    """Until the final is over, the leaderboard is that of hosted play."""
+    """Until the final's round robin is over, the leaderboard is that of hosted play."""
 
     def __init__(self, store: Store, season: Season, raw: bool = False, stage: str | None = None) -> None:
         self.season, self.final = season, season.final
@@ -44,9 +44,10 @@ class SeasonResults:
         self.uploads = uploads
         self.entries = entries_of(uploads)
         if final and final.field is not None:
-            self.entries = [upload for upload in uploads if upload.id in set(final.field)]
+            field = set(final.field)
+            self.entries = [upload for upload in uploads if upload.id in field]
         self.benched = [entry for entry in self.entries if entry.benched]
-        self.stage = stage or ("final" if final and final.over else "hosted")
+        self.stage = stage or ("final" if final and (final.over or final.rounds) else "hosted")
         counts = counts_of(store, season, self.stage)
         shown = counts and counts._replace(bots=list(self._shown(counts.bots, imported=not uploads)))
         self.ladder = Ladder(shown, raw) if shown else None
@@ -113,7 +114,10 @@ class SeasonResults:
 
     def _shown(self, bots: Sequence[Bot], imported: bool) -> Iterator[Bot]:
         """Those with no place are left out as removed ones are: their results still count."""
-        placed = {e.name.lower(): e.version for e in self.entries if self.stage == "hosted" or not e.benched}
+        # One that is benched only in the knockout keeps the place that it had won.
+        seeds = self.final.seeds if self.final else ()
+        kept = [e for e in self.entries if self.stage == "hosted" or not e.benched or e.name in seeds]
+        placed = {entry.name.lower(): entry.version for entry in kept}
         for bot in bots:
             name = bot.name.lower()
             if placed.get(name) == bot.version:

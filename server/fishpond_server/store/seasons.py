@@ -53,6 +53,12 @@ class Season(NamedTuple):
             return "over" if final.over else "final"
         return "open" if self.is_open(now_ms()) else "closed"
 
+    @property
+    def state_text(self) -> str:
+        until = f" until {self.closes_text}" if self.closes else ""
+        texts = {"open": f"open{until}", "closed": f"closed at {self.closes_text}", "final": "in its final"}
+        return texts.get(self.state, "over")
+
 
 class Final(NamedTuple):
     """How far a season's final has come."""

@@ -3,7 +3,7 @@
 import socket
 from collections import deque
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import trio
 
@@ -26,6 +26,16 @@ class PlayOffer(NamedTuple):
     name: str | None = None
     #: Where others find the pages; None if they can't.
     shared_at: str | None = None
+
+
+class UploadRules(NamedTuple):
+    """What the server holds a `hello` to, and so its pages an upload."""
+
+    #: See Origins.as_plain.
+    origins: Any
+    new_names: int
+    failed_tokens: int
+    trust_loopback: bool
 
 
 class Channel:

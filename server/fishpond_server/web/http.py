@@ -40,6 +40,8 @@ log = logging.getLogger("fishpond")
 class _Visitor:
     # When it connected, or last began or finished being answered.
     since: float
+    # Both ends of its own connection, which Hypercorn does not see.
+    ends: dict[str, Any] = field(default_factory=dict)
     answers: int = 0
     scope: trio.CancelScope = field(default_factory=trio.CancelScope)
 
@@ -137,6 +139,10 @@ class _HttpServer:
 
         try:
             with visitor.scope, plain.socket, trio.socket.socket() as sock:
+                visitor.ends = {
+                    "client": plain.socket.getpeername()[:2],
+                    "server": plain.socket.getsockname()[:2],
+                }
                 await sock.connect(backend.socket.getsockname())
                 inner = trio.SocketStream(sock)
                 async with trio.open_nursery() as nursery:
@@ -160,6 +166,7 @@ class _HttpServer:
         if scope["type"] == "lifespan":
             await self._site.app(scope, receive, send)
         else:
+            scope.update(visitor.ends)
             if self._live and self._live.tls:
                 scope["scheme"] = "https"
             with visitor.being_answered():

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 from starlette.exceptions import HTTPException
 
+from fishpond_protocol.game.record import STAGES
 from fishpond_protocol.wording import nearest, quote
 
 from ..ratings import standings
@@ -70,6 +71,7 @@ def home_page(cache: PageCache, query: HomeQuery, now: Now | None) -> str:
     def sections() -> list[Markup]:
         return [_section(ladder, bool(game and players), find) for ladder in ladders(cache, game, players)]
 
+    seasons = cache.store.seasons()
     return render(
         "home.html",
         ladders=ladders(cache),
@@ -77,7 +79,8 @@ def home_page(cache: PageCache, query: HomeQuery, now: Now | None) -> str:
         query=query,
         wheel=wheel_name(),
         latest=cache.figure("latest", lambda: cache.store.matches(limit=_LATEST).matches),
-        stored=cache.store.count(),
+        stored=cache.store.count() - sum(cache.store.season_matches(each, *STAGES) for each in seasons),
+        seasons=seasons,
         now=now,
     )
 

@@ -12,7 +12,7 @@ from fishpond_protocol.wire.codecs import Message
 
 from ..net.tls import load_context
 from ..server import RunningMatch, Status
-from .channel import Channel, PlayOffer
+from .channel import Channel, PlayOffer, UploadRules
 
 _ASK_EVERY = 1.0
 _ANSWER_WITHIN = 5.0
@@ -50,6 +50,7 @@ class Live:
         self.port: int = setup["port"]
         self.pages_port: int = setup["pages_port"]
         self.offer = PlayOffer(*setup["offer"])
+        self.upload_rules = UploadRules(*setup["upload_rules"])
         #: Whether matches were being played at the last answer.
         self.busy = False
         self.tls = load_context(cert, key) if cert else None

@@ -18,7 +18,7 @@ from ..launch.command import describe_exit
 from ..launch.supervisor import BackOff
 from ..server import Server
 from ..system.children import start_module
-from .channel import Channel, PlayOffer
+from .channel import Channel, PlayOffer, UploadRules
 
 # The longest running matches, which are the likeliest to last until someone has clicked.
 _LISTED = 8
@@ -93,7 +93,7 @@ class WebProcess:
                 process = start_module(str(__package__), self._listening, theirs)
             try:
                 with suppress(trio.BrokenResourceError), trio.move_on_after(_SILENCE) as silence:
-                    await channel.send(self._setup)
+                    await channel.send(self._setup | {"upload_rules": self._upload_rules()})
                     while True:
                         await self._answer(channel)
                         silence.deadline = trio.current_time() + _SILENCE
@@ -104,6 +104,10 @@ class WebProcess:
                 process.kill()
                 with trio.CancelScope(shield=True):
                     await trio.to_thread.run_sync(process.wait)
+
+    def _upload_rules(self) -> UploadRules:
+        origins, limits = self._server.origins.as_plain(), self._server.limits
+        return UploadRules(origins, limits.new_names, limits.failed_tokens, bool(limits.trust_loopback))
 
     async def _answer(self, channel: Channel) -> None:
         server, question = self._server, await channel.receive()

@@ -22,9 +22,11 @@ ASSETS = {
     "viewer.css": "text/css",
     "felt.css": "text/css",
     "play.css": "text/css",
+    "season.css": "text/css",
     "site.js": "text/javascript",
     "viewer.js": "text/javascript",
     "play.js": "text/javascript",
+    "season.js": "text/javascript",
     "icon.svg": "image/svg+xml",
 }
 CAUSES = {

@@ -24,6 +24,7 @@ from .page_cache import Body, Overloaded, PageCache
 from .play_routes import PlayRoutes
 from .render import ASSETS, asset
 from .responses import HTML, JSON, TEXT, Endpoint, Responder, json_text
+from .season_routes import SeasonRoutes
 from .wheel import wheel, wheel_name
 
 # In the home page's commands. A name can be claimed once, so each visitor is given another.
@@ -51,6 +52,7 @@ class Site:
             "/install/{name}": self._wheel,
         }
         routes = [Route(path, endpoint) for path, endpoint in endpoints.items()]
+        routes += SeasonRoutes(cache, live, responder).routes
         self.app = Starlette(
             routes=[*routes, *MatchRoutes(cache, live, responder).routes, *play.routes],
             exception_handlers=dict.fromkeys(

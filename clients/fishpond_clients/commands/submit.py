@@ -1,0 +1,123 @@
+"""Upload a bot to a season, and wait for the answer of its check.
+
+The token is FISHPOND_TOKEN, or else the one that fishpond bot uses for that server, made and remembered
+if need be. The exit status is 0 if the bot is accepted, 1 if it is rejected, and 2 for anything else.
+"""
+
+import argparse
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.wording import plain
+
+from .options import Parser, player_name, whole
+
+if TYPE_CHECKING:
+    from ..season_client import SeasonClient
+
+EXAMPLES = [
+    "fishpond submit mybot http://pond.example.org:8080/seasons/spring",
+    "fishpond submit mybot.zip https://pond.example.org/seasons/spring --name pike",
+]
+_STORED = "It is stored, and counts from when it arrived."
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.add_argument(
+        "bot", metavar="BOT", help="a folder, a file, a zip or tar archive, or a command line"
+    )
+    parser.add_argument("url", metavar="URL", help="the season's page")
+    parser.add_argument("--name", type=player_name, help="the name to play under (default: the bot's own)")
+    parser.add_argument(
+        "--wait",
+        type=whole(0),
+        default=1800,
+        metavar="SECONDS",
+        help="how long to wait for the check (default: %(default)s)",
+    )
+    parser.add_argument("--ca", metavar="FILE", help="with https, trust this certificate")
+
+
+def run(args: argparse.Namespace) -> int:
+    import os
+
+    from fishpond_bots.address import Address
+    from fishpond_bots.tokens import token_for, token_path
+
+    from ..output import say
+    from ..season_client import SeasonClient
+
+    client = SeasonClient(args.url, args.ca)
+    own_name, file_name, data = _packed(args.bot)
+    name, season = args.name or own_name, client.about()
+    if type(season.get("port")) is not int:
+        raise UserError(f"{client.site} only shows a store, and takes no uploads.")
+    if len(data) > season["upload_mb"] * 2**20:
+        raise UserError(
+            f"it has {len(data) / 2**20:,.1f} MiB, and an upload may have {season['upload_mb']:,}."
+        )
+    server = Address(client.host, season["port"])
+    token = token_for(server, name)
+    upload = client.upload(name, token, file_name, data)
+    if upload.get("claimed") and not os.environ.get("FISHPOND_TOKEN"):
+        say(
+            f"The name {name} is now yours. Its token, which the page needs, is in {token_path(server, name)}"
+        )
+    say(f"Uploaded {name}. {_STORED} Waiting for its check...")
+    answer = _await_check(client, name, token, upload["id"], args.wait)
+    print(*map(plain, answer["report"].splitlines()), sep="\n")
+    version = f"Version {plain(answer['version'])} of {name}"
+    if answer["state"] != "accepted":
+        print(f"{version} is rejected. An earlier good upload goes on playing.")
+        return 1
+    print(f"{version} is accepted{', but a later upload plays' * (not answer['playing'])}: {client.page}")
+    return 0
+
+
+def _packed(text: str) -> tuple[str, str, bytes]:
+    """The bot's own name, and the name and bytes of its file. What is wrong in it is the check's to say."""
+    from fishpond_server.intake.members import ARCHIVE_ENDING
+    from fishpond_server.intake.unpacking import Allowance
+    from fishpond_server.ladder.portable.packing import pack_folder, pack_program
+    from fishpond_server.launch import resolve
+    from fishpond_server.launch.program import name_from
+
+    path, program = Path(text).expanduser().absolute(), None
+    try:
+        if not (text.strip() and path.exists()):
+            program = resolve(text)
+        elif path.is_dir() or path.suffix.lower() == ".py" or path.name.lower() == "bot.toml":
+            with suppress(UserError):
+                program = resolve(text)
+        if program:
+            if program.house:
+                raise UserError(f"{program.name} is a house bot. Upload one of your own: see fishpond new.")
+            return program.name, "bot.zip", pack_program(program)
+        if path.is_dir():
+            return name_from(path.resolve().name), "bot.zip", pack_folder(path)
+        if not path.is_file() or path.stat().st_size > Allowance().most_bytes:
+            raise UserError(f"{plain(text)} is not a file, or is too large to upload.")
+        return (
+            name_from(Path(ARCHIVE_ENDING.sub(".zip", path.name)).stem),
+            plain(path.name),
+            path.read_bytes(),
+        )
+    except OSError as error:
+        raise UserError(f"can't read {plain(text)}: {error.strerror}.") from None
+
+
+def _await_check(client: "SeasonClient", name: str, token: str, upload: str, seconds: int) -> dict[str, Any]:
+    """It outlasts a restart of the server."""
+    from ..season_client import NoAnswer
+
+    began = time.monotonic()
+    while True:
+        with suppress(NoAnswer):
+            if (answer := client.progress(name, token, upload))["state"] != "waiting":
+                return answer
+        if (waited := time.monotonic() - began) >= seconds:
+            raise UserError(f"it has not been checked yet. {_STORED} The answer will be on {client.page}")
+        time.sleep(min(0.2 + waited / 20, 3))

@@ -1,0 +1,93 @@
+"""The addresses of seasons. An upload is only stored here: a worker opens it, in another process."""
+
+from collections.abc import Callable
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from fishpond_protocol.game.variants import GAMES
+from fishpond_protocol.wording import nearest, quote
+
+from ..ratings.season import SeasonResults, describe
+from ..store import Store
+from ..store.seasons import Season
+from . import query
+from .links import match_link
+from .live import Live
+from .page_cache import PageCache
+from .render import render
+from .responses import HTML, JSON, Responder, json_text
+from .season_pages import Entering, chosen_replays, season_page
+from .uploads import Uploads
+from .wheel import wheel_name
+
+
+class SeasonRoutes:
+    def __init__(self, cache: PageCache, live: Live | None, responder: Responder) -> None:
+        self._cache = cache
+        self._responder = responder
+        self._live = live
+        self._uploads = live and Uploads(cache.store.address, live.upload_rules)
+        self.routes = [
+            Route("/seasons", self._list),
+            Route("/seasons/{name}", self._page),
+            Route("/api/seasons/{name}", self._about),
+            Route("/api/seasons/{name}/standings", self._standings),
+            Route("/api/seasons/{name}/uploads", self._own_uploads, methods=["GET", "POST"]),
+        ]
+
+    async def _list(self, request: Request) -> Response:
+        return await self._send(
+            request, HTML, lambda: render("seasons.html", seasons=self._cache.store.seasons())
+        )
+
+    async def _page(self, request: Request) -> Response:
+        def page() -> str:
+            results, site = self._results(request), query.site(request)
+            name, wheel = results.season.name, wheel_name()
+            replays = cache.figure(("replays", name), lambda: chosen_replays(cache.store, results))
+            entering = Entering(f"{site}/seasons/{name}", wheel and f"{site}/install/{wheel}")
+            return season_page(results, replays, match_link, entering if self._live else None)
+
+        cache = self._cache
+        return await self._send(request, HTML, page)
+
+    async def _about(self, request: Request) -> Response:
+        """With the game's port, under which a client keeps its tokens for this server."""
+        port = {"port": self._live and self._live.port}
+        return await self._send(
+            request, JSON, lambda: json_text(describe(_season(self._cache.store, request)) | port)
+        )
+
+    async def _standings(self, request: Request) -> Response:
+        return await self._send(request, JSON, lambda: json_text(self._results(request).as_json()))
+
+    async def _own_uploads(self, request: Request) -> Response:
+        if not self._uploads:
+            raise HTTPException(404, "These pages only show a store. Uploads need fishpond serve --http.")
+        season = await self._uploads.in_store(lambda store: _season(store, request))
+        if request.method == "POST":
+            status, answer = await self._uploads.take(request, season)
+        else:
+            status, answer = 200, await self._uploads.show(request, season)
+        return self._responder.respond(json_text(answer), JSON, status, {"Cache-Control": "no-store"})
+
+    def _results(self, request: Request) -> SeasonResults:
+        season = _season(store := self._cache.store, request)
+        return self._cache.figure(season, lambda: SeasonResults(store, season))
+
+    async def _send(self, request: Request, media_type: str, make: Callable[[], str]) -> Response:
+        # A season closes by the clock, with no change to the store.
+        body = await self._cache.page((request.scope["path"], query.site(request)), make, live=True)
+        return self._responder.send(request, body, media_type)
+
+
+def _season(store: Store, request: Request) -> Season:
+    name, seasons = request.path_params["name"], {each.name: each for each in store.seasons()}
+    if not (season := seasons.get(name.lower())):
+        raise HTTPException(404, f"There is no season {quote(name)} here.{nearest(name, list(seasons))}")
+    if season.game not in GAMES:
+        raise HTTPException(404, f"This season is of {quote(season.game)}, which needs a later fishpond.")
+    return season
