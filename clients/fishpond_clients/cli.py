@@ -15,6 +15,7 @@ COMMANDS = {
         "bot": "run a bot against a server",
         "submit": "upload a bot to a season",
         "duel": "find out which of two bots is better",
+        "decisions": "write stored matches as a CSV to learn from, with a row for each decision",
     },
     "Run a ladder": {
         "ladder": "play bots against each other and rank them",
