@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import fishpond_bots
+import fishpond_bots.env
 import fishpond_clients
 import fishpond_protocol
 import fishpond_server
@@ -47,7 +48,7 @@ def signature(name, thing):
 
 
 def python_names():
-    for package in (fishpond_protocol, fishpond_bots, fishpond_server, fishpond_clients):
+    for package in (fishpond_protocol, fishpond_bots, fishpond_bots.env, fishpond_server, fishpond_clients):
         for name in package.__all__:
             thing, path = getattr(package, name), f"python {package.__name__}.{name}"
             built_by_users = inspect.isfunction(thing) or name in ("Position", "Sampler", "Tracker")
@@ -99,6 +100,9 @@ def outputs(folder):
     yield from keys_of(json.loads(review.stdout), "json review MATCH ")
     for column in fishpond("standings", "--csv", cwd=folder).stdout.splitlines()[0].split(","):
         yield f"csv standings {column}"
+    # The observation's and the mask's columns are held by tests/bots/env.
+    header = fishpond("decisions", "--matches", 1, cwd=folder).stdout.partition(",obs_")[0]
+    yield from (f"csv decisions {place} {column}" for place, column in enumerate(header.split(",")))
 
 
 def test_the_public_surface_is_held(tmp_path):
@@ -114,7 +118,7 @@ def test_the_public_surface_is_held(tmp_path):
 
 def test_the_docs_list_every_exported_name():
     listed = set(re.findall(r"`(\w+)`", (ROOT / "docs/architecture.md").read_text("utf-8")))
-    assert listed >= {*fishpond_protocol.__all__, *fishpond_bots.__all__}
+    assert listed >= {*fishpond_protocol.__all__, *fishpond_bots.__all__, *fishpond_bots.env.__all__}
 
 
 @pytest.mark.parametrize("name", NAMES)
