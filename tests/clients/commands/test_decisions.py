@@ -87,6 +87,10 @@ def test_numpy_reads_it_and_a_version_stays_text(run):
     options = {"delimiter": ",", "skiprows": 1, "quotechar": '"', "comments": None}
     numbers = np.loadtxt(io.StringIO(text), usecols=range(11, 11 + 148), **options)
     assert numbers.tolist() == frame.filter(like="obs_").to_numpy().tolist()
+    text = run("--name", "bob")
+    named = np.genfromtxt(io.StringIO(text), delimiter=",", names=True)
+    for column in ("action", "reward", "obs_pond", "legal_1_K"):
+        assert named[column].tolist() == frame_of(text)[column].tolist()
 
 
 @pytest.mark.parametrize(
