@@ -27,12 +27,13 @@ def test_the_transcript(tmp_path):
 def test_writing_a_bot_and_running_a_ladder(tmp_path):
     (tmp_path / "entries").mkdir()
     (tmp_path / "entries/short.py").write_text(blocks("python")[0])
-    new, check, duel, ladder, contest, *_ = (
+    new, check, duel, ladder, review, contest, *_ = (
         shlex.split(line, comments=True)[1:] for block in blocks("sh")[1:] for line in block.splitlines()
     )
     fishpond(*new, cwd=tmp_path), fishpond(*check, cwd=tmp_path)
     assert "mybot" in fishpond(*duel, "--matches", 100, cwd=tmp_path).stdout
     assert "mybot" in fishpond(*ladder, "--matches", 50, cwd=tmp_path).stdout
+    assert "To see one: fishpond replay" in fishpond(*review, cwd=tmp_path).stdout
     assert ",short," in fishpond(*contest, "--matches-each", 8, cwd=tmp_path).stdout
 
 

@@ -208,7 +208,7 @@ class PlayLoop:
             run_shared_command(command, console, narration, game)
 
     def _hint(self, turn: Message) -> str:
-        from fishpond_bots.house.shark.hint import hint
+        from fishpond_bots.hint import hint
 
         narration = self._narration
         assert narration.board

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 
 import segno
 
-from fishpond_bots.house.shark.hint import hint
+from fishpond_bots.hint import hint
 from fishpond_protocol.game.board import Board, empty_board
 from fishpond_protocol.game.cards import CARDS, RANKS
 from fishpond_protocol.game.events import AUDIENCES, FORFEIT_CAUSES, REASONS, Event

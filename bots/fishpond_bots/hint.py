@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from fishpond_bots.turn import Seat, Turn
 from fishpond_protocol.game.board import Board
 from fishpond_protocol.game.events import Event, Move
 from fishpond_protocol.game.narration import spoken
 
-from .bot import advise
+from .house.shark.bot import advise
+from .turn import Seat, Turn
 
 
 def hint(
