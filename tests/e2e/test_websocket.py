@@ -13,12 +13,8 @@ from websockets.exceptions import InvalidStatus
 
 from tests.rig.client import Client, frame
 from tests.rig.command import fishpond, serve
-from tests.rig.websocket import WebSocketClient
+from tests.rig.websocket import UPGRADE, WebSocketClient, masked
 
-UPGRADE = (
-    b"GET /any/path?at=all HTTP/1.1\r\nHost: x\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
-    b"Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\nSec-WebSocket-Version: 13\r\n\r\n"
-)
 HELLO = b'{"type":"hello","protocol":1,"name":"raw"}'
 TEXT, CLOSE, PING, PONG = 0x81, 0x88, 0x89, 0x8A
 
@@ -28,10 +24,6 @@ def served(tmp_path_factory):
     options = ["--no-house", "--http", "0", "--move-ms", "0", "--limit", "frame_s=1", "--limit", "ping_s=0.5"]
     with serve(tmp_path_factory.mktemp("ws"), *options, "--allow-origin", "https://pond.example/") as served:
         yield served
-
-
-def masked(first, payload):
-    return bytes([first, 0x80 | len(payload)]) + bytes(4) + payload
 
 
 @contextmanager

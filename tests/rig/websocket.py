@@ -9,6 +9,15 @@ from websockets.sync.client import connect
 
 from .client import Client
 
+UPGRADE = (
+    b"GET /any/path?at=all HTTP/1.1\r\nHost: x\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
+    b"Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\nSec-WebSocket-Version: 13\r\n\r\n"
+)
+
+
+def masked(first, payload):
+    return bytes([first, 0x80 | len(payload)]) + bytes(4) + payload
+
 
 class WebSocketClient(Client):
     """It sends no pings of its own. `authority` is what it calls the server, which is always on loopback."""

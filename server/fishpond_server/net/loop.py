@@ -237,6 +237,11 @@ class Loop:
         except OSError:
             self._drop(client)
             return False
+        except Exception:
+            # The core catches its own. This is for the parsers of HTTP and WebSocket, which strangers feed.
+            log.exception("dropping the connection from %s because of a bug in the server", connection.label)
+            self._drop(client)
+            return False
         if connection.reader.mid_frame or (not client.bare and client.half_arrived):
             if connection.frames != frames:
                 self._mid_frame.pop(client, None)

@@ -15,7 +15,7 @@ from .channel import Channel
 from .http import open_web
 from .live import Live
 
-# Whenever the cores are busy, the server and its bots come first.
+# Whenever the cores are busy, the server and its bots come first, unless there are only people to serve.
 _NICENESS = 10
 
 
@@ -23,7 +23,8 @@ async def main(listening: socket.socket, channel: Channel) -> None:
     setup = await channel.receive()
     live = Live(channel, setup)
     async with open_web(os.fsdecode(setup["db"]), listening, live):
-        lower_priority(_NICENESS)
+        if not live.offer.only_play:
+            lower_priority(_NICENESS)
         with suppress(trio.BrokenResourceError):
             await live.follow()
 

@@ -73,7 +73,7 @@ export class Chooser {
   #button(what) {
     const button = make("button", isRed(what) ? "what red" : "what", shortName(what));
     button.dataset.what = what;
-    button.setAttribute("aria-label", spokenName(what));
+    if (!/^[2-9T]$/.test(what)) button.setAttribute("aria-label", spokenName(what));
     button.setAttribute("aria-pressed", "false");
     button.addEventListener("click", () => this.pick(what));
     return button;
