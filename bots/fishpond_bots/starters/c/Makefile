@@ -5,9 +5,13 @@ MSGPACK := $(shell pkg-config --cflags --libs msgpack-c 2>/dev/null \
 	|| pkg-config --cflags --libs msgpack 2>/dev/null \
 	|| echo -lmsgpackc)
 
+ifeq ($(OS),Windows_NT)
+LDLIBS += -lws2_32
+endif
+
 bot: $(wildcard *.c *.h) Makefile
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.c,$^) $(MSGPACK) $(LDLIBS) -lm
 
 .PHONY: clean
 clean:
-	rm -f bot
+	rm -f bot bot.exe

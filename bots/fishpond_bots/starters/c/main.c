@@ -2,17 +2,25 @@
 
 #define _POSIX_C_SOURCE 200809L
 
+#ifdef _WIN32
+#include <winsock2.h>
+#include <ws2tcpip.h>
+#define close closesocket
+#undef OUT /* bot.h needs the name */
+#else
 #include <arpa/inet.h>
-#include <msgpack.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <signal.h>
+#include <sys/socket.h>
+#include <unistd.h>
+#endif
+
+#include <msgpack.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 #include "bot.h"
 
@@ -25,7 +33,7 @@ typedef struct Match {
 } Match;
 
 static Match *matches;
-static FILE *from_server, *to_server;
+static int server;
 static msgpack_sbuffer outbox;
 static msgpack_packer packer;
 
@@ -95,16 +103,20 @@ static void put_number_field(const char *key, int value) {
 
 static void begin_message(const char *type, int fields) {
     msgpack_sbuffer_clear(&outbox);
+    msgpack_sbuffer_write(&outbox, "size", 4); /* room for the length */
     msgpack_pack_map(&packer, (size_t)fields + 1);
     put_text_field("type", type);
 }
 
 /* If the write fails, the next read finds out why. */
 static void send_message(void) {
-    uint32_t size = htonl((uint32_t)outbox.size);
-    fwrite(&size, sizeof size, 1, to_server);
-    fwrite(outbox.data, 1, outbox.size, to_server);
-    fflush(to_server);
+    uint32_t size = htonl((uint32_t)outbox.size - 4);
+    memcpy(outbox.data, &size, 4);
+    for (size_t at = 0; at < outbox.size;) {
+        long sent = send(server, outbox.data + at, outbox.size - at, 0);
+        if (sent <= 0) return;
+        at += (size_t)sent;
+    }
 }
 
 /* Playing. */
@@ -135,8 +147,10 @@ static void start_match(Value message) {
     Value id = get(message, "match");
     forget_match(id);
     Match *match = malloc(sizeof *match);
-    if (!match) fail("out of memory");
-    *match = (Match){strndup(text(id).ptr, text(id).size), strategy_new(&start), matches};
+    char *copy = malloc(text(id).size + 1);
+    if (!match || !copy) fail("out of memory");
+    copy_text(copy, text(id).size + 1, id);
+    *match = (Match){copy, strategy_new(&start), matches};
     matches = match;
 }
 
@@ -211,14 +225,28 @@ static void handle(Value message) {
     }
 }
 
-/* Returns false once the server has closed the connection. */
+/* Both return false once the server has closed the connection. */
+
+static bool read_exactly(void *into, size_t size) {
+    static char inbox[1 << 16];
+    static long next, end;
+    for (size_t at = 0; at < size; at++) {
+        if (next == end) {
+            next = 0;
+            if ((end = recv(server, inbox, sizeof inbox, 0)) <= 0) return false;
+        }
+        ((char *)into)[at] = inbox[next++];
+    }
+    return true;
+}
+
 static bool receive(void) {
     uint32_t size;
-    if (fread(&size, sizeof size, 1, from_server) != 1) return false;
+    if (!read_exactly(&size, sizeof size)) return false;
     size = ntohl(size);
     char *body = malloc(size);
     if (!body) fail("out of memory");
-    bool whole = fread(body, 1, size, from_server) == size;
+    bool whole = read_exactly(body, size);
     if (whole) {
         msgpack_unpacked message;
         msgpack_unpacked_init(&message);
@@ -246,16 +274,18 @@ static int connect_to(const char *host, const char *port) {
         fprintf(stderr, "can't connect to %s:%s\n", host, port);
         exit(1);
     }
-    setsockopt(connection, IPPROTO_TCP, TCP_NODELAY, &yes, sizeof yes);
+    setsockopt(connection, IPPROTO_TCP, TCP_NODELAY, (const char *)&yes, sizeof yes);
     return connection;
 }
 
 int main(void) {
+#ifdef _WIN32
+    WSAStartup(MAKEWORD(2, 2), &(WSADATA){0});
+#else
     signal(SIGPIPE, SIG_IGN);
-    setvbuf(stdout, NULL, _IOLBF, 0); /* so that what you printf shows at once, and before a crash */
-    int connection = connect_to(setting("FISHPOND_HOST", "127.0.0.1"), setting("FISHPOND_PORT", "7452"));
-    from_server = fdopen(connection, "r");
-    to_server = fdopen(dup(connection), "w");
+#endif
+    setvbuf(stdout, NULL, _IONBF, 0); /* so that what you printf shows at once, and before a crash */
+    server = connect_to(setting("FISHPOND_HOST", "127.0.0.1"), setting("FISHPOND_PORT", "7452"));
     msgpack_sbuffer_init(&outbox);
     msgpack_packer_init(&packer, &outbox, msgpack_sbuffer_write);
 
