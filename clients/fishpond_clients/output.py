@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import plain
 
+from .terminal import reader_left, takes_styles
+
 
 def say(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
@@ -19,9 +21,9 @@ def writing_whole(what: str) -> Iterator[None]:
     try:
         yield
         sys.stdout.flush()
-    except BrokenPipeError:
-        raise
     except OSError as error:
+        if reader_left(error):
+            raise
         # Or Python would try the rest again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         raise UserError(f"{what} is not whole: {error.strerror}.") from None
@@ -37,7 +39,7 @@ def inert(value: object) -> object:
 
 def print_columns(columns: Mapping[str, Sequence[str]], dim: Sequence[bool] = ()) -> None:
     """Print `column_lines`, on a terminal with bold titles and some rows `dim`."""
-    styled = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    styled = takes_styles(sys.stdout)
     for number, line in enumerate(column_lines(columns)):
         style = 1 if number == 0 else 2 if dim and dim[number - 1] else 0
         print(f"\x1b[{style}m{line}\x1b[0m" if styled and style else line)

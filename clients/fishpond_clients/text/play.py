@@ -1,7 +1,6 @@
 """Setting up `fishpond play`: at somebody's server, or at one of our own."""
 
 import os
-import shlex
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
@@ -17,6 +16,7 @@ from fishpond_protocol.game.variants import DEFAULT_GAME, MAX_PLAYERS
 from fishpond_protocol.wire.codecs import Message
 from fishpond_protocol.wire.names import is_name
 from fishpond_protocol.wording import quote
+from fishpond_server.system.shell import for_shell
 
 from ..output import say
 from .console import open_console
@@ -91,7 +91,7 @@ def play_here(options: PlayOptions, db: str, name_db: bool, seed: int | None, pu
         if public:
             greeting = ["A friend joins by typing:", _joining(server.address_for_friends, table)]
         # The address of a database may hold a password.
-        where = f" --db {shlex.quote(store.label if '://' in db else db)}" * name_db
+        where = f" --db {for_shell([store.label if '://' in db else db])}" * name_db
 
         def replay_hint(match: str) -> str:
             return f"To see it again, with every card showing: fishpond replay {match[:8]}{where}"
@@ -160,7 +160,7 @@ def _look_after(server: "LocalServer") -> NoReturn:
 
 
 def _joining(address: Address, table: str) -> str:
-    return "  " + shlex.join(["fishpond", "play", "--server", str(address), "--table", table])
+    return "  " + for_shell(["fishpond", "play", "--server", str(address), "--table", table])
 
 
 def _play(

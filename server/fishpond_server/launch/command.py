@@ -24,6 +24,8 @@ Sink = Callable[[bytes], None]
 _FLOOD_MB = 64
 _FLOOD_SECONDS = 5
 _SIGKILL = 9
+# The first three bytes of the status with which windows_reaper.py names a limit.
+_WINDOWS_BREACH = 0xE0F150
 _BREACHES = {
     reaper.MEMORY: "used more than its {0.memory_mb:,} MB of memory",
     reaper.TASKS: "had more than {0.tasks:,} processes and threads",
@@ -95,7 +97,7 @@ class Process:
                     await child.wait()
                     # A process that got away from the reaper could hold the pipes open for ever.
                     readers.cancel_scope.deadline = trio.current_time() + 1
-            self._tell_breach()
+            self._tell_breach(child.returncode or 0)
             if child.returncode and child.returncode > 0 and (cause := self.diagnose(self.stderr_tail())):
                 self._tell(f"fishpond: {cause}\n")
         finally:
@@ -120,7 +122,9 @@ class Process:
             self.breach = f"printed more than {_FLOOD_MB} MB within {_FLOOD_SECONDS} seconds"
             self._stop()
 
-    def _tell_breach(self) -> None:
+    def _tell_breach(self, status: int) -> None:
+        if self._limits and status >> 8 == _WINDOWS_BREACH:
+            self.breach = _BREACHES.get(bytes([status & 0xFF]), "passed a limit").format(self._limits)
         with suppress(OSError):
             self._control.setblocking(False)
             if passed := self._control.recv(1):

@@ -25,8 +25,9 @@ assert sys.platform == "win32"
 
 _GRACE_SECONDS = 1.0
 _LOOK_SECONDS = 0.1
-# As in reaper.py.
-_MEMORY, _TASKS = b"m", b"t"
+# Exit statuses that name the limit that was passed, with reaper.py's letters. What is sent on a socket can be
+# lost when its sender exits.
+_MEMORY, _TASKS = (0xE0F15000 + ord(letter) for letter in "mt")
 _ENDINGS = (".com", ".exe", ".bat", ".cmd")
 _CREATE_SUSPENDED = 0x4
 _PROCESS_ACCESS = {"adopt": 0x0901, "measure": 0x1010}
@@ -96,11 +97,11 @@ class _Job:
         _kernel.QueryInformationJobObject(self._handle, _PROCESS_ID_LIST, byref(found), sizeof(found), None)
         return list(found.ids[: found.listed])
 
-    def breach(self, memory_mb: int, tasks: int) -> bytes:
+    def breach(self, memory_mb: int, tasks: int) -> int:
         members = self.members()
         if len(members) > tasks:
             return _TASKS
-        return _MEMORY if sum(map(_bytes_used, members)) > memory_mb * 2**20 else b""
+        return _MEMORY if sum(map(_bytes_used, members)) > memory_mb * 2**20 else 0
 
     def end(self, grace: float) -> None:
         """Returns once they are gone, and so hold no file open."""
@@ -142,7 +143,10 @@ def _command_line(words: list[str]) -> tuple[str, str]:
     words = [_find(words[0]), *words[1:]]
     if not words[0].lower().endswith(_ENDINGS[2:]):
         return words[0], subprocess.list2cmdline(words)
-    # Only cmd runs a batch file. It expands a variable once, so a % in this one's value stays as it is.
+    # No quotes hold these: a batch file that passes its arguments on with `call` expands them again.
+    if re.search(r"[\r\n%]", "".join(words[1:])):
+        raise ValueError("a batch file can take no line break and no % in an argument")
+    # Only cmd runs a batch file. It expands a variable once, so a % in the file's path stays as it is.
     os.environ["FISHPOND_COMMAND"] = " ".join(map(_for_batch_file, words))
     cmd = os.path.join(os.environ.get("SYSTEMROOT", r"C:\Windows"), "System32", "cmd.exe")
     return cmd, f'"{cmd}" /d /e:on /v:off /s /c "%FISHPOND_COMMAND%"'
@@ -163,9 +167,6 @@ def _find(word: str) -> str:
 
 def _for_batch_file(word: str) -> str:
     """Quoted so that cmd reads none of it as a command."""
-    # No quotes hold these: a batch file that passes its arguments on with `call` expands them again.
-    if re.search(r"[\r\n]|%\w+(:.*)?%", word):
-        raise ValueError("a batch file can take no line break and no %VARIABLE% in an argument")
     if re.fullmatch(r"[\w#$*+./:?@\\-]+", word):
         return word
     # A doubled quote keeps the rest inside quotes. Backslashes are doubled for the program that gets it next.
@@ -197,15 +198,11 @@ def main(parent: socket.socket, memory_mb: int, tasks: int, command: list[str]) 
 
     for watch in (watch_parent, watch_child):
         threading.Thread(target=watch, daemon=True).start()
-    breach = b""
+    breach = 0
     while not (breach or over.wait(_LOOK_SECONDS if memory_mb else None)):
         breach = job.breach(memory_mb, tasks)
-    with suppress(OSError):
-        parent.send(breach)
-        # Exiting would reset the connection, and that byte could be lost.
-        parent.shutdown(socket.SHUT_WR)
     job.end(0 if breach else _GRACE_SECONDS)
-    return child.wait()
+    return breach or child.wait()
 
 
 if __name__ == "__main__":

@@ -24,6 +24,12 @@ def flush(path: str) -> None:
     descriptor = os.open(path, os.O_RDWR if sys.platform == "win32" else os.O_RDONLY)
     try:
         os.fsync(descriptor)
+        if sys.platform == "darwin":
+            import fcntl
+
+            # There fsync leaves the data in the drive's cache. Some file systems can do no more.
+            with suppress(OSError):
+                fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
     finally:
         os.close(descriptor)
 

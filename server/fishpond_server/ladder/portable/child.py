@@ -94,6 +94,9 @@ def answer_parent(parent: socket.socket) -> NoReturn:
         result = _cause_of(raised)
     with suppress(OSError):
         parent.sendall(pickle.dumps(result))
+        # On Windows, what the parent has not yet read is lost when this process exits.
+        parent.shutdown(socket.SHUT_WR)
+        parent.recv(1)
     os._exit(0)
 
 
