@@ -96,3 +96,7 @@ def test_a_cluster_that_is_not_there(tmp_path):
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
         said = fishpond("duel", "random", "greedy", "--cluster", address, status=2, cwd=tmp_path).stderr
     assert f"can't use the cluster at '{address}'" in said
+    said = fishpond(
+        "duel", "random", "greedy", "--cluster", "http://127.0.0.1", status=2, cwd=tmp_path
+    ).stderr
+    assert "not a scheduler's address" in said

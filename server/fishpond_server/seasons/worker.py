@@ -183,7 +183,7 @@ async def _open_worker(options: WorkerOptions, only: str | None = None) -> Async
             try:
                 await require_sandbox(Confinement(sandbox=True))
             except HostError as error:
-                raise HostError(f"a season's entries run only in the sandbox, and {error}") from None
+                raise HostError(f"a season's entries run only in the sandbox. But {error}") from None
         async with open_runner(options.cluster) as runner:
             yield Worker(options, store, claims, runner, only)
 

@@ -1,1 +1,1 @@
-"""The ladder in a browser: read-only pages, JSON and metrics."""
+"""The ladder in a browser: its pages, playing, seasons' uploads, JSON and metrics."""

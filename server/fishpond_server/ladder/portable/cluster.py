@@ -1,6 +1,7 @@
 """Making calls on a Dask cluster, which does all the scheduling. Its workers need no shared disk."""
 
 import logging
+import re
 import secrets
 import warnings
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
@@ -38,9 +39,16 @@ class ClusterRunner:
     """Dask's client runs on asyncio, so its blocking form is used, from threads."""
 
     def __init__(self, address: str) -> None:
+        # A client that fails on its address takes 20 s to close, and then prints a traceback.
+        if not re.fullmatch(r"((tcp|tls|ucx|wss?)://)?([\w.-]+|\[[\w:.%]+\]):\d{1,5}", address, re.A):
+            raise UserError(
+                f"{quote(address, 100)} is not a scheduler's address, such as tcp://10.0.0.1:8786."
+            )
         self._address = address
         self._client: Any = None
         self._lock = trio.Lock()
+        # When and why connecting last failed.
+        self._unreached: tuple[float, str] | None = None
         self._threads: dict[str, int] = {}
         # By worker: when it last failed. By digest: the task that holds a file, and when it was last used.
         self._failed: dict[str, float] = {}
@@ -54,7 +62,9 @@ class ClusterRunner:
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[Self]:
         warnings.filterwarnings("ignore", "Sending large graph")
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        # What goes wrong is raised too, and told in one line.
+        for name in ("distributed", "distributed.client"):
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         await self._count_threads()
         try:
             async with trio.open_nursery() as nursery:
@@ -104,14 +114,22 @@ class ClusterRunner:
             return future
 
     async def _connect(self) -> Any:
+        asked_at = trio.current_time()
         async with self._lock:
+            if self._unreached and self._unreached[0] > asked_at:
+                # All who waited for one try share its answer.
+                raise HostError(self._unreached[1])
             if not self._client or self._client.status != "running":
                 if self._client:
                     with suppress(HostError):
                         await self._ask(partial(self._client.close, timeout=1))
                 self._files = {}
                 connect = partial(Client, self._address, timeout=_CONNECT, set_as_default=False)
-                self._client = await self._ask(connect)
+                try:
+                    self._client = await self._ask(connect)
+                except HostError as error:
+                    self._unreached = trio.current_time(), str(error)
+                    raise
             return self._client
 
     async def _count_threads(self) -> None:
