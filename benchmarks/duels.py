@@ -4,6 +4,7 @@
 
 It plays a stock of decks from both sides with no server, and runs duels on pairs drawn from that stock.
 For equal bots, each pair's two sides are swapped at random. For a true gap, --elo is the stock's own gap.
+"shark" is its version 1.
 """
 
 import sys
@@ -13,6 +14,7 @@ from statistics import fmean
 
 from fishpond_bots import play_match
 from fishpond_bots.house.memory import Memory
+from fishpond_bots.house.shark.bot import SharkVersion1
 from fishpond_bots.luck.estimate import luck_of
 from fishpond_server.ratings.paired import PairScorer
 from fishpond_server.ratings.sequential import logistic_estimate
@@ -21,7 +23,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.rig.records import record_of
 from tests.rig.styles import careless
 
-BOTS = {"careless": careless(Memory, 0.15)}
+BOTS = {"shark": SharkVersion1, "careless": careless(Memory, 0.15)}
 DUELS = [
     ("go-fish", 2, "shark", "memory"),
     ("go-fish", 2, "memory", "careless"),

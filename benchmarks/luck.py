@@ -5,6 +5,7 @@
 The two bots of a row fill alternate seats, and play each deck once from each side. A result is the share of
 the other bot's seats that a seat finished above. Variances are over that of raw results on separate decks,
 which is also the ratio for the gap in rating. "Paired" adds up the two matches of a deck, as a duel does.
+"shark" is its version 1.
 """
 
 import argparse
@@ -14,6 +15,7 @@ from pathlib import Path
 from fishpond_bots import play_match
 from fishpond_bots.arrays import np
 from fishpond_bots.house.memory import Memory
+from fishpond_bots.house.shark.bot import SharkVersion1
 from fishpond_bots.luck.estimate import luck_of
 from fishpond_protocol.game.variants import GAMES
 from fishpond_server.ratings.sequential import luck_counted
@@ -21,7 +23,7 @@ from fishpond_server.ratings.sequential import luck_counted
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.rig.styles import careless, resigned
 
-BOTS = {"careless": careless(Memory, 0.5), "resigning": "memory"}
+BOTS = {"shark": SharkVersion1, "careless": careless(Memory, 0.5), "resigning": "memory"}
 WEAKER = [("memory", "random"), ("random", "greedy"), ("careless", "memory"), ("resigning", "memory")]
 ROWS = [(2, "shark", "memory"), *((2, *pair) for pair in WEAKER)]
 ROWS += [(players, "shark", "memory") for players in (3, 4, 5, 6)] + [(4, "random", "greedy")]

@@ -3,7 +3,7 @@
     python benchmarks/review.py [MATCHES]
 
 Each bot plays against `memory`. "Share" is its result less its luck, with its standard error. A good judge
-finds that a bot with a lower share loses more with each move.
+finds that a bot with a lower share loses more with each move. "shark" is its version 1.
 """
 
 import sys
@@ -12,6 +12,7 @@ from statistics import fmean, stdev
 
 from fishpond_bots import play_match
 from fishpond_bots.house.memory import Memory
+from fishpond_bots.house.shark.bot import SharkVersion1
 from fishpond_bots.luck.estimate import luck_of
 from fishpond_bots.luck.review import choices_of
 from fishpond_protocol.game.record import share_beaten
@@ -21,7 +22,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.rig.records import record_of
 from tests.rig.styles import careless
 
-BOTS = {"shark": "shark", "memory": "memory", "careless": careless(Memory, 0.3)}
+BOTS = {"shark": SharkVersion1, "memory": "memory", "careless": careless(Memory, 0.3)}
 BOTS |= {"random": "random", "greedy": "greedy"}
 
 

@@ -1,15 +1,15 @@
-// Learns one of shark's nets by policy gradient, with a critic that sees every hand. train_shark.py runs it.
+// Learns one of the nets of shark's version 1 by policy gradient, with a critic that sees every hand. train_shark.py runs it.
 #include <math.h>
 #include <stdlib.h>
 
 #include "players.h"
+#include "adam.h"
 
 enum { BATCH = 32, LONGEST = 1024, TRIAL_MATCHES = 10000 };
 // The share of opponents of each kind, in per cent, at two seats and at more.
 static const int MIX[2][5] = {{4, 4, 70, 10, 12}, {10, 20, 52, 8, 10}};
 static const int CROWDS[] = {3, 3, 4, 4, 4, 4, 5, 6};
-// Weights stay within what a signed byte holds in 64ths.
-static const float BOUND = 127 / 64.f, LAMBDA = .85f;
+static const float LAMBDA = .85f;
 
 static _Alignas(64) float slope[ROWS][LANES], drift[ROWS][LANES], spread[ROWS][LANES];
 
@@ -105,18 +105,6 @@ static void study(const Match *m, int count, float curiosity) {
     }
 }
 
-// Adam. The large epsilon keeps rows that are seldom met from jumping.
-static void improve(float rate) {
-    for (int row = 0; row < ROWS; row++)
-        for (int j = 0; j < LANES; j++) {
-            float g = slope[row][j];
-            drift[row][j] += .1f * (g + 1e-12f - drift[row][j]);
-            spread[row][j] += .005f * (g * g + 1e-12f - spread[row][j]);
-            float moved = net[row][j] + rate * drift[row][j] / (sqrtf(spread[row][j]) + .3f);
-            net[row][j] = MAX(-BOUND, MIN(BOUND, moved)), slope[row][j] = 0;
-        }
-}
-
 // Per cent of pairwise points against `memory`, at two seats or with two of each at four.
 static double trial(int players) {
     double points = 0;
@@ -151,13 +139,9 @@ double learn(int crowded, int matches, uint64_t seed, uint8_t *weights) {
         float to_come = 1 - (float)i / matches;
         shuffle_and_deal(&m, players);
         study(&m, play_out(&m, kinds, 1), .04f * to_come);
-        if (i % BATCH == 0) improve(.004f * to_come);
+        if (i % BATCH == 0) adam((float *)net, (float *)slope, (float *)drift, (float *)spread, ROWS * LANES, .004f * to_come, .3f);
     }
-    for (int row = 0; row < ROWS; row++)
-        for (int j = 0; j < LANES; j++) {
-            int steps = lrintf(64 * net[row][j]);
-            *weights++ = steps + 128, net[row][j] = steps / 64.f;
-        }
+    to_bytes(weights, (float *)net, ROWS * LANES), seat_shark(weights);
     return trial(crowded ? 4 : 2);
 }
 

@@ -191,14 +191,6 @@ static void learn_asks(const Match *m) {
     push_rows(&judge, &common, c.outlook.common, COMMON);
 }
 
-static Move move_of(const Match *m, int kind) {
-    if (kind != SHARK) return scripted(m, kind);
-    Asks asks;
-    float sums[MOST_ASKS][LANES], worth[MOST_ASKS];
-    describe(m, &asks), weigh(&asks, sums, worth);
-    return asks.move[best_of(worth, asks.count)];
-}
-
 enum { NOTHING, VALUES, ASKS };
 static Step steps[MOST_STEPS];
 
@@ -214,12 +206,6 @@ static int play_match(int players, const int *kinds, const int *careless, int le
         if (learning == ASKS && m.idle < 20 && !roll(2)) learn_asks(&m);
         play(&m, move_of(&m, (int)roll(100) < careless[m.seat] ? RANDOM : kinds[m.seat]));
     }
-}
-
-static void seat_shark(const uint8_t *weights) {
-    number_rows();
-    for (int row = 0; row < ROWS; row++)
-        for (int j = 0; j < LANES; j++) net[row][j] = (*weights++ - 128) / 64.f;
 }
 
 static void learn_from(int crowded, int matches, int learning) {

@@ -2,7 +2,7 @@
 #include "asks.h"
 
 enum { LANES = 32 };
-enum { RANDOM, GREEDY, MEMORY, HOARDER, SHARK };
+enum { RANDOM, GREEDY, MEMORY, HOARDER, SHARK };  // SHARK is version 1.
 static const float GAIN = .5f;
 
 static uint64_t state;
@@ -76,6 +76,21 @@ static int best_of(const float *worth, int count) {
     float top = worth[best];
     for (int i = 0, ties = 0; i < count; i++) if (worth[i] == top && !roll(++ties)) best = i;
     return best;
+}
+
+// A net's file has a byte for each weight: its value in 64ths, plus 128.
+static void from_bytes(float *weights, const uint8_t *bytes, int count) {
+    for (int i = 0; i < count; i++) weights[i] = (bytes[i] - 128) / 64.f;
+}
+
+static void seat_shark(const uint8_t *weights) { number_rows(), from_bytes((float *)net, weights, ROWS * LANES); }
+
+static Move move_of(const Match *m, int kind) {
+    if (kind != SHARK) return scripted(m, kind);
+    Asks asks;
+    float sums[MOST_ASKS][LANES], worth[MOST_ASKS];
+    describe(m, &asks), weigh(&asks, sums, worth);
+    return asks.move[best_of(worth, asks.count)];
 }
 
 // `mix` has the per cent of each kind.

@@ -1,5 +1,7 @@
 // What the luck nets read of a match, as luck/states.py and luck/features.py have it.
 // tests/bots/luck/test_training.py holds the two sides to the same answers.
+#include <math.h>
+
 #define WATCHED
 #include "players.h"
 
@@ -111,6 +113,9 @@ static void holdings(const State *s, Holding all[SEATS][13]) {
 }
 
 static int clip(int value, int most) { return MAX(-most, MIN(most, value)) + most; }
+
+// A squashing function from 0 to 1 that needs no exponential.
+static float squash(float x) { return .5f + .5f * x / sqrtf(1 + x * x); }
 
 static void look(const State *s, Holding all[SEATS][13], int pond, int me, Outlook *out) {
     int players = s->players, others = players - 1, order = (me - s->mover + players) % players;

@@ -35,8 +35,7 @@ def build(game: str, folder: Path, flags: tuple[str, ...] = FLAGS) -> ctypes.CDL
 
 def learn(trainer: ctypes.CDLL, game: str, crowded: bool, scale: float, seed: int) -> dict[str, Ints]:
     """Both nets of one game and kind of table, by their keys."""
-    start = shark.NETS.index((game, crowded)) * shark.NET_BYTES
-    player = Path(shark.WEIGHTS).read_bytes()[start : start + shark.NET_BYTES]
+    player = shark.weights_for(game, crowded)
     values, judge = np.zeros((2, ROWS, WIDTH), np.int16)
     first, second = (round(scale * matches) for matches in MATCHES[crowded])
     trainer.learn_values(crowded, first, ctypes.c_uint64(2 * seed), player, values.ctypes)

@@ -1,4 +1,4 @@
-"""Learn shark's weights from nothing: python bots/training/train_shark.py
+"""Learn the nets of shark's version 1 from nothing: python bots/training/train_shark.py
 
 It needs a C compiler, since the matches are played by learn.c. A seed gives the same file whatever
 --jobs is. After changing the shipped weights, raise shark's version in HOUSE_VERSIONS.

@@ -1,6 +1,4 @@
 // The net of luck/net.py, and its gradient. Rows of features are summed, and two layers turn that into two outputs.
-#include <math.h>
-
 #include "states.h"
 
 enum { PARTS = WIDTH / 16, STEPS = 512 };
@@ -107,6 +105,4 @@ static void load(Net *n, const int16_t *weights) {
         for (int j = 0; j < WIDTH; j++) n->rows[row].at[j] = *weights++ / (float)STEPS;
 }
 
-// A squashing function from 0 to 1 that needs no exponential, and its slope.
-static float squash(float x) { return .5f + .5f * x / sqrtf(1 + x * x); }
 static float squash_slope(float x) { return .5f / ((1 + x * x) * sqrtf(1 + x * x)); }

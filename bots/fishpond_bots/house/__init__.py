@@ -3,7 +3,7 @@
 from fishpond_protocol.game.variants import MAX_PLAYERS
 
 # Weakest first. Change a bot's version whenever its play changes, so that its ratings don't mix.
-HOUSE_VERSIONS = {"random": "1", "greedy": "1", "memory": "1", "shark": "1"}
+HOUSE_VERSIONS = {"random": "1", "greedy": "1", "memory": "1", "shark": "2"}
 
 
 def copy_name(bot: str, copy: int) -> str:

@@ -1,7 +1,9 @@
 import ast
 import ctypes
+import json
 import re
 import runpy
+from collections import Counter
 from functools import cache
 from pathlib import Path
 from random import Random
@@ -13,23 +15,33 @@ import fishpond_protocol
 from fishpond_bots import play_match
 from fishpond_bots.house import random, shark
 from fishpond_bots.house.memory import Memory
-from fishpond_bots.house.shark.bot import Shark, advise
+from fishpond_bots.house.shark.bot import Shark, SharkVersion1, advise
 from fishpond_bots.house.shark.features import ASK_SIZES, TURN_SIZES, Observer
+from fishpond_bots.house.shark.habits import ALL_ASK_SIZES, ALL_TURN_SIZES, HabitObserver
 from fishpond_bots.house.shark.hunches import Hunches
-from fishpond_bots.house.shark.net import LANES, NET_BYTES, NETS, WEIGHTS, Net
+from fishpond_bots.house.shark.net import LEAGUE_BYTES, LEAGUE_WEIGHTS, NET_BYTES, NETS, WEIGHTS, Net, odds_of
 from fishpond_protocol import CARDS, RANKS
 from fishpond_protocol.game.variants import GAMES
-from tests.rig.command import need
-from tests.rig.turns import NAMES, TABLES, turn_after, turns
+from tests.rig.command import fishpond, need
+from tests.rig.turns import NAMES, STYLES, TABLES, turn_after, turns
 
-TRAINING = runpy.run_path(str(Path(__file__).parents[3] / "bots" / "training" / "train_shark.py"))
+ROOT = Path(__file__).parents[3]
+TRAINING = runpy.run_path(str(ROOT / "bots" / "training" / "train_shark.py"))
+LEAGUE = runpy.run_path(str(ROOT / "bots" / "training" / "train_league.py"))
+FLAGS = ("-O1", "-ffp-contract=off", "-Wno-psabi")
 
 
 @pytest.fixture(scope="module")
 def trainer_of(tmp_path_factory):
     need("cc")
     folder = tmp_path_factory.mktemp("trainers")
-    return cache(lambda game: TRAINING["build"](game, folder, ("-O1", "-ffp-contract=off")))
+    return cache(lambda game: TRAINING["build"](game, folder, FLAGS))
+
+
+@pytest.fixture(scope="module")
+def league():
+    need("cc")
+    return LEAGUE["Trainer"](FLAGS)
 
 
 @pytest.mark.parametrize(("game", "players"), TABLES)
@@ -54,14 +66,16 @@ def test_it_outscores_memory(game, players):
 
 def test_it_imports_only_the_public_kit():
     public = {"fishpond_bots": fishpond_bots.__all__, "fishpond_protocol": fishpond_protocol.__all__}
-    for path in Path(shark.__file__).parent.glob("*.py"):
+    folder = Path(shark.__file__).parent
+    # hint.py words the advice for a person, and has no part in shark's play.
+    for path in set(folder.glob("*.py")) - {folder / "hint.py"}:
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.ImportFrom) and node.level:
                 assert node.level == 1
             elif isinstance(node, ast.ImportFrom) and node.module.startswith("fishpond"):
                 assert {name.name for name in node.names} <= set(public[node.module])
             elif isinstance(node, ast.Attribute) and node.attr.startswith("_"):
-                assert node.value.id == "self"
+                assert ast.unparse(node.value) in ("self", "super()")
 
 
 @pytest.mark.parametrize(("game", "players"), TABLES)
@@ -101,20 +115,28 @@ def test_memory_is_taken_to_be_careful_and_random_is_found_out(game):
     assert caught[1:] == [False, True]
 
 
-def test_the_packed_net_computes_what_a_plain_one_does():
-    dice, sizes = Random(0), TURN_SIZES + ASK_SIZES
+@pytest.mark.parametrize(
+    ("turn_sizes", "ask_sizes", "lanes"), [(TURN_SIZES, ASK_SIZES, 32), (ALL_TURN_SIZES, ALL_ASK_SIZES, 64)]
+)
+def test_the_packed_net_computes_what_a_plain_one_does(turn_sizes, ask_sizes, lanes):
+    dice, sizes, half = Random(0), turn_sizes + ask_sizes, lanes // 2
     for weights in (
-        dice.randbytes(NET_BYTES),
-        b"\xff" * NET_BYTES,
-        bytes([255] * 16 + [0] * 16) * sum(sizes),
+        dice.randbytes(lanes * sum(sizes)),
+        b"\xff" * lanes * sum(sizes),
+        bytes([255] * half + [0] * half) * sum(sizes),
     ):
+        net = Net(weights, turn_sizes, ask_sizes)
         for _ in range(20):
             values = [dice.randrange(size) for size in sizes]
             rows = [sum(sizes[:feature]) + value for feature, value in enumerate(values)]
-            units = [max(0, sum(weights[row * LANES + lane] - 128 for row in rows)) for lane in range(LANES)]
-            worths = Net(weights).worths(values[: len(TURN_SIZES)], [values[len(TURN_SIZES) :]])
-            assert worths == [sum(units[: LANES // 2]) - sum(units[LANES // 2 :])]
+            units = [max(0, sum(weights[row * lanes + lane] - 128 for row in rows)) for lane in range(lanes)]
+            worths = net.worths(values[: len(turn_sizes)], [values[len(turn_sizes) :]])
+            assert worths == [sum(units[:half]) - sum(units[half:])]
+
+
+def test_the_files_of_weights_fit_the_features():
     assert Path(WEIGHTS).stat().st_size == len(NETS) * NET_BYTES
+    assert Path(LEAGUE_WEIGHTS).stat().st_size == LEAGUE_BYTES
 
 
 @pytest.mark.parametrize(("game", "players"), TABLES)
@@ -136,3 +158,68 @@ def test_the_trainer_sees_what_shark_sees(trainer_of, game, players):
 def test_training_is_decided_by_its_seed(trainer_of):
     first, other, again = (TRAINING["learn"](trainer_of("jambo"), False, 200, seed) for seed in (1, 2, 1))
     assert first == again != other
+
+
+@pytest.mark.parametrize(("game", "players"), TABLES)
+def test_version_2_plays_as_version_1_except_at_two_seat_go_fish(game, players):
+    first, second = (play_match([bot] + ["memory"] * (players - 1), game) for bot in (SharkVersion1, Shark))
+    assert (first.moves == second.moves) == ((game, players) != ("go-fish", 2))
+
+
+def test_the_two_versions_are_rated_apart(tmp_path):
+    bots = ("--bot", "shark", "--bot", ROOT / "benchmarks" / "shark_v1.py")
+    done = fishpond("ladder", "--no-house", *bots, "--matches", 4, "--json", cwd=tmp_path)
+    [ladder] = json.loads(done.stdout)["ladders"]
+    rows = {row["name"]: row for row in ladder["standings"]}
+    assert (rows["shark"]["version"], rows["shark"]["matches"], rows["shark_v1"]["matches"]) == ("2", 4, 4)
+
+
+def league_odds(net, observer, turn):
+    of_turn, asks = observer.describe(turn)
+    odds = odds_of(net.worths(of_turn, list(asks.values())))
+    return {ask: each / sum(odds) for ask, each in zip(asks, odds, strict=True)}
+
+
+def test_version_2_draws_its_asks_by_their_chances_and_advises_the_likeliest():
+    net = Net(Path(LEAGUE_WEIGHTS).read_bytes(), ALL_TURN_SIZES, ALL_ASK_SIZES)
+    for _, turn in turns("go-fish", 2, 0, bots=[Shark, Shark]):
+        odds = league_odds(net, HabitObserver(turn), turn)
+        if turn.number > 10 and 0.5 < max(odds.values()) < 0.8:
+            break
+    else:
+        pytest.fail("it was sure of every move")
+    bot = Shark()
+    asks = Counter(bot.choose(turn) for _ in range(1000))
+    assert {ask: asks[ask] / 1000 for ask in odds} == pytest.approx(odds, abs=0.06)
+    assert advise(turn)[0] == max(odds, key=odds.get)
+
+
+def test_the_league_gives_each_ask_the_chance_that_shark_does(league):
+    # With random weights, every feature counts.
+    weights = bytes(Random(0).choices(range(116, 141), k=LEAGUE_BYTES))
+    net = Net(weights, ALL_TURN_SIZES, ALL_ASK_SIZES)
+    for seed in range(len(STYLES) ** 2):
+        observers = {}
+        for position, turn in turns("go-fish", 2, seed, bots=[STYLES[n] for n in divmod(seed, len(STYLES))]):
+            ours = league_odds(net, observers.setdefault(turn.seat, HabitObserver(turn)), turn)
+            deck = bytes(map(CARDS.index, position.deck))
+            moves = bytes(RANKS.index(rank) for _, rank in position.moves)
+            ranks, odds = (ctypes.c_uint8 * 13)(), (ctypes.c_float * 13)()
+            count = league.library.odds_after(deck, moves, turn.number, weights, ranks, odds)
+            theirs = {(1 - turn.seat, RANKS[ranks[i]]): odds[i] for i in range(count)}
+            assert theirs == pytest.approx(ours, abs=1e-4)
+
+
+def test_the_league_is_decided_by_its_seed(league):
+    first, other, again = (league.league(300, seed) for seed in (1, 2, 1))
+    assert first == again != other
+
+
+@pytest.mark.slow
+def test_version_2_beats_version_1_and_a_best_response_learns(league):
+    player = LEAGUE["Player"]
+    second = player(LEAGUE["DRAWING_NET"], Path(LEAGUE_WEIGHTS).read_bytes())
+    assert league.trial(second, LEAGUE["FIRST"], 20_000, 5) > 0.51
+    memory = player(LEAGUE["MEMORY"])
+    before, after = (league.trial(league.best_response(memory, n, 1), memory, 5000, 5) for n in (0, 10_000))
+    assert before < 0.5 < after

@@ -3,39 +3,63 @@
 from fishpond_bots import Move, Tracker, Turn
 
 from .features import Observer
-from .net import net_for
+from .habits import HabitObserver
+from .net import league_net, net_for, odds_of
 
 _RANK_WORDS = {"A": "ace", "T": "10", "J": "jack", "Q": "queen", "K": "king"}
 _SUIT_WORDS = {"C": "clubs", "D": "diamonds", "H": "hearts", "S": "spades"}
 
 
-class Shark:
+class SharkVersion1:
+    """Always makes an ask of the highest worth. It is kept to measure other bots against."""
+
     def __init__(self) -> None:
         self._observer = Observer()
 
     def choose(self, turn: Turn) -> Move:
-        best = _best_asks(self._observer, turn)
+        best = _best(_worths(self._observer, turn))
         return best[0] if len(best) == 1 else turn.random.choice(best)
+
+
+class Shark(SharkVersion1):
+    """Version 2. At two-seat go-fish it draws its ask by chance, so that its choices give less away."""
+
+    def choose(self, turn: Turn) -> Move:
+        if not _has_league_net(turn):
+            return super().choose(turn)
+        if not isinstance(self._observer, HabitObserver):
+            self._observer = HabitObserver(turn)
+        worths = _worths(self._observer, turn)
+        return turn.random.choices(list(worths), odds_of(list(worths.values())))[0]
 
 
 def advise(turn: Turn) -> tuple[Move, str]:
     """Shark's move for a turn with a complete history, and what is known about it, in a sentence or two.
 
-    Of equal moves it gives the first, so asking twice gives the same advice and `turn.random` is untouched.
+    It is the first of shark's likeliest moves, so asking twice gives the same advice and `turn.random` is
+    untouched.
     """
-    observer = Observer()
-    move = _best_asks(observer, turn)[0]
+    observer = HabitObserver(turn) if _has_league_net(turn) else Observer()
+    move = _best(_worths(observer, turn))[0]
     return move, _reason(observer.tracker, turn, move)
 
 
-def _best_asks(observer: Observer, turn: Turn) -> list[Move]:
+def _has_league_net(turn: Turn) -> bool:
+    return turn.game == "go-fish" and turn.players == 2
+
+
+def _worths(observer: Observer, turn: Turn) -> dict[Move, int]:
     if len(turn.legal) == 1:
         observer.tracker.update(turn)
-        return list(turn.legal)
+        return {turn.legal[0]: 0}
     of_turn, asks = observer.describe(turn)
-    worths = net_for(turn.game, turn.players > 2).worths(of_turn, list(asks.values()))
-    top = max(worths)
-    return [move for move, worth in zip(asks, worths, strict=True) if worth == top]
+    net = league_net() if isinstance(observer, HabitObserver) else net_for(turn.game, turn.players > 2)
+    return dict(zip(asks, net.worths(of_turn, list(asks.values())), strict=True))
+
+
+def _best(worths: dict[Move, int]) -> list[Move]:
+    top = max(worths.values())
+    return [move for move, worth in worths.items() if worth == top]
 
 
 def _reason(tracker: Tracker, turn: Turn, move: Move) -> str:

@@ -25,9 +25,9 @@ Features = tuple[int, ...]
 class Observer:
     """Follows one match for shark."""
 
-    def __init__(self) -> None:
+    def __init__(self, hunches: Hunches | None = None) -> None:
         self.tracker = Tracker()
-        self._hunches: Hunches | None = None
+        self._hunches = hunches
 
     def describe(self, turn: Turn) -> tuple[Features, dict[Move, Features]]:
         """The features of the turn, and those of each ask worth weighing."""

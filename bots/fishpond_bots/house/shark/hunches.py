@@ -30,7 +30,7 @@ class Hunches:
 
     def update(self, turn: Turn) -> None:
         for event in turn.history[self._read :]:
-            self._note(event)
+            self.note(event)
         self._read = len(turn.history)
 
     def promise(self, seat: int, what: str) -> int:
@@ -46,7 +46,7 @@ class Hunches:
     def secrets(self, seat: int) -> int:
         return self._count[seat] - len(self._holds[seat])
 
-    def _note(self, event: Event) -> None:
+    def note(self, event: Event) -> None:
         seat = event["seat"]
         if event["type"] == "ask":
             self._note_choice(seat, event["target"], event["what"])
