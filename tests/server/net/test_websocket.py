@@ -1,11 +1,15 @@
-"""The WebSocket transport with no socket."""
+"""The WebSocket transport, under input that no library would send."""
 
+import socket
 from random import Random
+
+import trio
 
 from fishpond_protocol.wire.codecs import encode
 from fishpond_protocol.wire.frames import CLIENT_FRAME, FrameReader
 from fishpond_server.core.limits import TokenBucket
 from fishpond_server.net.websocket import Handshake
+from fishpond_server.server import Limits, Matchmaker, Settings, open_server
 from tests.rig.websocket import UPGRADE, masked
 
 PING = b'{"type": "ping", "x": [1.5, "\\u00e9", {}]}'
@@ -20,9 +24,9 @@ HEADERS = (
 )
 
 
-def test_mangled_bytes_give_whole_frames_or_a_fault_and_never_an_exception(rounds=3000):
+def test_mangled_bytes_give_whole_frames_or_a_fault_and_never_an_exception():
     dice, outcomes = Random(0), set()
-    for _ in range(rounds):
+    for _ in range(3000):
         data = bytearray(dice.choice((UPGRADE, UPGRADE[:-2] + HEADERS)) + b"".join(dice.choices(FRAMES, k=4)))
         for _ in range(dice.randrange(4)):
             at = dice.randrange(len(data))
@@ -48,3 +52,16 @@ def test_mangled_bytes_give_whole_frames_or_a_fault_and_never_an_exception(round
         outcomes.add("fault" if websocket.fault else "ended" if websocket.ended else "open")
         assert b" 101 " in websocket.write(encode({"type": "pong"}), last=True)
     assert outcomes == {"no upgrade", "fault", "ended", "open"}
+
+
+async def test_a_websocket_that_answers_no_ping_is_closed(monkeypatch):
+    monkeypatch.setattr("fishpond_server.net.loop._UNANSWERED", 0.2)
+
+    def all_that_comes(port):
+        with socket.create_connection(("127.0.0.1", port), timeout=60) as sock, sock.makefile("rb") as stream:
+            sock.sendall(UPGRADE)
+            return stream.read()
+
+    settings = Settings(limits=Limits(ping_s=0.1, hello_s=600))
+    async with open_server(None, settings, Matchmaker()) as server:
+        assert b"No WebSocket ping was answered" in await trio.to_thread.run_sync(all_that_comes, server.port)
