@@ -30,6 +30,7 @@ if not errorlevel 1 goto run
 %bin%\python -m pip install --quiet --disable-pip-version-check --editable . %tools%
 if errorlevel 1 exit /b 1
 copy /y pyproject.toml "%stamp%" >nul
+copy /y pyproject.toml .venv\.installed >nul
 
 :run
 if "%~1"=="install" exit /b 0

@@ -23,7 +23,7 @@ def lines(path):
 
 
 def test_the_files_are_what_the_script_makes():
-    kept = {str(path.relative_to(FOLDER)): path.read_text() for path in FOLDER.rglob("*.jsonl")}
+    kept = {path.relative_to(FOLDER).as_posix(): path.read_text() for path in FOLDER.rglob("*.jsonl")}
     assert kept == runpy.run_path(str(FOLDER / "make.py"))["vectors"](), "run protocol/vectors/make.py"
 
 

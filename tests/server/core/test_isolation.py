@@ -84,7 +84,12 @@ class Private:
 def test_no_byte_names_another_bot_and_the_store_names_all(players):
     server = Private(players, OTHERS + tuple(f"{name}2" for name in OTHERS), anonymous=True)
     seen = server.ask_everything()
-    assert set(SERVER_MESSAGES) - {message["type"] for message in seen} == {"table", "watching", "done"}
+    assert set(SERVER_MESSAGES) - {message["type"] for message in seen} == {
+        "table",
+        "presence",
+        "watching",
+        "done",
+    }
     data = msgpack.packb(seen)
     assert [name for name in OTHERS if name.encode() in data] == []
     stored = server.sim.store.records.values()
