@@ -22,9 +22,9 @@ def listening(port):
         return not sock.connect_ex(("127.0.0.1", port))
 
 
-def until(condition, seconds=60):
+def until(condition, seconds=60, every=0.02):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.02)
+        time.sleep(every)
     return found

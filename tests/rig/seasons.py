@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import time
 from contextlib import contextmanager
 from urllib.parse import urlencode
 
@@ -11,6 +10,7 @@ from fishpond_server.store.seasons import Season
 
 from .command import FISHPOND
 from .pages import get
+from .processes import until
 
 NOW = 1_767_225_600_000
 SPRING = Season("spring", "go-fish", 2, 5000, 512, 16, 4096)
@@ -42,11 +42,7 @@ def results(site, season="spring"):
 
 def eventually(condition, seconds=200):
     """What `condition` returns, once that is true. It looks seldom, since a look opens a store or a page."""
-    give_up = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < give_up, "it did not come to pass"
-        time.sleep(0.2)
-    return found
+    return until(condition, seconds, every=0.2)
 
 
 def stored(db, question):
