@@ -133,8 +133,12 @@ def test_connections_are_limited(tmp_path, limit, trust):
     limits = ["--limit", f"{limit}=3", "--limit", f"trust_loopback={trust}"]
     with serve(tmp_path, *limits) as served, ExitStack() as stack:
         first, *_ = [stack.enter_context(Client(served.port, f"c{number}")) for number in range(3)]
-        for _ in range(100):
-            code, message = closing_words(stack.enter_context(Client(served.port)))
+        for number in range(100):
+            client = stack.enter_context(Client(served.port))
+            # A silent one is given half a second to show whether it is a WebSocket.
+            if number:
+                client.send(**HELLO)
+            code, message = closing_words(client)
             assert code == "refused" and "3 connections" in message
         first.close()
 

@@ -31,7 +31,7 @@ def asked(tmp_path):
     with serve(tmp_path, "--no-house", "--db", tmp_path / "fishpond.db") as server:
         with Client(server.port, "asker") as client:
             client.send("standings")
-            assert {row["name"] for row in client.expect("ladder")["leaderboard"]} == {"ann", "random"}
+            assert [row["name"] for row in client.expect("ladder")["leaderboard"]] == ["ann", "random"]
             listing = [line.split(None, 2) for line in ps("-Ao", "ppid=,pid=,args=").splitlines()]
             [(child, command)] = [row[1:] for row in listing if row[0] == str(server.process.pid)]
             assert "fishpond.db" not in command

@@ -51,5 +51,7 @@ def mixed_records(count):
 def results(a, b, wins, ties, losses, start=0, **fields):
     """Two-player records with these results for `a`. They are one match relabelled, and do not replay."""
     model = played(0, (a, b), **fields)
+    # Or those that kept the match's own result would replay, and so have luck.
+    model = model._replace(deck=model.deck[::-1])
     places = [(1, 2)] * wins + [(1, 1)] * ties + [(2, 1)] * losses
     return [model._replace(match=f"{a}-{b}-{n}", places=one) for n, one in enumerate(places, start)]

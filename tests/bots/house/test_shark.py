@@ -67,8 +67,7 @@ def test_it_outscores_memory(game, players):
 def test_it_imports_only_the_public_kit():
     public = {"fishpond_bots": fishpond_bots.__all__, "fishpond_protocol": fishpond_protocol.__all__}
     folder = Path(shark.__file__).parent
-    # hint.py words the advice for a person, and has no part in shark's play.
-    for path in set(folder.glob("*.py")) - {folder / "hint.py"}:
+    for path in folder.glob("*.py"):
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.ImportFrom) and node.level:
                 assert node.level == 1
