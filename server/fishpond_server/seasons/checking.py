@@ -6,6 +6,7 @@ from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import plain
 
 from ..ladder.portable.cache import discard, drop_unused, prepare
+from ..ladder.portable.host_faults import oom_kills, rule_out_host
 from ..ladder.portable.own_core import own_core
 from ..ladder.portable.plan import PackedBot
 from ..launch import Confinement, HostError, Program, require_sandbox
@@ -21,7 +22,8 @@ async def check_upload(
 ) -> tuple[bool, str]:
     """Whether it is accepted, and the answer for its author. Raises HostError."""
     async with own_core():
-        # A registry's bad moment, or a kill by the kernel, looks like the entry's fault: hence two tries.
+        kills = oom_kills()
+        # A registry's bad moment, or another program's kill, looks like the entry's fault: hence two tries.
         for _ in range(2):
             await require_sandbox(confinement)
             said: list[str] = []
@@ -37,7 +39,7 @@ async def check_upload(
             if accepted or not (doubtful or any("SIGKILL" in line for line in said)):
                 break
         if not accepted:
-            await require_sandbox(confinement)
+            await rule_out_host(confinement, kills)
             discard(bot)
     drop_unused()
     return accepted, printable("\n".join(said))[:_LONGEST_REPORT]

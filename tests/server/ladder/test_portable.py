@@ -11,7 +11,7 @@ from hashlib import sha256
 import pytest
 import trio
 
-from fishpond_server.ladder.portable import cache, playing
+from fishpond_server.ladder.portable import cache, host_faults, playing
 from fishpond_server.ladder.portable.child import Died, call_in_child
 from fishpond_server.ladder.portable.grouping import MOST_BOTS, in_batches
 from fishpond_server.ladder.portable.packing import pack_program
@@ -19,6 +19,7 @@ from fishpond_server.ladder.portable.plan import PackedBot, Plan, PlannedMatch
 from fishpond_server.ladder.portable.runners import LocalRunner
 from fishpond_server.ladder.schedule import round_robin
 from fishpond_server.launch import Confinement, HostError, resolve, supervisor
+from fishpond_server.seasons.checking import check_upload
 from tests.rig.folders import CHOOSE, write
 
 RANDOM, GREEDY = (PackedBot(name, "1", house=name) for name in ("random", "greedy"))
@@ -88,6 +89,37 @@ async def test_a_fault_of_the_host_benches_nobody(monkeypatch, any_core):
     with pytest.raises(BaseExceptionGroup) as raised:
         await playing.play_plan(plan)
     assert raised.group_contains(HostError, match="no more processes")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="only Linux counts its kills")
+@pytest.mark.parametrize("counted", [7, 8])
+async def test_a_kill_for_want_of_memory_is_no_forfeit(tmp_path, monkeypatch, any_core, counted):
+    """The bot plays the kernel's part: it counts the kill, or does not, and dies of it."""
+    counts = tmp_path / "vmstat"
+    counts.write_text("pgfault 5\noom_kill 7\n")
+    monkeypatch.setattr(host_faults, "_KERNEL_COUNTS", counts)
+    source = f"""
+import os, pathlib
+def choose(turn):
+    pathlib.Path({str(counts)!r}).write_text("pgfault 9\\noom_kill {counted}\\n")
+    os.kill(os.getpid(), 9)
+"""
+    pike = PackedBot("pike", "v", sha256(source.encode()).hexdigest(), "bot.py")
+    cache.keep_file(pike.digest, source.encode())
+    plan = Plan("go-fish", 2, 60_000, [pike, RANDOM], [PlannedMatch(0, (0, 1))], Confinement())
+
+    async def failing_check(*_):
+        counts.write_text(f"oom_kill {2 * counted - 7}\n")
+        return False
+
+    check = partial(check_upload, pike, "go-fish", 5000, Confinement(), failing_check)
+    if counted == 7:
+        assert [each["seat"] for each in (await playing.play_plan(plan)).records[0].forfeits] == [0]
+        assert not (await check())[0]
+    else:
+        for attempt in (partial(playing.play_plan, plan), check):
+            with pytest.raises(HostError, match="out of memory"):
+                await attempt()
 
 
 async def test_a_full_disk_is_not_the_entrys_fault(monkeypatch):

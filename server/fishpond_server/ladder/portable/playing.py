@@ -18,6 +18,7 @@ from ..batch import open_batch
 from ..config import LadderConfig
 from ..matchmaker import Fixture
 from .cache import drop_unused, prepare
+from .host_faults import oom_kills, rule_out_host
 from .own_core import own_core
 from .pausing import pause_others
 from .plan import Plan, Played
@@ -30,6 +31,7 @@ async def play_plan(plan: Plan) -> Played:
     programs, benched = [], {}
     async with own_core():
         await require_sandbox(plan.confinement)
+        kills = oom_kills()
         for bot in plan.bots:
             try:
                 programs.append(await prepare(bot, plan.confinement, _ignore))
@@ -51,8 +53,7 @@ async def play_plan(plan: Plan) -> Played:
             records = await _play(plan, programs, config, benched)
             printed = {bot.name: head(log_path(config.logs, bot.name), LOG_BYTES) for bot in plan.bots}
         if benched or any(record.forfeits for record in records.values()):
-            # A sandbox that has stopped working looks like a bot that has.
-            await require_sandbox(plan.confinement)
+            await rule_out_host(plan.confinement, kills)
     if plan.matches and not (records or benched):
         raise HostError("the server aborted every match of a batch.")
     drop_unused()
