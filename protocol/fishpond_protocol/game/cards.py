@@ -10,31 +10,30 @@ CARD_BIT = {card: 1 << index for index, card in enumerate(CARDS)}
 RANK_BITS = {rank: 0b1111 << 4 * index for index, rank in enumerate(RANKS)}
 
 
-class _Spellings(dict[int, tuple[str, ...]]):
-    def __missing__(self, mask: int) -> tuple[str, ...]:
-        last = mask.bit_length() - 1
-        cards = self[mask] = (*self[mask ^ 1 << last], CARDS[last])
-        return cards
+def _subsets(cards: tuple[str, ...]) -> list[tuple[str, ...]]:
+    """By mask, counting from the first of these cards."""
+    subsets: list[tuple[str, ...]] = [()]
+    for card in cards:
+        subsets += [(*subset, card) for subset in subsets]
+    return subsets
 
 
-_SPELT = _Spellings({0: ()})
+_A, _B, _C, _D, _E, _F = (_subsets(CARDS[first : first + 9]) for first in range(0, 52, 9))
 
 
 def cards_of(mask: int) -> tuple[str, ...]:
-    """The cards of a mask, sorted. Looked up a quarter at a time, which bounds the cache."""
-    return (
-        _SPELT[mask & 0x1FFF]
-        + _SPELT[mask & 0x1FFF << 13]
-        + _SPELT[mask & 0x1FFF << 26]
-        + _SPELT[mask & 0x1FFF << 39]
-    )
+    """The cards of a mask, sorted. They are looked up nine bits at a time."""
+    # Python is quicker with integers of under 30 bits.
+    low, high = mask & 0x7FFFFFF, mask >> 27
+    first = _A[low & 511] + _B[low >> 9 & 511] + _C[low >> 18]
+    return first + _D[high & 511] + _E[high >> 9 & 511] + _F[high >> 18]
 
 
-# `cards_of` for cards of one rank, at a quarter of the cost.
+# `cards_of` for cards of one rank, in one look-up.
 OF_ONE_RANK = {
-    suits << first: tuple(CARDS[first + suit] for suit in range(4) if suits >> suit & 1)
+    suits << first: subset
     for first in range(0, 52, 4)
-    for suits in range(16)
+    for suits, subset in enumerate(_subsets(CARDS[first : first + 4]))
 }
 
 

@@ -52,7 +52,7 @@ class QueueEntry:
     def room(self) -> int:
         """How many more matches it may be given now."""
         spare = self.request.concurrency - len(self._counted) - self.reserved if self.request else 0
-        return int(max(0, min(spare, self.remaining)))
+        return int(min(spare, self.remaining)) if spare > 0 else 0
 
     def ask(self, request: QueueRequest, same_count: bool) -> None:
         first, self.request = self.request is None, request

@@ -31,7 +31,7 @@ _READ = 1 << 14
 _READY = 64
 # While sockets keep coming ready within _LULL seconds, they are served for up to _SLICE before Trio's other
 # tasks are run. A pass through Trio's scheduler costs several times what a move does.
-_LULL = 0.001
+_LULL = 0.003
 _SLICE = 0.012
 # Seconds that a closed connection is kept, so that its last message is read before any reset.
 _LINGER = 5.0
@@ -126,11 +126,16 @@ class Loop:
     @trio.lowlevel.enable_ki_protection
     async def run(self) -> None:
         clock, lobby = self._clock, self._lobby
+        busy = False
         while True:
-            wait = max(0.0, self._engine.wake_at - clock.now())
-            clock.plan_to_wait(wait)
-            with trio.move_on_after(wait) as self._sleep:
-                await wait_for_any(self._poller)
+            if busy:
+                # There is nothing to wait for, and setting a wait up is most of the cost of a pass.
+                await trio.lowlevel.checkpoint()
+            else:
+                wait = max(0.0, self._engine.wake_at - clock.now())
+                clock.plan_to_wait(wait)
+                with trio.move_on_after(wait) as self._sleep:
+                    await wait_for_any(self._poller)
             now = clock.now()
             clock.plan_to_wait(0)
             until = perf_counter() + _SLICE

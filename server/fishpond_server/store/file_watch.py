@@ -12,9 +12,7 @@ from typing import NamedTuple
 from ..system.descriptors import BINARY, read_at
 from .files import descriptor_of, identity
 
-_INDEX = struct.Struct("=14xHI12x8s56xII")
-# Offsets and sizes. SQLite's locks are on bytes between the two, which Windows lets nobody else read.
-_INDEX_PARTS = ((0, 100), (128, 4))
+_INDEX = struct.Struct("=14xHI12x8s56xI28xI")
 _WINDOWS = sys.platform == "win32"
 _LOG_HEADER, _FRAME_HEADER = 32, 24
 
@@ -110,10 +108,16 @@ class FileWatch:
     def _read_index(self) -> LogIndex:
         # Another writer may be in the middle of changing it.
         data = None
-        while data != (again := b"".join(read_at(self._shm, size, at) for at, size in _INDEX_PARTS)):
+        while data != (again := self._index_bytes()):
             data = again
         page_size, *rest = _INDEX.unpack(again.ljust(_INDEX.size, b"\0"))
         return LogIndex(65536 if page_size == 1 else page_size, *rest)
+
+    def _index_bytes(self) -> bytes:
+        if _WINDOWS:
+            # SQLite's locks are on bytes between the two, which Windows lets nobody else read.
+            return read_at(self._shm, 100, 0).ljust(128, b"\0") + read_at(self._shm, 4, 128)
+        return read_at(self._shm, _INDEX.size, 0)
 
     def _last_written(self) -> tuple[int, int]:
         status = os.fstat(self.file)
