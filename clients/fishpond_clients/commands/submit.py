@@ -71,7 +71,7 @@ def run(args: argparse.Namespace) -> int:
     print(*map(plain, answer["report"].splitlines()), sep="\n")
     version = f"Version {plain(answer['version'])} of {name}"
     if answer["state"] != "accepted":
-        print(f"{version} is rejected. An earlier good upload goes on playing.")
+        print(f"{version} is rejected. Any earlier good upload goes on playing.")
         return 1
     print(f"{version} is accepted{', but a later upload plays' * (not answer['playing'])}: {client.page}")
     return 0

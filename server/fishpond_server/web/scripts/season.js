@@ -114,7 +114,7 @@ async function showOwn(who, sent) {
     }
     const state = uploads.find(({ id }) => id === sent)?.state;
     if (state === "accepted") say("Accepted. You can close this page.");
-    if (state === "rejected") say("Rejected. Its check says why. An earlier good upload goes on playing.", true);
+    if (state === "rejected") say("Rejected. Its check says why. Any earlier good upload goes on playing.", true);
     if (uploads.every(({ state }) => state !== "waiting")) return;
   }
 }
