@@ -26,7 +26,7 @@ lint: .venv/.installed-for-tests
 	$(BIN)/lint-imports --no-logo
 
 lint-scripts: $(TSC)
-	$(TSC) --project server/fishpond_server/web/scripts
+	$(TSC) --project server/fishpond_server/pages/scripts
 
 $(TSC): | $(BIN)/pip
 	npm install --silent --prefix .venv/typescript typescript@5.9

@@ -16,12 +16,12 @@ from pathlib import Path
 from statistics import median
 
 import trio
-
 from fishpond_server.ladder.portable.plan import PackedBot, Plan, PlannedMatch
 from fishpond_server.ladder.portable.playing import play_plan
 from fishpond_server.ladder.portable.runners import open_runner
-from fishpond_server.ladder.schedule import round_robin
-from fishpond_server.launch import Confinement
+
+from fishpond_server.contests.schedule import round_robin
+from fishpond_server.projects.program import Confinement
 from fishpond_server.ratings.luck import catch_up
 from fishpond_server.store import open_store
 from tests.rig.cluster import cluster

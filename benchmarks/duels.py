@@ -13,9 +13,9 @@ from random import Random
 from statistics import fmean
 
 from fishpond_bots import play_match
-from fishpond_bots.house.memory import Memory
-from fishpond_bots.house.shark.bot import SharkVersion1
-from fishpond_bots.luck.estimate import luck_of
+from fishpond_bots.go_fish.house.memory import Memory
+from fishpond_bots.go_fish.house.shark.bot import SharkVersion1
+from fishpond_bots.go_fish.luck.estimate import luck_of
 from fishpond_server.ratings.paired import PairScorer
 from fishpond_server.ratings.sequential import logistic_estimate
 

@@ -14,7 +14,7 @@ from gymnasium.vector import SyncVectorEnv
 from fishpond_bots import play_match, play_out
 from fishpond_bots.env import env, gym_env, vector_env
 from fishpond_protocol import Position
-from fishpond_protocol.game.variants import GAMES
+from fishpond_protocol.games.go_fish.variants import GAMES
 
 STEPS, BATCH = 1280, 32
 # Plays some steps, and returns how many.

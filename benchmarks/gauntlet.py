@@ -12,8 +12,8 @@ from pathlib import Path
 
 from fishpond_bots import play_match
 from fishpond_bots.arrays import np
-from fishpond_bots.luck.estimate import luck_of
-from fishpond_server.ladder.schedule import against
+from fishpond_bots.go_fish.luck.estimate import luck_of
+from fishpond_server.contests.schedule import against
 from fishpond_server.ratings.fit import Z95
 
 sys.path.insert(0, str(Path(__file__).parents[1]))

@@ -9,9 +9,9 @@ from collections.abc import Callable
 from functools import partial
 
 from fishpond_bots import Move, Turn, play_match, play_out
-from fishpond_bots.house.shark.bot import Shark
+from fishpond_bots.go_fish.house.shark.bot import Shark
 from fishpond_protocol import Position
-from fishpond_protocol.game.variants import GAMES
+from fishpond_protocol.games.go_fish.variants import GAMES
 
 
 def kit_bot(turn: Turn) -> Move:

@@ -11,7 +11,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from fishpond_protocol.game.variants import GAMES
+from fishpond_protocol.games.go_fish.variants import GAMES
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.rig.ladders import coverage, drawn_from, play_pool, synthetic

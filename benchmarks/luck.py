@@ -14,10 +14,10 @@ from pathlib import Path
 
 from fishpond_bots import play_match
 from fishpond_bots.arrays import np
-from fishpond_bots.house.memory import Memory
-from fishpond_bots.house.shark.bot import SharkVersion1
-from fishpond_bots.luck.estimate import luck_of
-from fishpond_protocol.game.variants import GAMES
+from fishpond_bots.go_fish.house.memory import Memory
+from fishpond_bots.go_fish.house.shark.bot import SharkVersion1
+from fishpond_bots.go_fish.luck.estimate import luck_of
+from fishpond_protocol.games.go_fish.variants import GAMES
 from fishpond_server.ratings.sequential import luck_counted
 
 sys.path.insert(0, str(Path(__file__).parents[1]))

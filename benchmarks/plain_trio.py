@@ -9,6 +9,7 @@ from random import Random, SystemRandom
 
 import trio
 
+from fishpond_bots.go_fish.house import HOUSE_NAMES
 from fishpond_protocol.game.record import ended_text
 from fishpond_server.core.engine import Engine
 from fishpond_server.core.open_queue import OpenQueue
@@ -24,7 +25,7 @@ class PlainServer:
         environment = Environment(
             self.clock.now, lambda: ended_text(datetime.now(UTC)), secrets.token_hex, SystemRandom(), jobs
         )
-        self.engine = Engine(Settings(move_ms=600_000), environment, OpenQueue(Random()))
+        self.engine = Engine(Settings(move_ms=600_000), environment, OpenQueue(Random(), HOUSE_NAMES))
         self.sleep, self.wake_at = trio.CancelScope(), 0.0
 
     def write(self, connection, data):

@@ -11,12 +11,12 @@ from pathlib import Path
 from statistics import fmean, stdev
 
 from fishpond_bots import play_match
-from fishpond_bots.house.memory import Memory
-from fishpond_bots.house.shark.bot import SharkVersion1
-from fishpond_bots.luck.estimate import luck_of
-from fishpond_bots.luck.review import choices_of
+from fishpond_bots.go_fish.house.memory import Memory
+from fishpond_bots.go_fish.house.shark.bot import SharkVersion1
+from fishpond_bots.go_fish.luck.estimate import luck_of
+from fishpond_bots.go_fish.luck.review import choices_of
 from fishpond_protocol.game.record import share_beaten
-from fishpond_protocol.game.variants import GAMES
+from fishpond_protocol.games.go_fish.variants import GAMES
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.rig.records import record_of

@@ -13,11 +13,11 @@ from math import sqrt
 from random import Random
 
 from fishpond_bots import Sampler, Tracker, Turn, play_match
-from fishpond_bots.inference.constraints import Constraints
-from fishpond_bots.turn import Seat
+from fishpond_bots.go_fish.inference.constraints import Constraints
+from fishpond_bots.kit.turn import Seat
 from fishpond_protocol import CARDS, RANKS, Position
-from fishpond_protocol.game.variants import GAMES
-from fishpond_protocol.game.view import turn_for
+from fishpond_protocol.games.go_fish.variants import GAMES
+from fishpond_protocol.games.go_fish.view import turn_for
 
 MOST_STATES = 60_000
 MOST_TRIES = 100

@@ -21,8 +21,8 @@ import msgpack
 from rig import Bots, connect, cpu_seconds, pin_to_one_core, serve
 
 from fishpond_protocol import Position
-from fishpond_protocol.game.deck import seeded_deal
-from fishpond_protocol.game.view import turn_for
+from fishpond_protocol.games.go_fish.deck import seeded_deal
+from fishpond_protocol.games.go_fish.view import turn_for
 from fishpond_protocol.wire.codecs import Message, encode
 
 # Rounds of other cases, and of other processes, pass while a case's matches wait. The clock is on, but long.

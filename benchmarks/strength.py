@@ -17,11 +17,11 @@ from pathlib import Path
 from statistics import fmean, stdev
 
 from fishpond_bots import Move, Tracker, Turn, play_match
-from fishpond_bots.house import greedy
-from fishpond_bots.house.memory import Memory
-from fishpond_bots.house.shark.bot import SharkVersion1
-from fishpond_bots.house.shark.hunches import KNOWN, Hunches
-from fishpond_bots.luck.estimate import luck_of
+from fishpond_bots.go_fish.house import greedy
+from fishpond_bots.go_fish.house.memory import Memory
+from fishpond_bots.go_fish.house.shark.bot import SharkVersion1
+from fishpond_bots.go_fish.house.shark.hunches import KNOWN, Hunches
+from fishpond_bots.go_fish.luck.estimate import luck_of
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.rig.styles import careless

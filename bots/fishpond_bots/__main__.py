@@ -1,12 +1,10 @@
-"""`python -m fishpond_bots BOT` plays a house bot, a .py file or `-m MODULE` where FISHPOND_* say."""
+"""`python -m fishpond_bots BOT` plays a house bot, a Python file or `-m MODULE` where FISHPOND_* say."""
 
 import gc
 import sys
-from importlib import import_module
 
-from .house import HOUSE_VERSIONS
-from .kit import run
-from .loading.finding import bot_in
+from .go_fish.house import HOUSE_VERSIONS, house_bot
+from .kit.player import run
 
 
 def main(words: list[str]) -> None:
@@ -15,18 +13,16 @@ def main(words: list[str]) -> None:
             stream.reconfigure(line_buffering=True, errors="backslashreplace")
     # A history is thousands of small maps with no cycles, which the collector need not keep visiting.
     gc.set_threshold(50_000)
-    if words[0] in HOUSE_VERSIONS:
-        run(bot_in(import_module(f"{__package__}.house.{words[0]}")), version=HOUSE_VERSIONS[words[0]])
-    else:
-        from .file_bot import play_file
+    try:
+        if words[0] in HOUSE_VERSIONS:
+            run(house_bot(words[0]), version=HOUSE_VERSIONS[words[0]])
+        else:
+            from .kit.loading import play_file
 
-        play_file(words)
+            play_file(words)
+    except KeyboardInterrupt:
+        sys.exit(130)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 2:
-        sys.exit(__doc__)
-    try:
-        main(sys.argv[1:])
-    except KeyboardInterrupt:
-        sys.exit(130)
+    main(sys.argv[1:]) if sys.argv[1:] else sys.exit(__doc__)

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import compiler
-from fishpond_bots.house.shark.net import LEAGUE_BYTES, LEAGUE_WEIGHTS, weights_for
+from fishpond_bots.go_fish.house.shark.net import LEAGUE_BYTES, LEAGUE_WEIGHTS, weights_for
 
 MATCHES = 3_000_000
 FLAGS = (*compiler.FLAGS, "-Wno-psabi")

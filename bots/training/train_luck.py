@@ -16,9 +16,9 @@ from pathlib import Path
 
 import compiler
 from fishpond_bots.arrays import Ints, np
-from fishpond_bots.house.shark import net as shark
-from fishpond_bots.luck.features import ROWS
-from fishpond_bots.luck.net import WEIGHTS, WIDTH, key_of
+from fishpond_bots.go_fish.house.shark import net as shark
+from fishpond_bots.go_fish.luck.features import ROWS
+from fishpond_bots.go_fish.luck.net import WEIGHTS, WIDTH, key_of
 
 # The matches that the value net and the judge learn from, at two seats and at more.
 MATCHES = {False: (400_000, 150_000), True: (120_000, 30_000)}

@@ -15,7 +15,7 @@ from hashlib import sha256
 from pathlib import Path
 
 import compiler
-from fishpond_bots.house.shark.net import NET_BYTES, NETS, WEIGHTS
+from fishpond_bots.go_fish.house.shark.net import NET_BYTES, NETS, WEIGHTS
 
 # For each game: the matches to learn from at two seats, and at more.
 MATCHES = {

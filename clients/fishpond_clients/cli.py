@@ -3,7 +3,7 @@
 import os
 import sys
 
-# Each is a module in `commands`, imported only when it is run.
+# Each is a module in `commands`, which are imported only when one is run.
 COMMANDS = {
     "Play": {
         "play": "play in the terminal, against bots or friends",
@@ -78,18 +78,18 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _run(name: str, args: list[str]) -> int:
-    from importlib import import_module
     from keyword import iskeyword
 
     from fishpond_protocol.errors import UserError
     from fishpond_protocol.wording import nearest, quote
 
+    from . import commands
     from .commands.options import Parser
 
     known = [command for group in COMMANDS.values() for command in group]
     if name not in known:
         raise UserError(f"there is no command {quote(name)}.{nearest(name, known)} See fishpond --help.")
-    command = import_module(f"{__package__}.commands.{name}{'_' * iskeyword(name)}")
+    command = getattr(commands, name + "_" * iskeyword(name))
     parser = Parser(name, command.__doc__ or "", command.EXAMPLES)
     command.add_arguments(parser)
     for stream in (sys.stdout, sys.stderr):

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from fishpond_protocol.errors import UserError
+from fishpond_protocol.wire.client import Refused
 from fishpond_protocol.wording import plain
 
 from .terminal import reader_left, takes_styles
@@ -63,3 +64,10 @@ def column_lines(columns: Mapping[str, Sequence[str]]) -> list[str]:
                 [gap + text if right else text + gap for text, gap in zip(texts, gaps, strict=True)]
             )
     return ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]
+
+
+def name_refused(refusal: Refused, name: str) -> UserError:
+    """For `bad_token`. It shows the name, which the user may never have typed."""
+    return UserError(
+        f"{refusal}\nThe name sent was {name}. A name goes in --name, and its token in FISHPOND_TOKEN."
+    )

@@ -8,7 +8,7 @@ import msgpack
 
 from fishpond_clients.check.trial_match import TrialMatch
 from fishpond_protocol.errors import PeerError
-from fishpond_protocol.game.variants import GAMES
+from fishpond_protocol.games.go_fish.variants import GAMES
 from fishpond_protocol.wire.codecs import Message, encode
 
 Line = dict[str, object]

@@ -9,20 +9,19 @@ from random import Random
 
 import trio
 
-from fishpond_bots.house import HOUSE_VERSIONS
+from fishpond_bots.go_fish.house import HOUSE_NAMES, HOUSE_VERSIONS
 from fishpond_protocol.errors import UserError
 
-from .house import open_house
-from .ladder.portable.child import Call
-from .net.listener import listen, shared_url, url_of
-from .net.origins import Origin
-from .net.tls import load_context
-from .seasons.beside_server import keep_worker
+from .net import Origin, listen, load_context, shared_url, url_of
+from .projects import open_house
 from .server import OpenQueue, Server, Settings, open_server
 from .store import open_store
+from .system.child import BackOff, Call, call_in_child
 from .system.signals import HANG_UP, STOP
-from .web.channel import PlayOffer
-from .web.process import WebProcess
+from .web import PlayOffer, WebProcess
+
+# Seconds between starts of a worker that keeps failing, as it does with no sandbox.
+_LONGEST_WAIT = 300
 
 log = logging.getLogger("fishpond")
 
@@ -49,7 +48,7 @@ async def serve(options: ServeOptions, settings: Settings) -> None:
         signals = stack.enter_context(trio.open_signal_receiver(*STOP, *(HANG_UP if tls else ())))
         store = stack.enter_context(open_store(options.db, create=True))
         server = await stack.enter_async_context(
-            open_server(store, settings, OpenQueue(Random()), options.host, options.port, tls)
+            open_server(store, settings, OpenQueue(Random(), HOUSE_NAMES), options.host, options.port, tls)
         )
         server.allow_origins(options.origins)
         web = None
@@ -66,7 +65,7 @@ async def serve(options: ServeOptions, settings: Settings) -> None:
         if options.worker:
             beside = await stack.enter_async_context(trio.open_nursery())
             stack.callback(beside.cancel_scope.cancel)
-            beside.start_soon(keep_worker, server, options.worker)
+            beside.start_soon(_keep_worker, server, options.worker)
         # What exists now lives for ever. Leaving it out keeps the collector's pauses short.
         gc.freeze()
         gc.set_threshold(20_000, 20, 20)
@@ -102,3 +101,22 @@ async def _stop_signal(
             log.info("loaded the certificate again")
         except UserError as error:
             log.error("keeping the old certificate: %s", error)
+
+
+async def _keep_worker(server: Server, work: Call[None]) -> None:
+    """The seasons' worker, in a process of its own, once the store has a season. Until it is cancelled."""
+    back_off, said = BackOff(_LONGEST_WAIT), ""
+    while True:
+        why = said
+        try:
+            if not server.status().store_trouble and await server.ask_store(
+                lambda store: bool(store.seasons())
+            ):
+                await call_in_child(work)
+                why = "it was stopped"
+        except UserError as error:
+            why = str(error)
+        if why != said:
+            log.error("the seasons' worker is not running, so uploads wait for their check: %s", why)
+        said = why
+        await trio.sleep(max(back_off.next() if why else 0, 1))

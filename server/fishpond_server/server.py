@@ -1,14 +1,12 @@
 """Starting a server inside a Trio program. This is the whole interface: nothing else reaches behind it."""
 
 import logging
-import os
 import secrets
 import socket
 import ssl
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import ExitStack, asynccontextmanager, closing, contextmanager
 from datetime import UTC, datetime
-from functools import partial
 from itertools import islice
 from random import SystemRandom
 from time import monotonic
@@ -16,10 +14,12 @@ from typing import TypeVar
 
 import trio
 
+from fishpond_bots.go_fish.house import HOUSE_NAMES
 from fishpond_protocol.errors import PeerError
 from fishpond_protocol.game.record import ended_text
 from fishpond_protocol.wire.codecs import Message
 
+from .background import Standings, keep_luck
 from .core.engine import Engine
 from .core.limits import Limits, WindowCounter
 from .core.matchmaking import Matchmaker, MatchStarter
@@ -27,15 +27,8 @@ from .core.open_queue import OpenQueue
 from .core.queue_entry import QueueEntry
 from .core.settings import Environment, Settings
 from .core.status import RunningMatch, Status, spectator_view, status_of, summary_of
-from .net.clock import Clock
-from .net.listener import Listener, listen
-from .net.loop import Loop
-from .net.origins import Origin, Origins
-from .net.tls import certified_names
-from .ratings.luck_task import keep_luck
-from .ratings.worker import Worker, answer_to
-from .store import Store
-from .store.thread import StoreThread
+from .net import Clock, Listener, Loop, Origin, Origins, certified_names, listen
+from .store import Store, StoreThread
 
 __all__ = [
     "Limits",
@@ -129,7 +122,7 @@ class Server:
     async def ask_store(self, job: Callable[[Store], T]) -> T:
         """Run a quick job in the store's thread. The server must have a store."""
         assert self._jobs
-        return await answer_to(partial(self._jobs.submit, job))
+        return await self._jobs.run(job)
 
     @property
     def origins(self) -> Origins:
@@ -230,16 +223,11 @@ async def open_server(
     with ExitStack() as stack:
         public = Listener(stack.enter_context(listen(host, port)), tls)
         local = Listener(stack.enter_context(listen("127.0.0.1", 0)), private=True)
-        jobs = read_ladder = None
+        jobs = standings = None
         if store is not None:
             luck_is_due = store.count_luck_due() > 0
             jobs = stack.enter_context(closing(StoreThread(store)))
-            standings = stack.enter_context(closing(Worker("the standings", jobs.deliver)))
-            question = {"for": "standings", "db": os.fsencode(store.address)}
-
-            def read_ladder(game: str, players: int, then: Callable[[Message | Exception], None]) -> None:
-                standings.ask(question | {"game": game, "players": players}, then)
-
+            standings = Standings(store.address, jobs)
         clock = Clock()
         environment = Environment(
             clock.now,
@@ -247,7 +235,8 @@ async def open_server(
             secrets.token_hex,
             SystemRandom(),
             jobs,
-            read_ladder,
+            standings.ask if standings else None,
+            HOUSE_NAMES,
         )
         engine = Engine(settings, environment, matchmaker)
         loop = Loop(engine, clock)
@@ -259,7 +248,8 @@ async def open_server(
         stack.callback(server._close)
         async with trio.open_nursery() as nursery:
             nursery.start_soon(loop.run)
-            if store and jobs:
+            if store and jobs and standings:
+                nursery.start_soon(standings.answer)
                 nursery.start_soon(keep_luck, store.address, jobs, luck_is_due, engine.lobby.endings.total)
             yield server
             nursery.cancel_scope.cancel()

@@ -9,14 +9,14 @@ import threading
 import pytest
 
 from fishpond_bots import play_match, run
-from fishpond_bots.address import Address, parse_address
-from fishpond_bots.concurrency import ConcurrencyEstimate
-from fishpond_bots.house import greedy, memory, random
-from fishpond_bots.tokens import token_for, token_path
-from fishpond_bots.turn import Seat
+from fishpond_bots.go_fish.house import greedy, memory, random
+from fishpond_bots.kit.address import Address, parse_address
+from fishpond_bots.kit.concurrency import ConcurrencyEstimate
+from fishpond_bots.kit.tokens import token_for, token_path
+from fishpond_bots.kit.turn import Seat
 from fishpond_protocol.errors import UserError
-from fishpond_protocol.game.referee import messages_for
-from fishpond_protocol.game.variants import GAMES
+from fishpond_protocol.games.go_fish.referee import messages_for
+from fishpond_protocol.games.go_fish.variants import GAMES
 from tests.rig.client import Client
 from tests.rig.command import serve
 from tests.rig.records import played

@@ -9,9 +9,9 @@ import pytest
 
 import fishpond_bots
 from fishpond_bots import Sampler, Tracker, play_match, play_out
-from fishpond_bots.house import random
+from fishpond_bots.go_fish.house import random
 from fishpond_protocol import CARDS, IllegalMove, Position
-from fishpond_protocol.game.view import events_for
+from fishpond_protocol.games.go_fish.view import events_for
 from tests.rig.turns import turns
 
 STRATEGY = Path(__file__).parents[2] / "docs" / "strategy.md"

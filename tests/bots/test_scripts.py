@@ -1,8 +1,8 @@
 """Whether a file's `__main__` block is run, which is decided by reading it."""
 
 import pytest
+from fishpond_bots.kit.scripts import Start, how_to_start
 
-from fishpond_bots.loading.scripts import Start, how_to_start
 from tests.rig.folders import CHOOSE, write
 
 MAIN = "if __name__ == '__main__':\n    "

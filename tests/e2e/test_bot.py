@@ -14,8 +14,8 @@ import pytest
 import trustme
 
 from fishpond_bots import run
-from fishpond_protocol.game.referee import messages_for
-from fishpond_server.launch import resolve
+from fishpond_protocol.games.go_fish.referee import messages_for
+from fishpond_server.projects.resolving import resolve
 from fishpond_server.store import open_store
 from tests.rig.client import Client, move_for
 from tests.rig.command import FISHPOND, fishpond, serve

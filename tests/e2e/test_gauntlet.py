@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 import msgpack
 import pytest
 
-from fishpond_protocol.game.deck import seeded_deal
+from fishpond_protocol.games.go_fish.deck import seeded_deal
 from fishpond_protocol.wire.frames import SERVER_FRAME, FrameReader
 from tests.e2e.test_ladder import enter, export, here, ladder  # noqa: F401
 from tests.rig import faulty_bots

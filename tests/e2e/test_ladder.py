@@ -7,15 +7,15 @@ from collections import Counter
 
 import pytest
 import trio
-
-from fishpond_bots.house import HOUSE_VERSIONS
-from fishpond_protocol.errors import UserError
-from fishpond_protocol.game.deck import seeded_deal
-from fishpond_server import server
 from fishpond_server.ladder import batch
-from fishpond_server.ladder.config import LadderConfig
-from fishpond_server.ladder.run import run_ladder
-from fishpond_server.launch.output import LOG_BYTES
+
+from fishpond_bots.go_fish.house import HOUSE_VERSIONS
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.games.go_fish.deck import seeded_deal
+from fishpond_server import server
+from fishpond_server.contests.config import LadderConfig
+from fishpond_server.contests.ladder import run_ladder
+from fishpond_server.process.output import LOG_BYTES
 from fishpond_server.store import Store, StoreError
 from tests.rig import faulty_bots
 from tests.rig.command import FISHPOND, fishpond

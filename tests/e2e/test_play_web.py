@@ -9,9 +9,9 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect
 
-from fishpond_protocol.game.record import steps
-from fishpond_protocol.game.variants import GAMES
-from fishpond_protocol.game.view import events_for
+from fishpond_protocol.games.go_fish.replay import steps
+from fishpond_protocol.games.go_fish.variants import GAMES
+from fishpond_protocol.games.go_fish.view import events_for
 from fishpond_server.store import open_store
 from tests.rig.browser import LAN_NAME, LAPTOP, PHONE, autoplay, hands, join_table, set_up_table
 from tests.rig.client import Client, move_for

@@ -17,9 +17,9 @@ from fishpond_clients.cli import COMMANDS
 from fishpond_clients.commands.options import Parser
 from fishpond_protocol.errors import ERROR_CODES
 from fishpond_protocol.wire.messages import CLIENT_MESSAGES, SERVER_MESSAGES
+from fishpond_server.contests.config import FILE_KEYS
 from fishpond_server.core.limits import Limits
-from fishpond_server.ladder.config import FILE_KEYS
-from fishpond_server.launch.resolving import BOT_KEYS
+from fishpond_server.projects.resolving import BOT_KEYS
 from tests.rig.command import ROOT, fishpond
 
 NAMES = [name for group in COMMANDS.values() for name in group]

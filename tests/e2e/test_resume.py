@@ -8,9 +8,9 @@ from random import Random
 import pytest
 
 from fishpond_bots import run
-from fishpond_protocol.game.record import replay
-from fishpond_protocol.game.referee import messages_for
-from fishpond_protocol.game.view import events_for
+from fishpond_protocol.games.go_fish.referee import messages_for
+from fishpond_protocol.games.go_fish.replay import replay
+from fishpond_protocol.games.go_fish.view import events_for
 from fishpond_server.store import open_store
 from tests.rig.client import Client
 from tests.rig.command import fishpond, serve

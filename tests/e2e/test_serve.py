@@ -14,8 +14,8 @@ import msgpack
 import pytest
 import trustme
 
-from fishpond_bots.address import parse_address
-from fishpond_bots.client import Client as KitClient
+from fishpond_bots.kit.address import parse_address
+from fishpond_bots.kit.client import Client as KitClient
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.wire.frames import SERVER_FRAME, FrameReader
 from tests.rig.client import Client, frame, move_for

@@ -10,10 +10,10 @@ import time
 import msgpack
 import pytest
 
-from fishpond_bots.house import HOUSE_VERSIONS
+from fishpond_bots.go_fish.house import HOUSE_VERSIONS
 from fishpond_protocol.errors import ERROR_CODES
-from fishpond_protocol.game import events
-from fishpond_protocol.game.variants import GAMES
+from fishpond_protocol.games.go_fish import events
+from fishpond_protocol.games.go_fish.variants import GAMES
 from fishpond_protocol.wire.codecs import decode, encode
 from fishpond_protocol.wire.messages import CLIENT_MESSAGES, SERVER_MESSAGES, validate
 from fishpond_server.core.limits import Limits

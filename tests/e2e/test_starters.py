@@ -12,8 +12,8 @@ import msgpack
 import pytest
 
 from fishpond_bots.starters import STRATEGY_FILES, starter_files
-from fishpond_protocol.game.referee import messages_for
-from fishpond_server.launch import resolve
+from fishpond_protocol.games.go_fish.referee import messages_for
+from fishpond_server.projects.resolving import resolve
 from tests.rig.client import frame
 from tests.rig.command import lacking, need
 from tests.rig.records import played

@@ -18,8 +18,8 @@ import pytest
 import trio
 import trustme
 
-from fishpond_protocol.game.cards import CARDS
-from fishpond_protocol.game.variants import GAMES
+from fishpond_protocol.games.go_fish.cards import CARDS
+from fishpond_protocol.games.go_fish.variants import GAMES
 from fishpond_server.net.listener import listen, url_of
 from fishpond_server.store import open_store
 from fishpond_server.web import match_routes

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from fishpond_bots.starters import STRATEGY_FILES, create
-from fishpond_server.launch import resolve
+from fishpond_server.projects.resolving import resolve
 from tests.rig.processes import until
 from tests.rig.terminal import Terminal
 from tests.rig.wine import open_wine

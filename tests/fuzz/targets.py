@@ -6,8 +6,8 @@ import random
 import msgpack
 
 from fishpond_protocol.errors import ERROR_CODES, PeerError
-from fishpond_protocol.game.record import replay
-from fishpond_protocol.game.variants import GAMES
+from fishpond_protocol.games.go_fish.replay import replay
+from fishpond_protocol.games.go_fish.variants import GAMES
 from fishpond_protocol.wire.codecs import decode
 from fishpond_protocol.wire.frames import CLIENT_FRAME, FrameReader
 from fishpond_protocol.wire.messages import CLIENT_MESSAGES, SERVER_MESSAGES, validate

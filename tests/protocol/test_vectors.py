@@ -6,8 +6,8 @@ import msgpack
 import pytest
 
 from fishpond_protocol.errors import PeerError
-from fishpond_protocol.game.rules import Position
-from fishpond_protocol.game.view import events_for
+from fishpond_protocol.games.go_fish.rules import Position
+from fishpond_protocol.games.go_fish.view import events_for
 from fishpond_protocol.wire.codecs import decode
 from fishpond_protocol.wire.frames import CLIENT_FRAME, FrameReader
 from fishpond_protocol.wire.messages import SERVER_MESSAGES, validate

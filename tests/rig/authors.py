@@ -2,8 +2,8 @@
 
 from fishpond_bots.arrays import np
 from fishpond_server.ratings.standings import Ladder
-from fishpond_server.store import Bot, LadderCounts, Results
-from fishpond_server.store.tallies import Pairs
+from fishpond_server.store import Bot, LadderCounts
+from fishpond_server.store.tallies import Pairs, Results
 
 
 class Author:

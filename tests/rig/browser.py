@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
 
-from fishpond_protocol.game.record import steps
+from fishpond_protocol.games.go_fish.replay import steps
 
 from .command import lacking
 

@@ -5,7 +5,8 @@ import trio
 from fishpond_clients.check.faults import Fault
 from fishpond_clients.check.handshake import Handshake
 from fishpond_clients.check.match_runner import MatchRunner, queued
-from fishpond_server.launch import build, resolve
+from fishpond_server.projects.building import build
+from fishpond_server.projects.resolving import resolve
 
 CHOOSE = "def choose(turn):\n    return turn.legal[0]\n"
 

@@ -7,7 +7,7 @@ from itertools import combinations
 from random import Random
 
 from fishpond_bots import play_match
-from fishpond_bots.luck.estimate import luck_of
+from fishpond_bots.go_fish.luck.estimate import luck_of
 from fishpond_server.ratings.fit import ELO, Z95, fit
 from fishpond_server.store.luck import LUCK_UNIT
 

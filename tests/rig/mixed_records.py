@@ -3,9 +3,9 @@
 import random
 from functools import cache
 
-from fishpond_protocol.game.events import FORFEIT_CAUSES
-from fishpond_protocol.game.rules import Position
-from fishpond_protocol.game.variants import GAMES
+from fishpond_protocol.game.record import FORFEIT_CAUSES
+from fishpond_protocol.games.go_fish.rules import Position
+from fishpond_protocol.games.go_fish.variants import GAMES
 
 from .records import played
 

@@ -7,8 +7,8 @@ from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 from typing import NamedTuple
 
-from fishpond_protocol.game.cards import CARDS
-from fishpond_protocol.game.narration import card_text
+from fishpond_protocol.games.go_fish.cards import CARDS
+from fishpond_protocol.games.go_fish.narration import card_text
 from fishpond_server.store import open_store
 
 from .client import move_for

@@ -3,9 +3,9 @@
 import random
 from datetime import UTC, datetime, timedelta
 
-from fishpond_protocol.game.deck import seeded_deal
 from fishpond_protocol.game.record import Record
-from fishpond_protocol.game.rules import Position
+from fishpond_protocol.games.go_fish.deck import seeded_deal
+from fishpond_protocol.games.go_fish.rules import Position
 
 
 def played(number, names=("ann", "bob"), game="go-fish", forfeit=None, **fields):

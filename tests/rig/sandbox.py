@@ -7,7 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from fishpond_server.launch import Confinement, build, launch, resolve
+from fishpond_server.projects.building import build
+from fishpond_server.projects.launching import launch
+from fishpond_server.projects.program import Confinement
+from fishpond_server.projects.resolving import resolve
 
 from .command import ROOT, need
 from .folders import write

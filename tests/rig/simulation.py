@@ -5,7 +5,8 @@ import random
 
 import msgpack
 
-from fishpond_protocol.game.deck import seeded_deal
+from fishpond_bots.go_fish.house import HOUSE_NAMES
+from fishpond_protocol.games.go_fish.deck import seeded_deal
 from fishpond_protocol.wire.frames import SERVER_FRAME, FrameReader
 from fishpond_server.core.engine import Engine
 from fishpond_server.core.limits import Limits
@@ -74,7 +75,9 @@ class Simulation:
             self.store,
             self.store.read_ladder,
         )
-        self.engine = Engine(settings, environment, OpenQueue(random.Random(seed)))
+        self.engine = Engine(
+            settings, environment._replace(house=HOUSE_NAMES), OpenQueue(random.Random(seed), HOUSE_NAMES)
+        )
         self.lobby, self.login = self.engine.lobby, self.engine.login
         self.peers, self.house_bots = {}, []
 

@@ -1,7 +1,7 @@
 """Bots that play worse than the house's, or give up."""
 
-from fishpond_bots.house import greedy, memory
-from fishpond_protocol.game.rules import Position
+from fishpond_bots.go_fish.house import greedy, memory
+from fishpond_protocol.games.go_fish.rules import Position
 
 
 def careless(bot, share):

@@ -2,14 +2,14 @@
 
 import random
 
-from fishpond_bots.house.greedy import choose as greedy
-from fishpond_bots.house.memory import Memory
-from fishpond_bots.house.shark.bot import Shark
-from fishpond_bots.turn import Seat
-from fishpond_protocol.game.deck import seeded_deal
-from fishpond_protocol.game.rules import Position
-from fishpond_protocol.game.variants import GAMES
-from fishpond_protocol.game.view import turn_for
+from fishpond_bots.go_fish.house.greedy import choose as greedy
+from fishpond_bots.go_fish.house.memory import Memory
+from fishpond_bots.go_fish.house.shark.bot import Shark
+from fishpond_bots.kit.turn import Seat
+from fishpond_protocol.games.go_fish.deck import seeded_deal
+from fishpond_protocol.games.go_fish.rules import Position
+from fishpond_protocol.games.go_fish.variants import GAMES
+from fishpond_protocol.games.go_fish.view import turn_for
 
 TABLES = [(game, players) for game in GAMES for players in range(2, 7)]
 NAMES = ("ann", "bob", "cy", "di", "ed", "flo")

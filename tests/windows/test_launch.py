@@ -10,14 +10,17 @@ from pathlib import Path
 
 import pytest
 
-from fishpond_bots.address import Address
-from fishpond_bots.tokens import token_for
+from fishpond_bots.kit.address import Address
+from fishpond_bots.kit.tokens import token_for
 from fishpond_protocol.errors import UserError
 from fishpond_server.intake.unpacking import Allowance, unpack_download
-from fishpond_server.launch import Confinement, build, launch, resolve
-from fishpond_server.launch.command import describe_exit
-from fishpond_server.launch.output import LOG_BYTES, Log
-from fishpond_server.launch.spelling import split_words
+from fishpond_server.process.output import LOG_BYTES, Log
+from fishpond_server.projects.building import build
+from fishpond_server.projects.launching import launch
+from fishpond_server.projects.program import Confinement
+from fishpond_server.projects.resolving import resolve
+from fishpond_server.system.errors import describe_exit
+from fishpond_server.system.files import split_words
 from fishpond_server.system.locks import FolderLock
 
 ECHO = "import json, os, sys; print(json.dumps([sys.argv[1:], os.environ.get('DEPTH')]))"

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, Protocol
 
-from fishpond_protocol.game.events import Move
+from fishpond_protocol.game.record import Move
 
 
 class Choice(NamedTuple):

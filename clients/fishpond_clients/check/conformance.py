@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import trio
 
-from fishpond_server.launch import Program
+from fishpond_server.projects import Program, notes_of
 
 from .dialogue import Dialogue
 from .faults import Fault, Silence
@@ -99,6 +99,7 @@ def _warnings(handshake: Handshake, dialogue: Dialogue, runner: MatchRunner) -> 
             "It writes a frame's length and body apart, which can cost 40 ms a move. "
             "Write them in one call, or set TCP_NODELAY."
         )
+    warnings += notes_of(dialogue.process)
     if runner.unfinished:
         warnings.append(
             f"To keep the test short, {runner.unfinished} of the games' matches were not played out. "

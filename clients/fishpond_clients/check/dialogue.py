@@ -10,7 +10,7 @@ from fishpond_protocol.errors import PeerError
 from fishpond_protocol.wire.codecs import Message, decode, encode
 from fishpond_protocol.wire.frames import CLIENT_FRAME, FrameReader
 from fishpond_protocol.wire.states import State, receive
-from fishpond_server.launch import Process
+from fishpond_server.process import Process
 
 from . import faults
 from .faults import Fault, Silence

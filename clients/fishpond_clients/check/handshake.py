@@ -8,9 +8,10 @@ from contextlib import AbstractContextManager, AsyncExitStack, asynccontextmanag
 import trio
 
 from fishpond_protocol.errors import PeerError
-from fishpond_protocol.game.variants import GAMES
+from fishpond_protocol.games.go_fish.variants import GAMES
 from fishpond_protocol.wire.messages import PROTOCOL
-from fishpond_server.launch import Process, Program, launch
+from fishpond_server.process import Process
+from fishpond_server.projects import Program, launch
 
 from .dialogue import Dialogue, Disconnected
 from .faults import Fault, Silence
@@ -60,7 +61,6 @@ class Handshake:
 
             async with launch(
                 program,
-                host=HOST,
                 port=port,
                 name=self._name,
                 token=self._token,

@@ -3,9 +3,9 @@
 import trio
 
 from fishpond_protocol.game.record import Record
-from fishpond_protocol.game.referee import messages_for
-from fishpond_server.launch import Program
-from fishpond_server.launch.command import describe_exit
+from fishpond_protocol.games.go_fish.referee import messages_for
+from fishpond_server.projects import Program
+from fishpond_server.system.errors import describe_exit
 
 from .choice import Choice, Listener
 from .faults import Fault

@@ -3,10 +3,10 @@
 from hashlib import sha256
 from random import Random
 
-from fishpond_protocol.game.deck import seeded_deal
-from fishpond_protocol.game.events import Move
-from fishpond_protocol.game.referee import Referee
-from fishpond_protocol.game.rules import Position
+from fishpond_protocol.game.record import Move
+from fishpond_protocol.games.go_fish.deck import seeded_deal
+from fishpond_protocol.games.go_fish.referee import Referee
+from fishpond_protocol.games.go_fish.rules import Position
 from fishpond_protocol.wire.codecs import Message
 
 _RIVALS = ("perch", "pike", "carp", "tench", "roach", "bream", "dace")

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from fishpond_protocol.game.variants import MAX_PLAYERS, MIN_PLAYERS
+from fishpond_protocol.games.go_fish.variants import MAX_PLAYERS, MIN_PLAYERS
 from fishpond_protocol.wire.codecs import Message
 
 from .dialogue import Dialogue

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from statistics import median
 
 from fishpond_protocol.wording import counted
-from fishpond_server.launch import Program
+from fishpond_server.projects import Program
 
 from .conformance import Report, check
 from .faults import Fault

@@ -16,8 +16,10 @@ from .options import (
     Parser,
     add_game,
     add_players,
+    add_sandbox,
     add_server,
     add_trace,
+    built_bot,
     player_name,
     table_name,
     whole,
@@ -51,6 +53,7 @@ def add_arguments(parser: Parser) -> None:
         "--invitable", action="store_true", help="let others invite it to tables; with --matches 0, only that"
     )
     add_trace(parser)
+    add_sandbox(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -58,27 +61,23 @@ def run(args: argparse.Namespace) -> int:
 
     import trio
 
-    from fishpond_bots.address import parse_address
-    from fishpond_bots.tokens import token_for
+    from fishpond_bots.kit.address import parse_address
+    from fishpond_bots.kit.tokens import token_for
     from fishpond_protocol.wire.client import Refused
-    from fishpond_server.launch import build, resolve
-    from fishpond_server.launch.program import name_from
-    from fishpond_server.launch.resolving import named
+    from fishpond_server.projects import name_from, named
 
     from ..check.faults import Fault
     from ..check.trace import Trace
-    from ..output import say
-    from ..refusals import name_refused
+    from ..output import name_refused, say
     from ..relay.run import RelayRun
 
     request = _request(args)
     address = parse_address(args.server, args.ca)
-    program = resolve(args.bot)
+    program = built_bot(args.bot, args.sandbox)
     if args.name:
         program = named(program, args.name)
     # A server keeps the house bots' names for its own.
     program = replace(program, name=program.name if program.named else name_from(program.name))
-    trio.run(build, program, (), say)
     token = token_for(address, program.name)
     grace = float("inf") if sys.stderr.isatty() else _GRACE
     relay = RelayRun(program, request, say, grace, Trace() if args.trace else None)

@@ -5,9 +5,9 @@ The exit status is 0 if it conforms, and 1 if not.
 
 import argparse
 
-from fishpond_protocol.game.variants import GAMES
+from fishpond_protocol.games.go_fish.variants import GAMES
 
-from .options import BOT_HELP, Parser, add_game, add_move_ms, add_trace, whole
+from .options import BOT_HELP, Parser, add_game, add_move_ms, add_sandbox, add_trace, built_bot, whole
 
 EXAMPLES = ["fishpond check mybot", "fishpond check 'node bot.js' --game jambo --trace"]
 WAIT = 5
@@ -25,6 +25,7 @@ def add_arguments(parser: Parser) -> None:
         help=f"how long the bot may take to start (default: {WAIT}; a ladder allows 30)",
     )
     add_trace(parser)
+    add_sandbox(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -32,16 +33,12 @@ def run(args: argparse.Namespace) -> int:
 
     import trio
 
-    from fishpond_server.launch import build, resolve
-
     from ..check.conformance import check
     from ..check.faults import Fault
     from ..check.trace import Trace
     from ..check.verdict import summary, trial_text
-    from ..output import say
 
-    program = resolve(args.bot)
-    trio.run(build, program, (), say)
+    program = built_bot(args.bot, args.sandbox)
     games = [args.game] if args.game else list(GAMES)
     trace = Trace() if args.trace else None
 

@@ -37,8 +37,8 @@ def add_arguments(parser: Parser) -> None:
 def run(args: Namespace) -> None:
     from fishpond_server.store import open_store
 
-    from ..decisions_csv import DecisionsCsv
     from ..output import writing_whole
+    from ..reports.decisions import DecisionsCsv
 
     if args.version is not None and args.name is None:
         raise UserError("--version is for use with --name.")

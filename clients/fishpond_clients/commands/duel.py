@@ -2,64 +2,67 @@
 
 Each is a house bot, a folder with a bot.toml, a .py file or a command line in quotes. PATH@REV is a
 folder or file as it was at a git revision. Every deck is played from both sides, and the
-luck of the cards is taken out. Nothing is stored.
+luck of the cards is taken out. The matches are stored, apart from the ladder's ratings.
 """
 
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
+from fishpond_protocol.errors import UserError
+
 from .options import (
     Parser,
     add_cluster,
     add_confinement,
+    add_db,
     add_game,
     add_jobs,
     add_move_ms,
     add_players,
     add_raw,
+    add_resume,
     add_seed,
     number,
     whole,
 )
 
 if TYPE_CHECKING:
-    from fishpond_server.ladder.duel import Duel
+    from fishpond_server.contests import Duel, Plan
 
 EXAMPLES = [
     "fishpond duel mybot memory",
     "fishpond duel mybot mybot@HEAD          # your edit against your last commit",
     "fishpond duel new.py old.py --by margin --game jambo",
+    "fishpond duel --resume",
 ]
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.add_argument("a", metavar="A", help="[NAME=]BOT")
-    parser.add_argument("b", metavar="B", help="[NAME=]BOT")
+    parser.add_argument("a", nargs="?", metavar="A", help="[NAME=]BOT")
+    parser.add_argument("b", nargs="?", metavar="B", help="[NAME=]BOT")
     parser.add_argument(
         "--by",
         type=str.lower,
         choices=("wins", "margin"),
-        default="wins",
         help="judge by who wins, or by how many points, which often takes fewer matches (default: wins)",
     )
     parser.add_argument(
         "--elo",
         type=number(0.1, 400),
-        default=20.0,
         metavar="N",
         help="the smallest difference that matters; normalised Elo with --by margin (default: 20)",
     )
-    parser.add_argument(
-        "--matches", type=whole(0), default=40_000, metavar="N", help="the most to play (default: 40000)"
-    )
-    add_game(parser)
-    add_players(parser)
+    parser.add_argument("--matches", type=whole(0), metavar="N", help="the most to play (default: 40000)")
+    add_game(parser, None)
+    add_players(parser, None)
     add_seed(parser)
-    add_move_ms(parser)
+    add_move_ms(parser, None)
     add_jobs(parser)
     add_cluster(parser)
     add_confinement(parser)
+    add_db(parser)
     add_raw(parser)
+    add_resume(parser, "duel")
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
@@ -69,42 +72,47 @@ def run(args: Namespace) -> int:
     import trio
 
     from fishpond_protocol.wording import counted
-    from fishpond_server.ladder.config import LadderConfig, cores
-    from fishpond_server.ladder.duel import Duel
+    from fishpond_server.contests import Duel
 
     from ..progress import ProgressBar
 
-    config = LadderConfig(
-        bots=(args.a, args.b),
-        games=(args.game,),
-        players=(args.players,),
-        matches=args.matches,
-        move_ms=args.move_ms,
-        seed=args.seed,
-        jobs=args.jobs or cores(),
-        raw=args.raw,
-        sandbox=args.sandbox,
-        memory_mb=args.memory_mb,
-        cluster=args.cluster,
-    )
     with ProgressBar() as progress:
-        duel = Duel(config, args.by, args.elo, progress)
-        progress.say(
-            f"{duel.a.name} (version {duel.a.version}) against {duel.b.name} (version {duel.b.version})"
-        )
-        if duel.a.version == duel.b.version and not (duel.a.house or duel.b.house):
-            progress.say("Their versions are the same. Is your edit unsaved, or already committed?")
+        duel = Duel(plan := _plan(args), progress, extend=args.resume and args.matches is None)
         trio.run(duel.play)
         for name, count in duel.forfeits.items():
             progress.say(f"{name} lost {counted(count, 'match')} by forfeit.")
+        if duel.test.verdict == "undecided":
+            progress.say("`fishpond duel --resume` goes on with it.")
     test = duel.test
     if args.json:
         estimate = {key: round(value, 2) + 0.0 for key, value in test.estimate()._asdict().items()}
-        about = {"a": duel.a.name, "b": duel.b.name, "by": args.by, "more_matches": 2 * test.pairs_to_go()}
+        about = {"a": duel.a.name, "b": duel.b.name, "by": plan.by, "more_matches": 2 * test.pairs_to_go()}
         print(json.dumps({"verdict": test.verdict, "matches": 2 * test.pairs, **estimate, **about}))
     else:
         print(_sentence(duel))
     return 128 + duel.signal if duel.signal else 0
+
+
+def _plan(args: Namespace) -> "Plan":
+    from fishpond_server.contests import LadderConfig, Plan
+
+    if args.b is None and (args.a is not None or not args.resume):
+        raise UserError("name two bots, A and B, or give --resume. See fishpond duel --help.")
+    flags = {
+        "bots": None if args.b is None else (args.a, args.b),
+        "games": args.game and (args.game,),
+        "players": args.players and (args.players,),
+        "raw": args.raw or None,
+        **{key: getattr(args, key) for key in ("move_ms", "seed", "jobs", "sandbox", "memory_mb", "cluster")},
+    }
+    given = {key: value for key, value in flags.items() if value is not None}
+    test = {key: value for key in ("by", "elo") if (value := getattr(args, key))}
+    matches = 40_000 if args.matches is None else args.matches
+    if not args.resume:
+        return Plan("duel", LadderConfig(db=args.db, matches=matches, **given), decks=matches // 2, **test)
+    plan = Plan.load("duel", args.db, **given, **test)
+    plan.decks = plan.decks if args.matches is None else matches // 2
+    return plan
 
 
 def _sentence(duel: "Duel") -> str:

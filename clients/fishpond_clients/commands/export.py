@@ -15,8 +15,7 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from fishpond_server.store import open_store
-    from fishpond_server.store.export import line_of
+    from fishpond_server.store import line_of, open_store
 
     from ..output import writing_whole
 

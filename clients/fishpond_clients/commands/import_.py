@@ -39,8 +39,7 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: Namespace) -> None:
     from fishpond_protocol.wording import counted
-    from fishpond_server.store import open_store
-    from fishpond_server.store.export import open_export
+    from fishpond_server.store import open_export, open_store
 
     if "-" in args.files and sys.stdin.isatty():
         raise UserError("name the export to read, or pipe one in. See fishpond import --help.")
@@ -72,7 +71,7 @@ def run(args: Namespace) -> None:
 
 def _batches(files: list[tuple[str, Iterator[str]]], bad: list[str]) -> Iterator[list["Record"]]:
     """The good matches, in at least one batch. What is wrong with the other lines is added to `bad`."""
-    from fishpond_server.store.export import record_of
+    from fishpond_server.store import record_of
 
     batch: list[Record] = []
     for path, lines in files:

@@ -7,7 +7,7 @@ a folder or file as it was at a git revision. A second run adds to the same stor
 import sys
 from argparse import Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import counted, plain
@@ -22,21 +22,23 @@ from .options import (
     add_move_ms,
     add_players,
     add_raw,
+    add_resume,
     add_seed,
     whole,
 )
 
 if TYPE_CHECKING:
-    from fishpond_server.ladder.config import LadderConfig
-    from fishpond_server.ladder.run import Outcome
+    from fishpond_server.contests import Plan
+    from fishpond_server.ratings import Outcome
 
 EXAMPLES = [
     "fishpond ladder --bot mybot.py",
     "fishpond ladder --bot 'deep=node bot.js --depth=3' --game jambo --players 4",
-    "fishpond ladder --bots entries --sandbox --matches-each 200 --no-house --csv > results.csv",
-    "fishpond ladder --bots submissions.zip --sandbox --roster grades.csv --report reports",
+    "fishpond ladder --bots entries --matches-each 200 --no-house --csv > results.csv",
+    "fishpond ladder --bots submissions.zip --roster grades.csv --report reports",
     "fishpond ladder --bots entries --against memory --against shark --matches-each 200 --anonymous",
     "fishpond ladder league.toml",
+    "fishpond ladder --resume",
 ]
 
 
@@ -50,6 +52,9 @@ def add_arguments(parser: Parser) -> None:
     )
     parser.add_argument(
         "--roster", metavar="FILE", help="the course's CSV of students, to join to the results"
+    )
+    parser.add_argument(
+        "--roster-column", metavar="TITLE", help="the roster's column that tells whose an entry is"
     )
     parser.add_argument("--report", metavar="DIR", help="write an overview and a page for each student")
     parser.add_argument("--no-house", action="store_true", help="leave the house bots out")
@@ -74,6 +79,7 @@ def add_arguments(parser: Parser) -> None:
     add_confinement(parser)
     add_db(parser, None)
     add_raw(parser)
+    add_resume(parser, "ladder")
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print JSON")
     form.add_argument("--csv", action="store_true", help="print CSV")
@@ -82,22 +88,25 @@ def add_arguments(parser: Parser) -> None:
 def run(args: Namespace) -> int:
     import trio
 
-    from fishpond_server.ladder.run import run_ladder
+    from fishpond_server.contests import run_ladder
 
-    from .. import run_report
     from ..progress import ProgressBar
+    from ..reports import run as run_report
 
-    config = _config(args)
+    plan = _plan(args)
+    config = plan.config
     if config.roster and not config.bots_folder:
         raise UserError("--roster goes with --bots, which names what the students handed in.")
     if config.report:
-        from fishpond_server.ladder.reports import check_folder
+        from fishpond_server.pages import check_folder
 
         check_folder(config.report)
     with ProgressBar() as progress:
-        outcome = trio.run(run_ladder, config, progress)
+        outcome = trio.run(run_ladder, plan, progress)
         if outcome.signal:
-            progress.say("Stopped. Every finished match is stored.")
+            progress.say(
+                "Stopped. Every finished match is stored, and `fishpond ladder --resume` plays the rest."
+            )
         if outcome.logs:
             progress.say(f"What the bots printed is in {outcome.logs}/.")
     show = (
@@ -116,7 +125,7 @@ def run(args: Namespace) -> int:
 
 
 def _write_reports(folder: Path, db: str, outcome: "Outcome") -> None:
-    from fishpond_server.ladder.reports import OVERVIEW, PAGES, write_reports
+    from fishpond_server.pages import OVERVIEW, PAGES, write_reports
     from fishpond_server.store import open_store
 
     from ..output import say
@@ -130,11 +139,11 @@ def _write_reports(folder: Path, db: str, outcome: "Outcome") -> None:
     )
 
 
-def _config(args: Namespace) -> "LadderConfig":
+def _plan(args: Namespace) -> "Plan":
     import os
     from dataclasses import replace
 
-    from fishpond_server.ladder.config import LadderConfig, read_ladder_file
+    from fishpond_server.contests import LadderConfig, Plan, read_ladder_file
 
     if args.file is None:
         config = LadderConfig()
@@ -145,7 +154,7 @@ def _config(args: Namespace) -> "LadderConfig":
         )
     else:
         config = read_ladder_file(Path(args.file))
-    flags = {
+    flags: dict[str, Any] = {
         "bots": args.bot and tuple(args.bot),
         "base": args.bot and Path(),
         "bots_folder": None if args.bots is None else Path(args.bots),
@@ -155,13 +164,15 @@ def _config(args: Namespace) -> "LadderConfig":
         "against_base": args.against and Path(),
         "anonymous": args.anonymous or None,
         "raw": args.raw or None,
-        "sandbox": args.sandbox or None,
+        "sandbox": args.sandbox,
+        "roster_column": args.roster_column,
         "memory_mb": args.memory_mb,
         "cluster": args.cluster,
         "games": args.game and (args.game,),
         "players": args.players and (args.players,),
         **{key: getattr(args, key) for key in ("matches", "matches_each", "seed", "move_ms", "jobs", "db")},
     }
-    if args.matches:
-        config = replace(config, matches_each=None)
-    return replace(config, **{key: value for key, value in flags.items() if value is not None})
+    given = {key: value for key, value in flags.items() if value is not None}
+    if args.resume:
+        return Plan.load("ladder", given.pop("db", config.db), **given)
+    return Plan("ladder", replace(replace(config, matches_each=None) if args.matches else config, **given))

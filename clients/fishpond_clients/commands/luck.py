@@ -17,7 +17,7 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: Namespace) -> None:
     from fishpond_protocol.wording import counted
-    from fishpond_server.ratings.luck import catch_up
+    from fishpond_server.ratings import catch_up
     from fishpond_server.store import open_store
 
     from ..progress import ProgressBar

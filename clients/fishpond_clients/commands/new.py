@@ -19,8 +19,8 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from fishpond_bots.house import HOUSE_NAMES
-    from fishpond_server.system.shell import for_shell
+    from fishpond_bots.go_fish.house import HOUSE_NAMES
+    from fishpond_server.system.text import for_shell
 
     create(args.language, args.folder)
     path = str(args.folder)

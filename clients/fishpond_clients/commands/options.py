@@ -3,12 +3,15 @@
 import argparse
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from fishpond_protocol.errors import UserError
-from fishpond_protocol.game.variants import DEFAULT_GAME, GAMES, MAX_PLAYERS, MIN_PLAYERS
+from fishpond_protocol.games.go_fish.variants import DEFAULT_GAME, GAMES, MAX_PLAYERS, MIN_PLAYERS
 from fishpond_protocol.wire.names import NAME_RULE, TABLE_RULE, is_name, is_table
 from fishpond_protocol.wording import nearest, quote
+
+if TYPE_CHECKING:
+    from fishpond_server.projects import Program
 
 DB = "fishpond.db"
 PLAYERS = 2
@@ -50,8 +53,8 @@ def number(low: float, high: float, kind: type[float] | type[int] = float) -> Ca
         with suppress(ValueError):
             if low <= kind(text) <= high:
                 return kind(text)
-        what = "a whole number" if kind is int else "a number"
-        raise argparse.ArgumentTypeError(f"must be {what} from {low} to {high}, not {quote(text)}")
+        what = ("a whole number" if kind is int else "a number") + f" from {low} to {high}" * (high < 2**64)
+        raise argparse.ArgumentTypeError(f"must be {what}, not {quote(text)}")
 
     return read
 
@@ -108,7 +111,7 @@ def add_move_ms(parser: Parser, default: int | None = MOVE_MS, otherwise: str = 
 
 
 def add_seed(parser: Parser) -> None:
-    parser.add_argument("--seed", type=whole(-(2**63), 2**63 - 1), metavar="N", help="deal repeatable decks")
+    parser.add_argument("--seed", type=whole(-(2**256), 2**256), metavar="N", help="deal repeatable decks")
 
 
 def add_server(parser: Parser, default: str | None = "127.0.0.1:7452") -> None:
@@ -135,6 +138,14 @@ def add_jobs(
     parser.add_argument("--jobs", type=whole(1, 1024), metavar="N", help=meaning)
 
 
+def add_resume(parser: Parser, run: str) -> None:
+    parser.add_argument(
+        "--resume",
+        action="store_true",
+        help=f"play what is left of the store's latest {run}, as it was set up",
+    )
+
+
 def add_cluster(parser: Parser) -> None:
     parser.add_argument(
         "--cluster",
@@ -149,12 +160,28 @@ def add_raw(parser: Parser) -> None:
     )
 
 
-def add_confinement(parser: Parser) -> None:
+def add_sandbox(parser: Parser) -> None:
     parser.add_argument(
         "--sandbox",
-        action="store_true",
-        help="confine each bot and its build to its own files, with no network (Linux, with bubblewrap)",
+        action=argparse.BooleanOptionalAction,
+        help="confine each bot and its build to its own files, with no network; it needs Linux and "
+        "bubblewrap (default: only strangers' bots, which came by --bots and are in fishpond-entries)",
     )
+
+
+def built_bot(text: str, sandbox: bool | None) -> "Program":
+    """The BOT of a command that has `add_sandbox`, ready to start."""
+    import trio
+
+    from fishpond_server.projects import Confinement, build, resolve
+
+    from ..output import say
+
+    return trio.run(build, resolve(text, None, Confinement(sandbox)), say)
+
+
+def add_confinement(parser: Parser) -> None:
+    add_sandbox(parser)
     parser.add_argument(
         "--memory-mb",
         type=whole(32, 2**24),

@@ -14,7 +14,7 @@ from fishpond_protocol.wire.frames import PORT
 from . import options
 
 if TYPE_CHECKING:
-    from fishpond_bots.address import Address
+    from fishpond_bots.kit.address import Address
 
 EXAMPLES = [
     "fishpond play",
@@ -56,13 +56,14 @@ def add_arguments(parser: options.Parser) -> None:
     parser.add_argument("--name", type=options.player_name, help="your name (default: your login name)")
     options.add_move_ms(parser, None, "0")
     options.add_seed(parser)
+    options.add_sandbox(parser)
     options.add_db(parser, None)
     options.add_display(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    from fishpond_bots.address import parse_address
-    from fishpond_bots.house import HOUSE_NAMES
+    from fishpond_bots.go_fish.house import HOUSE_NAMES
+    from fishpond_bots.kit.address import parse_address
 
     from ..text.login import exit_on_signals
     from ..text.play import PlayOptions, play_at, play_here, play_on_web
@@ -89,13 +90,13 @@ def run(args: argparse.Namespace) -> None:
     else:
         db, public = args.db or options.DB, None if args.host is None else _listening(args.host)
         if args.web is None:
-            play_here(chosen, db, db != options.DB, args.seed, public)
+            play_here(chosen, db, db != options.DB, args.seed, public, args.sandbox)
         else:
-            play_on_web(chosen, db, args.seed, public, args.web)
+            play_on_web(chosen, db, args.seed, public, args.web, args.sandbox)
 
 
 def _listening(text: str) -> "Address":
-    from fishpond_bots.address import parse_address
+    from fishpond_bots.kit.address import parse_address
 
     any_port = text.endswith(":0") and (text.count(":") == 1 or text.endswith("]:0"))
     address = parse_address(text.removesuffix("0") if any_port else text)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import plain
 
-from .options import BOT_HELP, Parser, add_db, add_move_ms, add_trace
+from .options import BOT_HELP, Parser, add_db, add_move_ms, add_sandbox, add_trace, built_bot
 from .stored import MATCH_HELP, find_match, find_seat, seats_of
 
 if TYPE_CHECKING:
@@ -36,11 +36,12 @@ def add_arguments(parser: Parser) -> None:
     )
     add_move_ms(parser, None, "twice the match's clock, at least 5000")
     add_trace(parser)
+    add_sandbox(parser)
     add_db(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    from ..replay_report import replay_lines
+    from ..reports.replay import replay_lines
 
     if args.bot is None and (args.trace or args.move_ms is not None):
         raise UserError("--trace and --move-ms are for use with --bot.")
@@ -60,7 +61,7 @@ def run(args: argparse.Namespace) -> int:
 def _write_page(path: str, record: "Record", seat: int | None) -> None:
     from pathlib import Path
 
-    from fishpond_server.web.match_page import page_for_file
+    from fishpond_server.pages import page_for_file
 
     page, file = page_for_file(record, seat).encode(), Path(path)
     if path == "-":
@@ -81,20 +82,16 @@ def _rerun(args: argparse.Namespace, record: "Record", seat: int | None) -> int:
 
     import trio
 
-    from fishpond_server.launch import build, resolve
-
     from ..check.faults import Fault
     from ..check.rerun import rerun
     from ..check.trace import Trace
-    from ..output import say
-    from ..replay_report import Comparison
+    from ..reports.replay import Comparison
 
-    program = resolve(args.bot)
+    program = built_bot(args.bot, args.sandbox)
     if seat is None:
         if record.names.count(program.name) != 1:
             raise UserError(f"--bot needs --seat N, the seat to put it in. {seats_of(record)}")
         seat = record.names.index(program.name)
-    trio.run(build, program, (), say)
     # Longer than the clock, so that a move that came too late is still seen.
     move_ms = max(5000, 2 * (record.move_ms or 30_000)) if args.move_ms is None else args.move_ms
     trace = Trace() if args.trace else None

@@ -47,7 +47,7 @@ def run(args: Namespace) -> None:
 
 
 def _review_match(args: Namespace) -> None:
-    from ..review_report import MatchReview
+    from ..reports.review import MatchReview
 
     for flag in ("version", "matches", "limit", "game", "players"):
         if getattr(args, flag) is not None:
@@ -61,7 +61,7 @@ def _review_bot(args: Namespace) -> None:
     from fishpond_server.store import open_store
 
     from ..progress import ProgressBar
-    from ..review_report import BotReview
+    from ..reports.review import BotReview
 
     if args.seat is not None:
         raise UserError("--seat is for use with a MATCH, not with --name.")

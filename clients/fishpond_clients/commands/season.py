@@ -14,7 +14,7 @@ from argparse import Namespace
 from typing import TYPE_CHECKING, Any
 
 from fishpond_protocol.errors import UserError
-from fishpond_protocol.game.variants import DEFAULT_GAME
+from fishpond_protocol.games.go_fish.variants import DEFAULT_GAME
 from fishpond_protocol.wording import counted, listed, nearest, plain, quote
 
 from .options import MOVE_MS, PLAYERS, Parser, add_cluster, add_db, add_game, add_jobs, add_players, whole
@@ -77,7 +77,7 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from fishpond_server.seasons.deadline import close_season
+    from fishpond_server.contests import close_season
     from fishpond_server.store import open_store
 
     action = _checked(args)
@@ -104,7 +104,7 @@ def run(args: Namespace) -> int:
 
 
 def _checked(args: Namespace) -> str:
-    from fishpond_server.store.seasons import SEASON_RULE, is_season_name
+    from fishpond_server.store import SEASON_RULE, is_season_name
 
     action = args.action.lower()
     if action not in _FLAGS:
@@ -125,7 +125,7 @@ def _checked(args: Namespace) -> str:
 
 
 def _settings(args: Namespace) -> dict[str, Any]:
-    from fishpond_server.seasons.deadline import read_deadline
+    from fishpond_server.contests import read_deadline
 
     settings = {key: getattr(args, key) for key in _LIMITS if getattr(args, key)}
     if args.closes is not None:
@@ -134,7 +134,7 @@ def _settings(args: Namespace) -> dict[str, Any]:
 
 
 def _new(store: "Store", args: Namespace, settings: dict[str, Any]) -> None:
-    from fishpond_server.store.seasons import Season
+    from fishpond_server.store import Season
 
     settings = {key: limit[0] for key, limit in _LIMITS.items()} | settings
     store.add_season(
@@ -143,7 +143,7 @@ def _new(store: "Store", args: Namespace, settings: dict[str, Any]) -> None:
 
 
 def _list(store: "Store") -> None:
-    from fishpond_server.store.seasons import WAITING, entries_of
+    from fishpond_server.store import WAITING, entries_of
 
     from ..output import print_columns
 
@@ -167,13 +167,13 @@ def _list(store: "Store") -> None:
 def _final(args: Namespace) -> int:
     import trio
 
-    from fishpond_server.ratings.season import SeasonResults
-    from fishpond_server.seasons.worker import WorkerOptions, play_final
+    from fishpond_server.contests import WorkerOptions, play_final
+    from fishpond_server.ratings import SeasonResults
     from fishpond_server.store import open_store
 
     from ..check.verdict import check_entry
     from ..progress import ProgressBar
-    from ..season_report import print_season
+    from ..reports.season import print_season
 
     options = WorkerOptions(args.db, check_entry, args.cluster, args.jobs)
     with ProgressBar() as progress:
@@ -190,8 +190,8 @@ def _final(args: Namespace) -> int:
 def _publish(store: "Store", args: Namespace) -> None:
     from pathlib import Path
 
-    from fishpond_server.ratings.season import SeasonResults
-    from fishpond_server.seasons.publishing import INDEX, publish
+    from fishpond_server.pages import INDEX, publish
+    from fishpond_server.ratings import SeasonResults
 
     results = SeasonResults(store, store.season(args.name))
     replays = publish(store, results, Path(args.folder), args.replay or ())

@@ -54,10 +54,10 @@ def add_arguments(parser: options.Parser) -> None:
 def run(args: argparse.Namespace) -> None:
     import trio
 
-    from fishpond_server.logs import log_to_stderr
-    from fishpond_server.net.origins import parse_origin
+    from fishpond_server.net import parse_origin
     from fishpond_server.serve import ServeOptions, serve
     from fishpond_server.server import Limits, Settings
+    from fishpond_server.system.logs import log_to_stderr
 
     if args.key and not args.cert:
         raise UserError("--key needs --cert.")
@@ -75,7 +75,7 @@ def run(args: argparse.Namespace) -> None:
 
 async def _work(db: str) -> None:
     """In the worker's process, so that the server's never loads what only that needs."""
-    from fishpond_server.seasons.worker import WorkerOptions, work
+    from fishpond_server.contests import WorkerOptions, work
 
     from ..check.verdict import check_entry
 

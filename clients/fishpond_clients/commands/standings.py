@@ -9,7 +9,7 @@ from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from fishpond_protocol.errors import UserError
-from fishpond_protocol.game.variants import GAMES
+from fishpond_protocol.games.go_fish.variants import GAMES
 from fishpond_protocol.wording import counted, quote
 
 from ..terminal import write_csv
@@ -55,10 +55,11 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from fishpond_server.ratings.standings import ladders, luck_reminder
+    from fishpond_server.ratings import ladders, luck_reminder
     from fishpond_server.store import open_store
 
-    from .. import standings_csv, standings_report
+    from ..reports import standings as standings_report
+    from ..reports import standings_csv
 
     with open_store(args.db) as store:
         if args.last_run:
@@ -88,9 +89,11 @@ def run(args: Namespace) -> None:
 
 
 def _print_season(store: "Store", args: Namespace) -> None:
-    from fishpond_server.ratings.season import SeasonResults
+    from fishpond_server.pages import season_json
+    from fishpond_server.ratings import SeasonResults
 
-    from .. import season_report, standings_csv
+    from ..reports import season as season_report
+    from ..reports import standings_csv
 
     results = SeasonResults.of(store, args.season, args.raw)
     season = results.season
@@ -99,7 +102,7 @@ def _print_season(store: "Store", args: Namespace) -> None:
             f"{season.name} is a season of {season.game} for {season.players}, and of nothing else."
         )
     if args.json:
-        print(json.dumps(results.as_json(), allow_nan=False))
+        print(json.dumps(season_json(results), allow_nan=False))
     elif args.csv:
         ladders = [results.ladder] if results.ladder else []
         write_csv(standings_csv.as_csv(ladders, season_report.benched_of(results)))
@@ -108,9 +111,9 @@ def _print_season(store: "Store", args: Namespace) -> None:
 
 
 def _print_last_run(store: "Store", args: Namespace) -> None:
-    from fishpond_server.ladder.results import Results
+    from fishpond_server.ratings import Results
 
-    from .. import run_report
+    from ..reports import run as run_report
 
     stored = store.last_run()
     if stored is None:

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from fishpond_protocol.errors import UserError
-from fishpond_protocol.game.variants import game_called
+from fishpond_protocol.games.go_fish.variants import game_called
 from fishpond_protocol.wording import nearest, plain, quote
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ def find_match(db: str, match: str) -> "Record":
 
 
 def sound(record: "Record") -> "Record":
-    from fishpond_protocol.game.record import replay
+    from fishpond_protocol.games.go_fish.replay import replay
 
     game_called(record.game)
     try:

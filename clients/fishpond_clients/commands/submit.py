@@ -5,6 +5,7 @@ if need be. The exit status is 0 if the bot is accepted, 1 if it is rejected, an
 """
 
 import argparse
+import os
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -42,22 +43,22 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    import os
-
-    from fishpond_bots.address import Address
-    from fishpond_bots.tokens import token_for, token_path
+    from fishpond_bots.kit.address import Address
+    from fishpond_bots.kit.tokens import token_for, token_path
 
     from ..output import say
     from ..season_client import SeasonClient
 
     client = SeasonClient(args.url, args.ca)
-    own_name, file_name, data = _packed(args.bot)
+    own_name, file_name, data, files = _packed(args.bot)
+    say(plain(f"Sending {', '.join(files[:50])}{f' and {len(files) - 50:,} more' * (len(files) > 50)}."))
     name, season = args.name or own_name, client.about()
     if type(season.get("port")) is not int:
         raise UserError(f"{client.site} only shows a store, and takes no uploads.")
     if len(data) > season["upload_mb"] * 2**20:
         raise UserError(
-            f"it has {len(data) / 2**20:,.1f} MiB, and an upload may have {season['upload_mb']:,}."
+            f"it has {len(data):,} bytes, and an upload may have {season['upload_mb'] * 2**20:,}. "
+            "Leave out the files that it does not need, or list those that it does in `sources`."
         )
     server = Address(client.host, season["port"])
     token = token_for(server, name)
@@ -77,36 +78,32 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _packed(text: str) -> tuple[str, str, bytes]:
-    """The bot's own name, and the name and bytes of its file. What is wrong in it is the check's to say."""
-    from fishpond_server.intake.members import ARCHIVE_ENDING
-    from fishpond_server.intake.unpacking import Allowance
-    from fishpond_server.ladder.portable.packing import pack_folder, pack_program
-    from fishpond_server.launch import resolve
-    from fishpond_server.launch.program import name_from
+def _packed(text: str) -> tuple[str, str, bytes, list[str]]:
+    """The bot's own name, its file's name and bytes, and the files in that."""
+    from fishpond_server.intake import stem_of
+    from fishpond_server.projects import (
+        MAX_PACKED_MB,
+        files_in,
+        manifest_in,
+        name_from,
+        pack,
+        resolve,
+        zipped,
+    )
 
-    path, program = Path(text).expanduser().absolute(), None
+    path = Path(text).expanduser().absolute()
     try:
-        if not (text.strip() and path.exists()):
-            program = resolve(text)
-        elif path.is_dir() or path.suffix.lower() == ".py" or path.name.lower() == "bot.toml":
-            with suppress(UserError):
-                program = resolve(text)
-        if program:
-            if program.house:
-                raise UserError(f"{program.name} is a house bot. Upload one of your own: see fishpond new.")
-            return program.name, "bot.zip", pack_program(program)
-        if path.is_dir():
-            return name_from(path.resolve().name), "bot.zip", pack_folder(path)
-        if not path.is_file() or path.stat().st_size > Allowance().most_bytes:
-            raise UserError(f"{plain(text)} is not a file, or is too large to upload.")
-        return (
-            name_from(Path(ARCHIVE_ENDING.sub(".zip", path.name)).stem),
-            plain(path.name),
-            path.read_bytes(),
-        )
+        if text.strip() and os.path.isdir(path) and not manifest_in(path):
+            return name_from(path.resolve().name), "bot.zip", *zipped(path, list(files_in(path)), {})
+        if os.path.isfile(path) and path.suffix.lower() != ".py" and path.name.lower() != "bot.toml":
+            if path.stat().st_size > MAX_PACKED_MB * 2**20:
+                raise UserError(f"{plain(text)} is too large to upload.")
+            return name_from(stem_of(path.name)), plain(path.name), path.read_bytes(), [path.name]
     except OSError as error:
         raise UserError(f"can't read {plain(text)}: {error.strerror}.") from None
+    if (program := resolve(text)).house:
+        raise UserError(f"{program.name} is a house bot. Upload one of your own: see fishpond new.")
+    return program.name, "bot.zip", *pack(program, to_store=True)
 
 
 def _await_check(client: "SeasonClient", name: str, token: str, upload: str, seconds: int) -> dict[str, Any]:

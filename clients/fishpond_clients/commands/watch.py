@@ -32,7 +32,7 @@ def add_arguments(parser: options.Parser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from fishpond_bots.address import parse_address
+    from fishpond_bots.kit.address import parse_address
 
     from ..text.login import exit_on_signals
     from ..text.watch import watch

@@ -22,8 +22,8 @@ def add_arguments(parser: Parser) -> None:
 def run(args: argparse.Namespace) -> None:
     import trio
 
-    from fishpond_server.logs import log_to_stderr
-    from fishpond_server.web.http import serve_store
+    from fishpond_server.system.logs import log_to_stderr
+    from fishpond_server.web import serve_store
 
     with log_to_stderr():
         trio.run(serve_store, args.db, args.host, args.port)

@@ -21,7 +21,7 @@ def add_arguments(parser: Parser) -> None:
 def run(args: Namespace) -> None:
     import trio
 
-    from fishpond_server.seasons.worker import WorkerOptions, work
+    from fishpond_server.contests import WorkerOptions, work
 
     from ..check.verdict import check_entry
 

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 
 import trio
 
-from fishpond_bots.client import Client
+from fishpond_bots.kit.client import Client
 from fishpond_protocol.wire.client import Refused
 from fishpond_protocol.wire.codecs import Message
 from fishpond_protocol.wording import plain

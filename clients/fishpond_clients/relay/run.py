@@ -5,10 +5,10 @@ from functools import partial
 
 import trio
 
-from fishpond_bots.address import Address
-from fishpond_bots.client import Client
+from fishpond_bots.kit.address import Address
+from fishpond_bots.kit.client import Client
 from fishpond_protocol.wire.codecs import Message
-from fishpond_server.launch import Program
+from fishpond_server.projects import Program
 from fishpond_server.system.signals import STOP
 
 from ..check.faults import Fault

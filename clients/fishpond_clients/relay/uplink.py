@@ -2,7 +2,7 @@
 
 import trio
 
-from fishpond_bots.client import Client
+from fishpond_bots.kit.client import Client
 from fishpond_protocol.wire.codecs import Message
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from fishpond_protocol.game.deck import commitment
-from fishpond_protocol.game.events import Event
-from fishpond_protocol.game.rules import Position
-from fishpond_protocol.game.view import events_for
+from fishpond_protocol.games.go_fish.deck import commitment
+from fishpond_protocol.games.go_fish.events import Event
+from fishpond_protocol.games.go_fish.rules import Position
+from fishpond_protocol.games.go_fish.view import events_for
 from fishpond_protocol.wire.codecs import Message
 
 _PLAY = ("deal", "ask", "draw", "set", "out")

@@ -2,8 +2,8 @@
 
 from textwrap import wrap
 
-from fishpond_protocol.game.rules_text import rules_of
-from fishpond_protocol.game.variants import Game
+from fishpond_protocol.games.go_fish.rules_text import rules_of
+from fishpond_protocol.games.go_fish.variants import Game
 
 _PACE = ["  faster, slower   change the pace; Enter alone skips ahead"]
 _KEYS = ["", "Tab completes a word. Up recalls a line. PgUp and PgDn scroll."]

@@ -7,7 +7,7 @@
 from textwrap import wrap
 from time import monotonic
 
-from fishpond_bots.client import Client
+from fishpond_bots.kit.client import Client
 from fishpond_protocol.wire.codecs import Message
 from fishpond_protocol.wording import LUCK_EXPLAINED, counted, plain, signed
 

@@ -12,20 +12,26 @@ from typing import NamedTuple, Self, cast
 
 import trio
 
-from fishpond_bots.address import Address
-from fishpond_bots.house import HOUSE_NAMES
+from fishpond_bots.go_fish.house import HOUSE_NAMES
+from fishpond_bots.kit.address import Address
 from fishpond_protocol.errors import UserError
-from fishpond_protocol.game.deck import Deal, fresh_deal, seeded_deal
-from fishpond_server.house import open_house
-from fishpond_server.launch import Program, build, resolve
-from fishpond_server.launch.program import free_name
-from fishpond_server.launch.supervisor import Exit, Supervision, Supervisor
-from fishpond_server.logs import warnings_to
-from fishpond_server.net.listener import listen, shared_host, shared_url, url_of
+from fishpond_protocol.games.go_fish.deck import Deal, fresh_deal, seeded_deal
+from fishpond_server.net import listen, shared_host, shared_url, url_of
+from fishpond_server.projects import (
+    Confinement,
+    Exit,
+    Program,
+    Supervision,
+    Supervisor,
+    build,
+    free_name,
+    open_house,
+    resolve,
+)
 from fishpond_server.server import Matchmaker, Settings, open_server
 from fishpond_server.store import Store
-from fishpond_server.web.channel import PlayOffer
-from fishpond_server.web.process import WebProcess
+from fishpond_server.system.logs import warnings_to
+from fishpond_server.web import PlayOffer, WebProcess
 
 from ..output import say
 from .login import usual_name
@@ -42,12 +48,12 @@ class Opponent(NamedTuple):
     program: Program
 
 
-def prepare_opponents(name: str | None, bots: Sequence[str]) -> tuple[str, list[Opponent]]:
+def prepare_opponents(
+    name: str | None, bots: Sequence[str], sandbox: bool | None, seed: int | None
+) -> tuple[str, list[Opponent]]:
     """The player's name and the built opponents, with no name used twice. Raises UserError."""
-    programs = {bot: resolve(bot) for bot in bots}
-    for program in programs.values():
-        if program.build:
-            trio.run(build, program, (), say)
+    confinement = Confinement(sandbox, secrets=() if seed is None else (str(seed),))
+    programs = {bot: trio.run(build, resolve(bot, None, confinement), say) for bot in dict.fromkeys(bots)}
     taken = {name.lower()} if name else set()
     opponents = [
         Opponent(bot, replace(programs[bot], name=free_name(programs[bot].name, taken))) for bot in bots
@@ -207,18 +213,16 @@ class LocalServer:
         return seeded_deal(self._seed, game, players, next(self._deals))
 
     async def _start_opponents(self, again: bool = False) -> None:
-        secrets = [] if self._seed is None else [str(self._seed)]
-        supervision = Supervision(
-            CONNECT_WITHIN, lost_seconds=CONNECT_WITHIN, secrets=secrets, invitable=True
-        )
+        supervision = Supervision(CONNECT_WITHIN, lost_seconds=CONNECT_WITHIN, invitable=True)
         again, self._failures = again or bool(self._failures), []
         house = [name for bot in self._opponents if (name := bot.program.name.lower()) in HOUSE_NAMES]
         for text, program in self._opponents:
             if program.name.lower() not in house and program.name not in self._running:
                 if again:
                     # Its author may have mended it, and then it is another version.
-                    program = replace(resolve(text), name=program.name)
-                    await build(program)
+                    program = await build(
+                        replace(resolve(text, None, program.confinement), name=program.name)
+                    )
                 self._running[program.name] = supervisor = Supervisor(self._server, program, supervision)
                 self._nursery.start_soon(supervisor.run, partial(self._note_failure, program.name))
         for name in house:
@@ -234,7 +238,7 @@ class LocalServer:
         edited = []
         for text, program in self._opponents:
             if (name := program.name) in self._versions:
-                version = (await trio.to_thread.run_sync(resolve, text)).version
+                version = (await trio.to_thread.run_sync(resolve, text, None, program.confinement)).version
                 playing = any(name in match.names for match in self._server.running())
                 if version != self._versions[name] and not playing:
                     self._versions[name] = version

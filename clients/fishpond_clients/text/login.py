@@ -5,15 +5,15 @@ import signal
 from collections.abc import Callable
 from typing import NoReturn
 
-from fishpond_bots.address import Address
-from fishpond_bots.client import Client
-from fishpond_bots.house import HOUSE_NAMES
-from fishpond_bots.tokens import token_for
+from fishpond_bots.go_fish.house import HOUSE_NAMES
+from fishpond_bots.kit.address import Address
+from fishpond_bots.kit.client import Client
+from fishpond_bots.kit.tokens import token_for
 from fishpond_protocol.wire.client import Refused
 from fishpond_protocol.wire.names import name_like
 from fishpond_server.system.signals import HANG_UP, STOP
 
-from ..refusals import name_refused
+from ..output import name_refused
 
 
 def usual_name() -> str:

@@ -4,10 +4,10 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from fishpond_protocol.game.board import Board
-from fishpond_protocol.game.cards import RANKS, SUITS
-from fishpond_protocol.game.events import Move
-from fishpond_protocol.game.narration import ask_text, card_text, cards_text, rank_text
+from fishpond_protocol.game.record import Move
+from fishpond_protocol.games.go_fish.board import Board
+from fishpond_protocol.games.go_fish.cards import RANKS, SUITS
+from fishpond_protocol.games.go_fish.narration import ask_text, card_text, cards_text, rank_text
 from fishpond_protocol.wording import listed, nearest, quote
 
 _RANK_NAMES = "ace two three four five six seven eight nine ten jack queen king"

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from time import monotonic
 from typing import NamedTuple
 
-from fishpond_protocol.game.board import Board, empty_board
-from fishpond_protocol.game.events import Event
-from fishpond_protocol.game.narration import ask_text, describe_result, narrate, seat_names
-from fishpond_protocol.game.variants import game_called
+from fishpond_protocol.games.go_fish.board import Board, empty_board
+from fishpond_protocol.games.go_fish.events import Event
+from fishpond_protocol.games.go_fish.narration import ask_text, describe_result, narrate, seat_names
+from fishpond_protocol.games.go_fish.variants import game_called
 from fishpond_protocol.wire.codecs import Message
 from fishpond_protocol.wording import counted, listed, plain
 

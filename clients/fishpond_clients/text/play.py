@@ -9,14 +9,14 @@ from threading import Timer
 from time import sleep
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
-from fishpond_bots.address import Address
-from fishpond_bots.client import Client
+from fishpond_bots.kit.address import Address
+from fishpond_bots.kit.client import Client
 from fishpond_protocol.errors import UserError
-from fishpond_protocol.game.variants import DEFAULT_GAME, MAX_PLAYERS
+from fishpond_protocol.games.go_fish.variants import DEFAULT_GAME, MAX_PLAYERS
 from fishpond_protocol.wire.codecs import Message
 from fishpond_protocol.wire.names import is_name
 from fishpond_protocol.wording import quote
-from fishpond_server.system.shell import for_shell
+from fishpond_server.system.text import for_shell
 
 from ..output import say
 from .console import open_console
@@ -70,14 +70,21 @@ def play_at(address: Address, options: PlayOptions, patience: float) -> None:
         _play(client, options, table, players, guests, greeting, replay_hint, notices)
 
 
-def play_here(options: PlayOptions, db: str, name_db: bool, seed: int | None, public: Address | None) -> None:
+def play_here(
+    options: PlayOptions,
+    db: str,
+    name_db: bool,
+    seed: int | None,
+    public: Address | None,
+    sandbox: bool | None,
+) -> None:
     from fishpond_server.store import open_store
 
     from .local_server import LocalServer, prepare_opponents
 
     players = _seats(options, friends=bool(public))
     bots = options.against if public else _filled(options.against, players - 1)
-    name, opponents = prepare_opponents(options.name, bots)
+    name, opponents = prepare_opponents(options.name, bots, sandbox, seed)
     with ExitStack() as stack:
         store = stack.enter_context(open_store(db, create=True))
         server = stack.enter_context(LocalServer(store, name, opponents, public, seed))
@@ -112,17 +119,19 @@ def play_here(options: PlayOptions, db: str, name_db: bool, seed: int | None, pu
         server.finish()
 
 
-def play_on_web(options: PlayOptions, db: str, seed: int | None, public: Address | None, port: int) -> None:
+def play_on_web(
+    options: PlayOptions, db: str, seed: int | None, public: Address | None, port: int, sandbox: bool | None
+) -> None:
     """Serve until Ctrl-C. The options are what the page's form begins with."""
     from fishpond_server.store import open_store
-    from fishpond_server.web.channel import PlayOffer
+    from fishpond_server.web import PlayOffer
 
     from .local_server import LocalServer, Pages, prepare_opponents
     from .qr_code import print_qr_code
 
     players = _seats(options, friends=bool(public))
     bots = options.against if public else _filled(options.against, players - 1)
-    name, opponents = prepare_opponents(options.name, bots)
+    name, opponents = prepare_opponents(options.name, bots, sandbox, seed)
     table, against = options.table or _USUAL_TABLE, [bot.program.name for bot in opponents]
     game, move_ms = options.game or DEFAULT_GAME, options.move_ms or 0
     offer = PlayOffer(True, game, players, move_ms, True, against, table, name)

@@ -5,10 +5,10 @@ from contextlib import suppress
 from time import monotonic
 from typing import Protocol
 
-from fishpond_bots.client import Client
+from fishpond_bots.kit.client import Client
 from fishpond_protocol.errors import UserError
-from fishpond_protocol.game.narration import spoken
-from fishpond_protocol.game.variants import GAMES
+from fishpond_protocol.games.go_fish.narration import spoken
+from fishpond_protocol.games.go_fish.variants import GAMES
 from fishpond_protocol.wire.codecs import Message
 
 from . import help, move_parser
@@ -208,7 +208,7 @@ class PlayLoop:
             run_shared_command(command, console, narration, game)
 
     def _hint(self, turn: Message) -> str:
-        from fishpond_bots.hint import hint
+        from fishpond_bots.go_fish.hint import hint
 
         narration = self._narration
         assert narration.board

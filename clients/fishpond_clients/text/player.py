@@ -15,9 +15,9 @@ The client session has said `hello` with `live`, so the moves of others arrive a
 
 from time import monotonic
 
-from fishpond_bots.client import Client
+from fishpond_bots.kit.client import Client
 from fishpond_protocol.errors import UserError
-from fishpond_protocol.game.events import Move
+from fishpond_protocol.game.record import Move
 from fishpond_protocol.wire.codecs import Message
 from fishpond_protocol.wording import plain
 

@@ -10,7 +10,7 @@
 
 from time import monotonic
 
-from fishpond_bots.client import Client
+from fishpond_bots.kit.client import Client
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.wire.client import TIMEOUT, Refused
 from fishpond_protocol.wire.codecs import Message

@@ -1,6 +1,6 @@
 """The words that a player or a spectator may type besides a move."""
 
-from fishpond_protocol.game.variants import Game
+from fishpond_protocol.games.go_fish.variants import Game
 
 from . import help, move_parser
 from .console.interface import Console

@@ -4,9 +4,9 @@ import os
 from math import inf
 from time import monotonic
 
-from fishpond_bots.address import Address
-from fishpond_bots.client import Client
-from fishpond_protocol.game.variants import GAMES
+from fishpond_bots.kit.address import Address
+from fishpond_bots.kit.client import Client
+from fishpond_protocol.games.go_fish.variants import GAMES
 from fishpond_protocol.wire.client import Refused
 from fishpond_protocol.wire.codecs import Message
 

@@ -1,1 +1,1 @@
-"""The games: their rules, what each seat may see, the referee, and a match in words."""
+"""What every game has in common: the record of a match."""

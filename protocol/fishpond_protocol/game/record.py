@@ -1,13 +1,23 @@
-"""A finished match as it is stored and exported, and its replay."""
+"""A finished match as it is stored and exported."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
-from .events import Forfeit, Move
-from .rules import Position
+# The seat asked, and a rank (in go-fish-suits, a card).
+Move = tuple[int, str]
 
+FORFEIT_CAUSES = ("timeout", "illegal", "disconnect", "resign")
+REASONS = ("finished", "stalled", "forfeit", "aborted")
 STAGES = ("hosted", "final", "knockout")
+
+
+class Forfeit(TypedDict):
+    """An entry of a result's `forfeits`. `turn` is the number of moves made by then."""
+
+    seat: int
+    why: str
+    turn: int
 
 
 class Record(NamedTuple):
@@ -49,45 +59,3 @@ def share_of(places: Sequence[int], seat: int) -> float:
     mine = places[seat]
     beaten = sum((mine < place) + (mine == place) / 2 for place in places) - 0.5
     return beaten / (len(places) - 1)
-
-
-def steps(record: Record) -> Iterator[Position]:
-    """One position, changed in place: after the deal, and after each move or forfeit.
-
-    Raises ValueError where the record breaks the rules.
-    """
-    position = Position(record.game, len(record.names), record.deck)
-    forfeits = list(record.forfeits)
-    while True:
-        turn = len(position.moves)
-        if turn == len(record.moves) and not forfeits and record.reason == "aborted":
-            position.reason = "aborted"
-        yield position
-        if forfeits and forfeits[0]["turn"] == turn:
-            forfeit = forfeits.pop(0)
-            if not (
-                0 <= forfeit["seat"] < position.players and position.forfeit(forfeit["seat"], forfeit["why"])
-            ):
-                raise ValueError(f"seat {forfeit['seat']} could not forfeit at turn {turn}")
-        elif turn < len(record.moves):
-            try:
-                position.play(record.moves[turn])
-            except ValueError as error:
-                raise ValueError(f"move {turn + 1} is illegal: {error}") from None
-        else:
-            return
-
-
-def replay(record: Record) -> Position:
-    """The final position. Raises ValueError unless the moves lead to the recorded result."""
-    *_, position = steps(record)
-    found: dict[str, Any] = {
-        "reason": position.reason,
-        "scores": position.scores,
-        "places": position.places(),
-        "forfeits": position.forfeits,
-    }
-    for field, value in found.items():
-        if value != getattr(record, field):
-            raise ValueError(f"it has {field} {getattr(record, field)}, but its moves lead to {value}")
-    return position

@@ -8,7 +8,7 @@ from typing import Any
 import msgpack
 
 from ..errors import PeerError
-from ..game.events import Move
+from ..game.record import Move
 from ..wording import quote
 from .frames import FRAMING, HEADER
 

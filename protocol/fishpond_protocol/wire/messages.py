@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ..errors import PeerError
-from ..game.events import FORFEIT_CAUSES
-from ..game.variants import GAMES, MAX_PLAYERS, MIN_PLAYERS
+from ..game.record import FORFEIT_CAUSES
+from ..games.go_fish.variants import GAMES, MAX_PLAYERS, MIN_PLAYERS
 from ..wording import nearest, quote
 from . import names
 from .codecs import Message

@@ -14,15 +14,11 @@ def is_name(text: object) -> bool:
     return isinstance(text, str) and 1 <= len(text) <= 32 and _NAME_CHARACTERS.issuperset(text)
 
 
-def without_accents(text: str) -> str:
-    from unicodedata import combining, normalize
-
-    return "".join(c for c in normalize("NFKD", text) if not combining(c))
-
-
 def name_like(text: str) -> str:
     """As much of a text as is fit for a name. It may be empty, or too long."""
-    return re.sub(r"[^A-Za-z0-9_.-]+", "-", without_accents(text)).strip("-.")
+    from anyascii import anyascii
+
+    return re.sub(r"[^A-Za-z0-9_.-]+", "-", anyascii(text)).strip("-.")
 
 
 def is_version(text: object) -> bool:

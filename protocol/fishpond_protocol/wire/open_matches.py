@@ -5,7 +5,7 @@ A server that is resumed tells each match again from its `start`. This leaves ou
 
 from collections.abc import Sequence
 
-from ..game.events import Event
+from ..games.go_fish.events import Event
 from .codecs import Message
 
 _OF_A_MATCH = ("turn", "events", "end")

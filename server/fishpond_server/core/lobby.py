@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from math import inf
 
 from fishpond_protocol.errors import PeerError
-from fishpond_protocol.game.deck import Deal
 from fishpond_protocol.game.record import Record
+from fishpond_protocol.games.go_fish.deck import Deal
 
 from .match import Match
 from .matches import Matches
@@ -25,7 +25,7 @@ class Lobby:
         self.settings = settings
         self.limits = settings.limits
         self.matchmaker = matchmaker
-        self.sessions = Sessions()
+        self.sessions = Sessions(environment.house)
         self.recorder = Recorder(
             environment.store, self.wake, self._store_failed, lambda ended: self.matches.count_open(ended)
         )
@@ -122,11 +122,11 @@ class Lobby:
     def delays(self, entry: QueueEntry) -> tuple[float, float]:
         return self.matches.delays(self.sessions.by_secret[entry.session], self.now)
 
-    def start_rated(self, game: str, seats: Sequence[QueueEntry], deal: Deal) -> str:
+    def start_rated(self, game: str, seats: Sequence[QueueEntry], deal: Deal, match_id: str = "") -> str:
         if len({entry.identity.key for entry in seats}) < len(seats):
             raise ValueError("a rated match never seats a name twice")
         sessions = [self.sessions.by_secret[entry.session] for entry in seats]
-        match = self.matches.start(game, sessions, deal, self.settings.move_ms)
+        match = self.matches.start(game, sessions, deal, self.settings.move_ms, match_id=match_id)
         for entry in seats:
             entry.start_match(match.id, as_guest=False)
         return match.id

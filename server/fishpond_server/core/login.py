@@ -6,11 +6,10 @@ from hashlib import sha256
 from hmac import compare_digest
 from typing import Protocol
 
-from fishpond_bots.house import HOUSE_NAMES
 from fishpond_protocol.errors import PeerError
-from fishpond_protocol.game.record import replay
-from fishpond_protocol.game.referee import Referee
-from fishpond_protocol.game.variants import GAMES
+from fishpond_protocol.games.go_fish.referee import Referee
+from fishpond_protocol.games.go_fish.replay import replay
+from fishpond_protocol.games.go_fish.variants import GAMES
 from fishpond_protocol.wire.codecs import Message
 from fishpond_protocol.wire.messages import PROTOCOL
 from fishpond_protocol.wording import plain, quote
@@ -101,7 +100,7 @@ class Login:
             raise PeerError(
                 "bad_token", "This server admits only its own bots: send FISHPOND_TOKEN as `token`."
             )
-        elif name.lower() in HOUSE_NAMES:
+        elif name.lower() in self._lobby.sessions.house:
             raise PeerError("bad_token", f"The name {quote(name)} is taken by a house bot. Pick another.")
         else:
             self._look_up(self._store, connection, hello, now)

@@ -6,11 +6,11 @@ from math import inf
 from random import Random
 
 from fishpond_protocol.errors import IllegalMove, PeerError
-from fishpond_protocol.game.events import Move
-from fishpond_protocol.game.record import Record, steps
-from fishpond_protocol.game.referee import Referee
-from fishpond_protocol.game.rules import Position
-from fishpond_protocol.game.view import SPECTATOR, scene_for
+from fishpond_protocol.game.record import Move, Record
+from fishpond_protocol.games.go_fish.referee import Referee
+from fishpond_protocol.games.go_fish.replay import steps
+from fishpond_protocol.games.go_fish.rules import Position
+from fishpond_protocol.games.go_fish.view import SPECTATOR, scene_for
 from fishpond_protocol.wire.codecs import Message
 from fishpond_protocol.wording import quote
 

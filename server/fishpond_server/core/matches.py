@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import islice
 from math import inf
 
-from fishpond_protocol.game.deck import Deal
-from fishpond_protocol.game.referee import Referee
-from fishpond_protocol.game.rules import Position
+from fishpond_protocol.games.go_fish.deck import Deal
+from fishpond_protocol.games.go_fish.referee import Referee
+from fishpond_protocol.games.go_fish.rules import Position
 
 from .match import Match
 from .recorder import Recorder
@@ -46,12 +46,18 @@ class Matches:
         return not (self.closing or self._recorder.trouble) and len(self.running) < self._most
 
     def start(
-        self, game: str, sessions: Sequence[Session], deal: Deal, move_ms: int, table: str | None = None
+        self,
+        game: str,
+        sessions: Sequence[Session],
+        deal: Deal,
+        move_ms: int,
+        table: str | None = None,
+        match_id: str = "",
     ) -> Match:
         """Seat `sessions` in this order. With no table it is rated. A `move_ms` of 0 is no clock."""
         environment, names = self._environment, [session.identity.name for session in sessions]
         position, now = Position(game, len(sessions), deal.deck), environment.clock()
-        match_id = environment.random_hex(10)
+        match_id = match_id or environment.random_hex(10)
         referee = Referee(match_id, position, deal, names, move_ms or None, table, self._anonymous)
         match = Match(referee, sessions, environment.dice, self.asked, self._over)
         self.running[match.id] = match

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from math import inf
 from typing import Protocol
 
-from fishpond_protocol.game.deck import Deal
 from fishpond_protocol.game.record import Record
+from fishpond_protocol.games.go_fish.deck import Deal
 
 from .queue_entry import QueueEntry
 from .settings import Settings
@@ -25,8 +25,8 @@ class MatchStarter(Protocol):
     def delays(self, entry: QueueEntry) -> tuple[float, float]:
         """In its open matches: the age of a turn that it has not answered, and its seconds for a move."""
 
-    def start_rated(self, game: str, seats: Sequence[QueueEntry], deal: Deal) -> str:
-        """Start a match with the server's clock, and return its id."""
+    def start_rated(self, game: str, seats: Sequence[QueueEntry], deal: Deal, match_id: str = "") -> str:
+        """Start a match with the server's clock, and return its id, which is random if none is given."""
 
     def house_bot(self, name: str) -> QueueEntry | None:
         """None if it is not connected. If the server has house bots, this starts it."""

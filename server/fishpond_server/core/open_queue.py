@@ -1,13 +1,11 @@
 """The matchmaker of an open server: mixed opponents, balanced seats, and house bots to fill the table."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
 from math import inf
 from random import Random
 
-from fishpond_bots.house import HOUSE_VERSIONS, copy_name
 from fishpond_protocol.game.record import Record
-from fishpond_protocol.game.variants import MAX_PLAYERS
 
 from .fair_share import Entrant, FairShare
 from .matchmaking import Matchmaker, MatchStarter
@@ -22,7 +20,6 @@ _HOUSE_ROOM = 2048
 _BURST = 32
 # Seconds before another try for those who could not be seated, since time alone can change that.
 _RETRY = 0.25
-_HOUSE = [copy_name(bot, copy) for copy in range(1, MAX_PLAYERS) for bot in HOUSE_VERSIONS]
 
 
 class _Queued(Entrant):
@@ -43,7 +40,7 @@ _Seat = tuple[QueueEntry, _Queued]
 
 
 class _Ladder:
-    def __init__(self, game: str, players: int) -> None:
+    def __init__(self, game: str, players: int, house: Mapping[str, str]) -> None:
         self.game = game
         self.players = players
         self.entrants: dict[str, _Queued] = {}
@@ -53,13 +50,14 @@ class _Ladder:
         self.set_aside: list[_Queued] = []
         self.set_aside_until = inf
         self.house = {
-            name: _Queued(players, True) for name in _HOUSE[: max(len(HOUSE_VERSIONS), players - 1)]
+            name: _Queued(players, True) for name in list(house)[: max(len(set(house.values())), players - 1)]
         }
         self.share = FairShare(players, self.entrants.values())
 
 
 class OpenQueue(Matchmaker):
-    def __init__(self, dice: Random) -> None:
+    def __init__(self, dice: Random, house: Mapping[str, str]) -> None:
+        self._house_names = house
         """The dice are for pairings alone, never for decks."""
         self._ladders: dict[tuple[str, int], _Ladder] = {}
         self._places: dict[QueueEntry, _Ladder] = {}
@@ -76,7 +74,7 @@ class OpenQueue(Matchmaker):
             self._place(ladder, entry, stays=False)
         if remaining:
             if key not in self._ladders:
-                self._ladders[key] = _Ladder(*key)
+                self._ladders[key] = _Ladder(*key, self._house_names)
             self._places[entry] = self._ladders[key]
             self._place(self._ladders[key], entry, stays=True)
 

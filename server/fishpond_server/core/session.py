@@ -1,6 +1,6 @@
 """A client from its `hello` to its `bye`, which outlives any one connection, and the list of all such."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Protocol
 
 from fishpond_protocol.errors import PeerError
@@ -67,7 +67,8 @@ class Session:
 
 
 class Sessions:
-    def __init__(self) -> None:
+    def __init__(self, house: Mapping[str, str]) -> None:
+        self.house = house
         self.by_secret: dict[str, Session] = {}
         #: By lower-case name.
         self.by_name: dict[str, dict[Session, None]] = {}

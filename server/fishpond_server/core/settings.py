@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import NamedTuple, Protocol, TypeVar
 
-from fishpond_protocol.game.deck import Deal, fresh_deal
 from fishpond_protocol.game.record import Record
+from fishpond_protocol.games.go_fish.deck import Deal, fresh_deal
 from fishpond_protocol.wire.codecs import Message
 
 from .limits import Limits
@@ -76,3 +76,5 @@ class Environment(NamedTuple):
     store: StoreJobs | None = None
     #: Given a game, a player count and a function, it later gives that function the `ladder` message.
     read_ladder: ReadLadder | None = None
+    #: The names that are kept for the house, each with the bot that plays under it.
+    house: Mapping[str, str] = {}

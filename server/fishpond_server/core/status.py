@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from fishpond_protocol.game.view import SPECTATOR, scene_for
+from fishpond_protocol.games.go_fish.view import SPECTATOR, scene_for
 from fishpond_protocol.wire.codecs import Message
 
 from .lobby import Lobby

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable
 from math import inf
 
-from fishpond_bots.house import HOUSE_NAMES, HOUSE_VERSIONS
 from fishpond_protocol.errors import PeerError
 from fishpond_protocol.game.record import Record
 from fishpond_protocol.wire.codecs import Message
@@ -206,22 +205,20 @@ class Tables:
 
     def _guests(self, table: Table, inviter: Session, names: tuple[str, ...]) -> list[Session | str]:
         """Who must be added for `names` to be seated: sessions, and the names of house bots to start."""
-        sessions = self._sessions
+        sessions, house = self._sessions, self._sessions.house
         if len(names) >= table.players:
             raise _refusal(
                 table, "bad_table", f"seats {table.players}, too few for you and {len(names)} guests."
             )
         here = [*(guest.identity.key for guest in table.guests), *table.expected]
-        unmatched = Counter(HOUSE_NAMES.get(key, key) for key in here)
+        unmatched = Counter(house.get(key, key) for key in here)
         guests: list[Session | str] = []
         for name in map(str.lower, names):
-            bot = HOUSE_NAMES.get(name, name)
+            bot = house.get(name, name)
             if unmatched[bot]:
                 unmatched[bot] -= 1
-            elif name in HOUSE_NAMES and sessions.start_house_bot:
-                copy = next(
-                    key for key in (name, *HOUSE_NAMES) if HOUSE_NAMES[key] == bot and key not in here
-                )
+            elif name in house and sessions.start_house_bot:
+                copy = next(key for key in (name, *house) if house[key] == bot and key not in here)
                 here.append(copy)
                 guests.append(next(iter(sessions.connected(copy)), copy))
             else:
@@ -229,13 +226,10 @@ class Tables:
                 copies = [s for s in sessions.connected(name) if s not in taken]
                 willing = [s for s in copies if s.queue.request and s.queue.request.invitable]
                 if not willing:
-                    house = (
-                        f"the house bots ({', '.join(HOUSE_VERSIONS)}) and "
-                        if sessions.start_house_bot
-                        else ""
-                    )
+                    bots = ", ".join(dict.fromkeys(house.values()))
+                    ours = f"the house bots ({bots}) and " if sessions.start_house_bot else ""
                     text = (
-                        f"can't have {quote(name)}. You may invite {house}bots that queued with `invitable`."
+                        f"can't have {quote(name)}. You may invite {ours}bots that queued with `invitable`."
                     )
                     raise _refusal(table, "not_found", text)
                 guests.append(min(willing, key=lambda guest: guest.queue.playing))

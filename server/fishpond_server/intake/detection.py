@@ -4,14 +4,16 @@ import os
 import re
 import tomllib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from importlib.resources import files as package_files
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..launch.executables import built_for, first_line, head
-from ..launch.hints import RUN_BY
-from ..launch.toml_file import decode_text
+from fishpond_bots.kit.imports import code_cells
+
+from ..projects import MAX_NOTEBOOK_MB, built_for, first_line
+from ..system.files import WINDOWS, head
 
 _READ_BYTES = 2**20
 # Past this many in one language, no more are looked at.
@@ -23,6 +25,11 @@ _CHOOSES = re.compile(r"^[ \t]*def +choose\b|^choose *[=:]|^from +\S+ +import\b.
 _IMPORTS = re.compile(r"^[ \t]*(?:from|import) +([^\n#]*)", re.MULTILINE)
 _C_SUFFIXES, _CPP_SUFFIXES = (".c",), (".cc", ".cpp", ".cxx")
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+_CMAKE = "cmake -S . -B fishpond-build -DCMAKE_BUILD_TYPE=Release && cmake --build fishpond-build"
+_RUN_BY = dict.fromkeys((".js", ".mjs", ".cjs"), "node") | {".jar": "java -jar", ".r": "Rscript", ".sh": "sh"}
+_RUN_BY |= {".pl": "perl", ".rb": "ruby", ".tcl": "tclsh", ".lua": "lua", ".php": "php", ".jl": "julia"}
+#: A script of this name starts the bot, if it connects.
+RUN_SH = "run.sh"
 
 
 class Recipe(NamedTuple):
@@ -47,7 +54,9 @@ def find_bots(root: Path, *, guess: bool = False) -> list[Recipe]:
     owned = {recipe.folder for recipe in own}
     paths = [path for path in paths if owned.isdisjoint(path.parents)]
     found = [*own, *_python_bots(root, [path for path in paths if path.suffix.lower() == ".py"], guess)]
-    sources = (path for path in paths if path.suffix.lower() in _KINDS)
+    notebooks = (path for path in paths if path.suffix.lower() == ".ipynb")
+    found += [_script(root, path) for path in notebooks if guess or defines_bot(path)][:_MOST_BOTS]
+    sources = (path for path in paths if path.suffix.lower() in _KINDS and path.name != RUN_SH)
     sources = (path for path in sources if guess or "FISHPOND_PORT" in _text(path))
     others = (_KINDS[path.suffix.lower()](root, path) for path in islice(sources, _MOST_BOTS))
     found += {recipe.main: recipe for recipe in others if recipe}.values()
@@ -55,14 +64,14 @@ def find_bots(root: Path, *, guess: bool = False) -> list[Recipe]:
         found = [
             _program(path)
             for path in paths
-            if path.suffix.lower() == ".jar" or built_for(path) or first_line(path)
+            if path.suffix.lower() == ".jar" or built_for(path) or (first_line(path) and path.name != RUN_SH)
         ]
     return found
 
 
 def top_of(root: Path) -> Path:
     """The innermost folder that holds everything but documents. A Python package keeps its name."""
-    folders = [parent for parent, _, names in os.walk(root) if not all(map(_is_paperwork, names))]
+    folders = [parent for parent, _, names in os.walk(root) if not all(map(is_paperwork, names))]
     top = Path(os.path.commonpath(folders or [str(root)]))
     while top != root and _is_package(top):
         top = top.parent
@@ -76,7 +85,7 @@ def _is_package(folder: Path) -> bool:
     return imported or "__init__" in stems
 
 
-def _is_paperwork(name: str) -> bool:
+def is_paperwork(name: str) -> bool:
     stem, suffix = os.path.splitext(name.lower())
     return suffix in DOCUMENT_SUFFIXES or suffix == ".md" or stem.startswith((".", "readme", "license"))
 
@@ -91,7 +100,11 @@ def imported_names(script: Path) -> set[str]:
 
 
 def _text(path: Path) -> str:
-    return decode_text(head(path, _READ_BYTES)).lstrip("\ufeff").replace("\r", "\n")
+    if path.suffix.lower() == ".ipynb":
+        with suppress(ValueError):
+            return "\n".join(code_cells(head(path, MAX_NOTEBOOK_MB * 2**20)))
+    # Enough to find words in, whatever the encoding.
+    return head(path, _READ_BYTES).replace(b"\0", b"").decode("ascii", "ignore").replace("\r", "\n")
 
 
 def _connects(text: str) -> bool:
@@ -153,77 +166,74 @@ def _files_in(folder: Path, suffixes: Sequence[str]) -> list[Path]:
 
 def _rust(root: Path, source: Path) -> Recipe | None:
     manifest = _nearest(root, source, "Cargo.toml")
-    if not manifest.is_file():
-        return None
-    text = _text(manifest)
-    name = _first(r"^name *= *['\"]([\w-]+)", text.partition("[[bin]]")[2] or text)
-    keys = _starter("rust", "build", "install") | {"run": [f"target/release/{name}"]}
-    return Recipe(manifest, manifest.parent, keys) if name else None
+    return (
+        Recipe(manifest, manifest.parent, _starter("rust", "build", "install"))
+        if manifest.is_file()
+        else None
+    )
 
 
 def _go(root: Path, source: Path) -> Recipe:
-    manifest, keys = _nearest(root, source, "go.mod"), _starter("go", "build", "run", "install")
+    manifest, keys = _nearest(root, source, "go.mod"), _starter("go", "install")
+    build = ["go", "build", "-buildvcs=false", "-o", "fishpond-build/"]
     if manifest.is_file():
-        package = source.parent.relative_to(manifest.parent).as_posix()
-        if package != "." and _first(r"^package (\w+)", _text(source)) == "main":
-            keys["build"] = [*keys["build"].split()[:-1], f"./{package}"]
-        return Recipe(manifest, manifest.parent, keys)
+        return Recipe(manifest, manifest.parent, keys | {"build": [*build, "./..."]})
     sources = [path for path in _files_in(source.parent, [".go"]) if not path.stem.endswith("_test")] or [
         source
     ]
-    keys["build"] = ["go", "build", "-o", "bot", *(_from(source.parent, path) for path in sources)]
-    return Recipe(sources[0], source.parent, keys)
+    return Recipe(
+        sources[0], source.parent, keys | {"build": [*build, *(_from(source.parent, p) for p in sources)]}
+    )
 
 
 def _java(root: Path, source: Path) -> Recipe | None:
     manifest, keys = _nearest(root, source, "pom.xml"), _starter("java", "build", "install")
     if manifest.is_file():
-        text = re.sub(r"(?s)<parent>.{0,2000}?</parent>", "", _text(manifest), count=1)
-        artifact, version, final = (_first(f"<{tag}>([\\w.-]+)<", text) for tag in _POM_TAGS)
-        jar = _first(r"<outputFile>[^<]{0,200}/([\w.-]+)\.jar<", text) or final or f"{artifact}-{version}"
-        return Recipe(manifest, manifest.parent, keys | {"run": ["java", "-jar", f"target/{jar}.jar"]})
+        return Recipe(manifest, manifest.parent, keys)
     sources = _files_in(source.parent, [".java"])
     main = next((path for path in (source, *sources) if re.search(r"void +main *\(", _text(path))), None)
     if main is None:
         return None
     package = _first(r"^package +([\w.]+)", _text(main))
-    path = ":".join(["build", *(_from(root, jar) for jar in sorted(root.rglob("*.jar")))])
+    path = ":".join(["fishpond-build", *(_from(root, jar) for jar in sorted(root.rglob("*.jar")))])
     named = [_from(root, each) for each in sorted(root.rglob("*.java")) if not _NOT_THE_BOT.search(each.name)]
-    keys["build"] = ["javac", "-encoding", "UTF-8", "-cp", path, "-d", "build", *named]
+    keys["build"] = ["javac", "-encoding", "UTF-8", "-cp", path, "-d", "fishpond-build", *named]
     return Recipe(
         main, root, keys | {"run": ["java", "-cp", path, f"{package}.{main.stem}" if package else main.stem]}
     )
 
 
 def _c(root: Path, source: Path) -> Recipe:
-    makefile, keys = _nearest(root, source, *_MAKEFILES), _starter("c", "install")
-    if makefile.is_file() and (made := _made_by(_text(makefile))):
-        return Recipe(makefile, makefile.parent, keys | {"build": ["make"], "run": [f"./{made}"]})
-    sources = _files_in(source.parent, (*_C_SUFFIXES, *_CPP_SUFFIXES))
+    build_file, keys = _nearest(root, source, *_MAKEFILES, "CMakeLists.txt"), _starter("c", "install")
+    if build_file.name in _MAKEFILES and build_file.is_file():
+        return Recipe(build_file, build_file.parent, keys | {"build": ["make"]})
+    if outermost := [
+        at / "CMakeLists.txt"
+        for at in source.parents
+        if at.is_relative_to(root) and (at / "CMakeLists.txt").is_file()
+    ]:
+        shell = ["cmd", "/c"] if WINDOWS else ["sh", "-c"]
+        return Recipe(outermost[-1], outermost[-1].parent, keys | {"build": [*shell, _CMAKE]})
+    top = top_of(root)
+    files = [
+        path for path in sorted(top.rglob("*")) if not _NOT_THE_BOT.search(path.relative_to(top).as_posix())
+    ]
+    sources = [path for path in files if path.suffix.lower() in (*_C_SUFFIXES, *_CPP_SUFFIXES)]
+    headers = [path for path in files if path.suffix.lower() in (".h", ".hpp")]
     mains = [path for path in sources if re.search(r"\bmain *\(", _text(path))]
     main = source if source in mains or not mains else mains[0]
     sources = [path for path in sources if path == main or path not in mains]
     compiler = "c++" if any(path.suffix.lower() in _CPP_SUFFIXES for path in sources) else "cc"
-    uses_msgpack = any("<msgpack.h>" in _text(path) for path in (*sources, *_files_in(source.parent, [".h"])))
-    build = [compiler, "-O2", "-o", "bot", *(_from(main.parent, path) for path in sources), "-lm"]
-    if uses_msgpack:
-        flags = "$(pkg-config --cflags --libs msgpack-c 2>/dev/null || pkg-config --cflags --libs msgpack)"
-        build = ["sh", "-c", f'"$0" "$@" {flags}', *build]
-    return Recipe(main, main.parent, (keys if uses_msgpack else {}) | {"build": build, "run": ["./bot"]})
-
-
-def _made_by(makefile: str) -> str | None:
-    """The program that a Makefile's first rule makes, where that is plain."""
-    rule = re.search(r"^([\w$(){}][\w$(){}./-]*)[ \t]*:(?!=)[ \t]*(\S*)", makefile, re.MULTILINE)
-    made = rule and (rule[2] if rule[1] in ("all", "build", "default") else rule[1])
-    if made and (variable := _first(r"^\$[({](\w+)[)}]$", made)):
-        made = _first(rf"^{variable}[ \t]*[:?]?=[ \t]*(\S+)", makefile)
-    plain = made and re.fullmatch(r"\w[\w-]*(/\w[\w-]*)*(\.out)?", made)
-    return made if plain else None
+    folders = sorted({f"-I{path.parent.relative_to(top).as_posix()}" for path in headers})
+    build = [compiler, "-O2", "-o", "bot", *folders, *(_from(top, path) for path in sources), "-lm"]
+    if not any("<msgpack.h>" in _text(path) for path in (*sources, *headers)):
+        return Recipe(main, top, {"build": build, "run": ["./bot"]})
+    flags = "$(pkg-config --cflags --libs msgpack-c 2>/dev/null || pkg-config --cflags --libs msgpack)"
+    return Recipe(main, top, keys | {"build": ["sh", "-c", f'"$0" "$@" {flags}', *build], "run": ["./bot"]})
 
 
 def _script(root: Path, source: Path) -> Recipe:
-    tool = RUN_BY[source.suffix.lower()]
+    tool = _RUN_BY.get(source.suffix.lower(), "")
     manifest = _nearest(root, source, "package.json")
     if tool != "node" or not manifest.is_file():
         return Recipe(source, source.parent, {"run": [*tool.split(), _from(source.parent, source)]})
@@ -237,13 +247,12 @@ def _script(root: Path, source: Path) -> Recipe:
 
 
 def _program(path: Path) -> Recipe:
-    run = [*RUN_BY.get(path.suffix.lower(), "").split(), f"./{path.name}"]
+    run = [*_RUN_BY.get(path.suffix.lower(), "").split(), f"./{path.name}"]
     return Recipe(path, path.parent, {"run": run})
 
 
-_POM_TAGS = ("artifactId", "version", "finalName")
 _KINDS = {
-    **{suffix: _script for suffix in RUN_BY if suffix != ".jar"},
+    **{suffix: _script for suffix in _RUN_BY if suffix != ".jar"},
     **dict.fromkeys((*_C_SUFFIXES, *_CPP_SUFFIXES), _c),
     ".rs": _rust,
     ".go": _go,

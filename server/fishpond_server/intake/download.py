@@ -2,41 +2,33 @@
 
 import os
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import counted, plain, quote
 
-from ..launch.executables import is_executable
-from ..launch.hints import packing_of
-from ..launch.resolving import bot_toml_in
-from ..launch.versions import is_source
-from .assembly import Upload
+from ..projects import LITTER, Manifest, is_code, is_program, manifest_in
+from ..system.text import read_settings
 from .detection import DOCUMENT_SUFFIXES, defines_bot, imported_names
-from .gradescope import METADATA
-from .members import ARCHIVE_ENDING, LITTER, Refusal, archive_members, is_archive
-from .sites import Submission, from_site
-from .unpacking import Allowance, unpack_download
-from .work_folder import replacing
+from .entry import Upload
+from .members import ARCHIVE_ENDING, Refusal, archive_members, is_archive
+from .sites import METADATA, Submission, from_site
+from .unpacking import Allowance, replacing, unpack_download
 
 MAX_DOWNLOAD_BYTES, MAX_DOWNLOAD_FILES = 20 * 2**30, 500_000
 #: The start of the key of an entrant that is known only by its file's or folder's name.
 BY_FILE = "file:"
 _NOT_ENTRIES = LITTER | {"__init__.py", "node_modules", METADATA, "requirements.txt", "pyproject.toml"}
 _A_BOT = ("bot.toml", "bot.py")
-_BUILT = (".jar", ".exe")
+_PACKED = (".jar", ".exe", ".py.txt", ".rar", ".7z", ".gz")
 _CLASSROOM = "-submissions"
 
 
-class Download(NamedTuple):
-    submissions: list[Submission]
-    #: It came in an archive, so no link in it is the teacher's own.
-    unpacked: bool
-
-
-def read_download(path: Path, work: Path, ours: Collection[Path], say: Callable[[str], None]) -> Download:
+def read_download(
+    path: Path, work: Path, ours: Collection[Path], say: Callable[[str], None]
+) -> list[Submission]:
     """An archive is unpacked into `work`. `ours` are paths that are no entries. Raises UserError."""
     shown, folder, unpacked = plain(str(path)), path, False
     skipped = set(map(os.path.realpath, ours))
@@ -59,14 +51,14 @@ def read_download(path: Path, work: Path, ours: Collection[Path], say: Callable[
         if submissions:
             say(f"{shown} is a download from {site}, with {counted(len(submissions), 'submission')}.")
         submissions += _plain(folder, rest, unpacked, say)
-        if not submissions or bot_toml_in(folder):
+        if not submissions or manifest_in(folder):
             raise UserError(
                 f"{shown} is not a folder of bots, each a .py file, a folder or an archive. "
                 "For a single bot, use --bot."
             )
     except OSError as error:
         raise UserError(f"can't read the folder of bots {shown}: {error.strerror or error}.") from None
-    return Download(sorted(submissions, key=lambda submission: submission.paths[0]), unpacked)
+    return sorted(submissions, key=lambda submission: submission.paths[0])
 
 
 def stem_of(name: str) -> str:
@@ -79,9 +71,9 @@ def _unpacked(archive: Path, work: Path, say: Callable[[str], None]) -> Path:
         raise UserError(f"{plain(str(archive))} is one bot. Enter it with --bot.")
     folder = work / ".download"
     try:
-        with replacing(folder) as draft:
+        with replacing(folder) as scratch:
             limits = Allowance(MAX_DOWNLOAD_BYTES, MAX_DOWNLOAD_FILES)
-            escaping = unpack_download(archive, draft.folder, limits)
+            escaping = unpack_download(archive, scratch / "draft", limits)
     except Refusal as refusal:
         raise UserError(f"{plain(str(archive))} {refusal}") from None
     for name in escaping[:10]:
@@ -131,32 +123,32 @@ def _plain(
     scripts = [path for path in readable if path.suffix == ".py" and path.is_file()]
     imported = {name for path in scripts for name in imported_names(path) - {path.stem}}
     helpers = [path for path in scripts if path.stem in imported and not defines_bot(path)]
-    in_place = set(filter(_plays_in_place, readable))
     slug = _slug(folder, entries)
     submissions: list[Submission] = []
     by_stem: dict[str, Submission] = {}
-    for path in sorted(set(entries).difference(helpers), key=lambda path: _precedence(path, in_place)):
+    whole = {path for path in readable if path.is_dir() or (is_code(path) and path.suffix != ".ipynb")}
+    for path in sorted(
+        set(entries).difference(helpers),
+        key=lambda p: (p not in whole, p.suffix.lower() in DOCUMENT_SUFFIXES, p),
+    ):
         stem = path.name if os.path.isdir(path) else stem_of(path.name)
-        if (first := by_stem.get(stem.lower())) and path not in in_place and not os.path.isdir(path):
+        if (first := by_stem.get(stem.lower())) and path not in whole:
             first.paths.append(path)
             first.notes.append(f"{plain(path.name)} is left out, for {plain(first.paths[0].name)}.")
             continue
         student = {"file": stem} | ({"username": stem.removeprefix(slug)} if slug else {})
+        files = _with_helpers(path, helpers) if path in scripts else [path]
         # A link in a teacher's own folder is the teacher's way to enter what it leads to.
-        source = path if unpacked else Path(os.path.realpath(path))
-        uploads = None if path in in_place else [Upload(source, path.name)]
+        uploads = [Upload(each if unpacked else Path(os.path.realpath(each)), each.name) for each in files]
         # A name has 32 characters, and a long title would leave none for the student.
-        label = student["username"] if slug and uploads and len(stem) > 32 else stem
-        submissions.append(Submission(BY_FILE + path.name, label, [student], [path], uploads))
+        label = student["username"] if slug and len(stem) > 32 else stem
+        asked = _name_asked(path) if path in readable else None
+        submissions.append(Submission(BY_FILE + path.name, label, [student], [path], uploads, asked=asked))
         by_stem.setdefault(stem.lower(), submissions[-1])
     used = set(entries).difference(helpers)
     if unused := [path.name for path in paths if path not in used and path.name != METADATA]:
         say(f"Not taken for bots: {plain(', '.join(unused[:10]))}{', ...' * (len(unused) > 10)}")
     return submissions
-
-
-def _precedence(path: Path, in_place: Collection[Path]) -> tuple[bool, bool, bool, Path]:
-    return path not in in_place, not os.path.isdir(path), path.suffix.lower() in DOCUMENT_SUFFIXES, path
 
 
 def _slug(folder: Path, entries: Sequence[Path]) -> str:
@@ -167,29 +159,37 @@ def _slug(folder: Path, entries: Sequence[Path]) -> str:
     return shared[: shared.rfind("-") + 1]
 
 
-def _plays_in_place(path: Path) -> bool:
-    if os.path.isdir(path):
-        return os.access(path, os.X_OK) and bot_toml_in(path) is not None
-    if path.name.lower().endswith((".py", ".py.txt")):
-        return True
-    # On a Windows or USB disk every file is executable.
-    return (
-        is_executable(path) and not packing_of(path) and not is_archive(path.name) and not _is_document(path)
-    )
-
-
 def _is_entry(path: Path) -> bool:
     """Whatever might be somebody's bot, so that nobody is left out without a word."""
     if path.name in _NOT_ENTRIES:
         return False
     if not os.path.isfile(path) or not os.access(path, os.R_OK):
         return True
-    if packing_of(path) or is_archive(path.name) or path.suffix.lower() in _BUILT:
+    if is_archive(path.name) or path.name.lower().endswith(_PACKED):
         return True
-    if _is_document(path):
+    if path.suffix.lower() in DOCUMENT_SUFFIXES:
         return not path.stem.lower().startswith(("readme", "index"))
-    return is_source(path) or (not path.suffix and is_executable(path))
+    return is_code(path) or is_program(path)
 
 
-def _is_document(path: Path) -> bool:
-    return path.suffix.lower() in DOCUMENT_SUFFIXES
+def _with_helpers(script: Path, helpers: Sequence[Path]) -> list[Path]:
+    """With the folder's requirements, and the modules that it imports, which are never a classmate's bot."""
+    files = [script]
+    for file in files:
+        files += [each for each in helpers if each.stem in imported_names(file) and each not in files]
+    shared = (script.with_name(name) for name in ("requirements.txt", "pyproject.toml"))
+    return [*files, *(path for path in shared if path.is_file() and not path.is_symlink())]
+
+
+def _name_asked(path: Path) -> str | None:
+    """The `name` in a folder's bot.toml: empty if there is none, and None if that can't be read."""
+    if not (path.is_dir() and (file := manifest_in(path))):
+        return ""
+    with suppress(UserError):
+        if (
+            file.is_file()
+            and not file.is_symlink()
+            and not (keys := read_settings(file, Manifest)).check_identity()
+        ):
+            return keys.name or ""
+    return None

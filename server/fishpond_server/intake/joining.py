@@ -2,13 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from itertools import permutations
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import combinations, islice, permutations
 from typing import NamedTuple
 
-from fishpond_protocol.wire.names import without_accents
+from anyascii import anyascii
 
-from .roster import Roster, Row, as_roster, cell_of, header_of
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.wording import listed, plain, quote
+
+from .roster import TOP, Roster, Row, as_roster, cell_of, header_of
 from .sites import Student
 
 # Two columns among this many may be the halves of a name.
@@ -35,8 +38,17 @@ def _id(text: str) -> str:
     return text.casefold()
 
 
+def _unaccented(text: str) -> str:
+    """Latin letters only: two names in another alphabet may be spelt alike in ASCII."""
+    return (
+        text
+        if text.isascii()
+        else "".join(anyascii(c) if c < "\u0370" or "\u1e00" <= c < "\u1f00" else c for c in text)
+    )
+
+
 def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text if text.isascii() else without_accents(text))).casefold()
+    return "".join(filter(str.isalnum, _unaccented(text))).casefold()
 
 
 def _number_at_end(text: str) -> str:
@@ -84,24 +96,44 @@ class _Join(NamedTuple):
     doubtful: set[int]
 
 
-def join(rows: list[Row], entries: Sequence[Sequence[Student]]) -> Joined | None:
-    """`entries` has each entry's students. None if the roster has none of them."""
+def join(rows: list[Row], entries: Sequence[Sequence[Student]], column: str | None = None) -> Joined:
+    """`entries` has each entry's students, and `column` is the title of the only one to join by.
+
+    Raises UserError, as the rest of a sentence, unless all the ways in which it joins agree.
+    """
     students = [student for entry in entries for student in entry]
     entry_of = [at for at, entry in enumerate(entries) for _ in entry]
     joins = [each for kind in KINDS for each in _joins(kind, rows, students, entry_of) if each.rows]
+    titles = max(rows[:TOP], key=len)
+    if column is not None:
+        wanted = {
+            at
+            for row in rows[:TOP]
+            for at, cell in enumerate(row)
+            if cell.casefold() == column.strip().casefold()
+        }
+        if not wanted:
+            raise UserError(
+                f"has no column {quote(column)}. Its columns are {_titled(titles, range(len(titles)))}."
+            )
+        joins, tried = [each for each in joins if wanted & {*each.columns}], sorted(wanted)
     if not joins:
-        return None
-    names = max((each for each in joins if each.kind == "name"), key=_size, default=None)
-    joins = sorted(
-        (each for each in joins if not (names and _contradicts(each, names))), key=_size, reverse=True
-    )
+        sought = listed([plain(value) for value in students[0].values()], "or")
+        raise UserError(
+            f"has none of the students who handed something in, such as {sought}. "
+            f"The columns tried are {_titled(titles, range(len(titles)) if column is None else tried)}."
+        )
+    joins.sort(key=_size, reverse=True)
+    # A mark or a count may equal somebody's id by chance.
+    likely = [each for each in joins if 2 * _size(each) >= _size(joins[0])]
+    for one, other in combinations(likely, 2):
+        if _disagree(one, other, entry_of):
+            ways = " and by ".join(_titled(titles, each.columns) for each in (one, other))
+            raise UserError(f"joins by {ways}, and the two disagree. Choose one with --roster-column TITLE.")
     owners: dict[int, int] = {}
     placed: set[int] = set()
     used: list[_Join] = []
-    for each in joins:
-        # A mark or a count may equal somebody's id by chance.
-        if each.kind not in _NAMES and (2 * _size(each) < _size(joins[0]) or _has_kind(used, each.kind)):
-            continue
+    for each in (each for each in joins if each in likely or each.kind in _NAMES):
         for student, theirs in each.rows.items():
             free = [
                 at for at in theirs if at not in owners and not _ruled_out(students[student], rows[at], used)
@@ -127,12 +159,22 @@ def join(rows: list[Row], entries: Sequence[Sequence[Student]]) -> Joined | None
     )
 
 
+def _disagree(one: _Join, other: _Join, entry_of: Sequence[int]) -> bool:
+    """Whether they give a row to two entries, or a student to two rows."""
+    owners = {row: entry_of[student] for student, rows in one.rows.items() for row in rows}
+    return any(
+        any(owners.get(row, entry_of[student]) != entry_of[student] for row in rows)
+        or {*rows}.isdisjoint(one.rows.get(student, rows))
+        for student, rows in other.rows.items()
+    )
+
+
+def _titled(titles: Row, columns: Iterable[int]) -> str:
+    return listed([quote(cell_of(titles, at) or f"column {at + 1}") for at in islice(columns, 20)])
+
+
 def _size(join: _Join) -> int:
     return len(join.rows)
-
-
-def _has_kind(joins: Sequence[_Join], kind: str) -> bool:
-    return any(each.kind == kind for each in joins)
 
 
 def _joins(
@@ -169,12 +211,6 @@ def _joins(
         yield join
 
 
-def _contradicts(join: _Join, names: _Join) -> bool:
-    """A column of other numbers, such as 1 to 20, may fit every id and still give most the wrong name."""
-    agree = [names.rows[each][0] in rows for each, rows in join.rows.items() if each in names.rows]
-    return 2 * sum(agree) < len(agree)
-
-
 def _ruled_out(student: Student, row: Row, used: Sequence[_Join]) -> bool:
     """A row with another id is a namesake's."""
     for each in used:
@@ -187,7 +223,8 @@ def _ruled_out(student: Student, row: Row, used: Sequence[_Join]) -> bool:
 
 def _is_placeholder(row: Row, header: Row, main: _Join, near_top: bool) -> bool:
     """Canvas has up to two rows of settings under its header, and a test student. People add totals."""
-    if row == header or _NO_STUDENT.fullmatch(row[0]) or (len(row) == 1 and row[0].startswith("#")):
+    is_total = _NO_STUDENT.fullmatch(row[0]) and not any(map(str.isalpha, "".join(row[1:])))
+    if row == header or is_total or (len(row) == 1 and row[0].startswith("#")):
         return True
     if any(map(_TEST_STUDENT.fullmatch, row[:4])) or not _letters("".join(row)):
         return True

@@ -19,14 +19,9 @@ from typing import IO, Any, NamedTuple, cast
 
 from fishpond_protocol.errors import UserError
 
-ARCHIVE_ENDING = re.compile(r"\.(zip|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
-#: What editors, tools and operating systems leave in a folder.
-LITTER = frozenset(
-    (".git", ".hg", ".svn", ".fishpond", ".ipynb_checkpoints", "__pycache__", "__MACOSX")
-) | frozenset((".DS_Store", "Thumbs.db", "desktop.ini"))
-#: A folder with one of these was made by a tool for one machine: a virtual environment, or cargo's output.
-MACHINE_MADE = frozenset(("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", "CMakeCache.txt"))
+from ..projects import LITTER, MACHINE_MADE
 
+ARCHIVE_ENDING = re.compile(r"\.(zip|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
@@ -102,7 +97,11 @@ def file_member(path: Path, name: str) -> Member:
 def _zip_members(zipped: zipfile.ZipFile) -> Iterator[Member]:
     for info in zipped.infolist():
         name = info.filename
-        if not info.flag_bits & 0x800:
+        if unicode_path := re.search(rb"(?s)\x75\x70(..)\x01", info.extra):
+            # Windows' archivers add the name in UTF-8, which zipfile reads only from Python 3.12 on.
+            start = unicode_path.end(1)
+            name = info.extra[start + 5 : start + int.from_bytes(unicode_path[1], "little")].decode() or name
+        elif not info.flag_bits & 0x800:
             # macOS writes UTF-8 without saying so.
             with suppress(UnicodeError):
                 name = name.encode("cp437").decode()

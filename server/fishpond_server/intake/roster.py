@@ -10,13 +10,13 @@ from typing import NamedTuple
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import plain
 
-from ..launch.toml_file import decode_text
+from ..system.text import decode_text
 
 MAX_BYTES, MAX_ROWS, MAX_COLUMNS = 16 * 2**20, 20_000, 1000
 _SEPARATORS = ",;\t|"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # Rows that a header is looked for in.
-_TOP = 20
+TOP = 20
 
 Row = list[str]
 
@@ -39,7 +39,7 @@ def read_rows(path: Path) -> list[Row]:
         raise UserError(f"{where} is a workbook or an archive. Save it as CSV.")
     if len(data) > MAX_BYTES:
         raise UserError(f"{where} is over {MAX_BYTES >> 20} MiB, too long to be a list of students.")
-    text = re.sub(r"\r+\n|\r", "\n", decode_text(data)).lstrip("\ufeff").rstrip("\x1a\0")
+    text = decode_text(data).rstrip("\0")
     if "\0" in text or text.lstrip().lower().startswith(("<html", "<!doctype", "<?xml", "<table", "%pdf")):
         raise UserError(f"{where} is not CSV. Open it in a spreadsheet, and save it as CSV.")
     told = re.match(r'"?sep=(.)"?[,;\t]*\n', text, re.IGNORECASE)
@@ -64,7 +64,7 @@ def read_rows(path: Path) -> list[Row]:
 
 def header_of(rows: list[Row], first_student: int) -> int | None:
     """The header's position, given that of the first row that is certainly a student's."""
-    above = rows[: min(_TOP, first_student)]
+    above = rows[: min(TOP, first_student)]
     # A title has fewer cells, and may have gaps. A header lacks one title at most, as a rule.
     width = max(map(len, above), default=0)
     wide = [at for at, row in enumerate(above) if len(row) == width]

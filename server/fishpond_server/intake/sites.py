@@ -2,25 +2,33 @@
 
 import os
 import re
+from base64 import b64decode
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from ..launch.executables import head
-from ..launch.toml_file import decode_text
-from .assembly import Upload
-from .gradescope import METADATA, read_submitters
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.wording import plain
+
+from ..system.files import head
+from ..system.text import decode_text
+from .entry import Upload
 
 #: What is known of a student, by kind: "name", and the kinds of id in `joining.KINDS`.
 Student = dict[str, str]
 
+METADATA = "submission_metadata.yml"
+
 _CANVAS = re.compile(
-    r"(?P<label>.*?)_(?P<late>(?i:late)_)?(?P<user>[1-9]\d*|(?<=^anon_)\w{5})_"
+    r"(?P<early>LATE_(?=anon_))?(?P<label>.*?)_(?P<late>(?i:late)_)?(?P<user>[1-9]\d*|(?<=anon_)\w{5})_"
     r"(?:(?P<file>[1-9]\d{0,18})_(?P<name>.+)|(?P<typed>(?:link|text)\.html))"
 )
-# Canvas takes the name's ending to start at its last dot. It may add a UUID in place of a number.
-_RESUBMITTED = re.compile(r"(.+?)-(?:(\d{1,2})|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})((?:\.[^.]*)?)")
+# Canvas adds a number, or a UUID, before the name's ending: a second model.pkl.gz is model-1.pkl.gz.
+_RESUBMITTED = re.compile(
+    r"(.+?)-(?:(\d{1,2})|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})((?:\.\w+\.(?:gz|bz2|xz|zst)|\.[^.]*)?)"
+)
 _MOODLE = re.compile(r"(?P<label>.+?)_(?P<id>\d+)_assignsubmission_(?P<kind>[a-z]+)(?:_(?P<name>.*))?")
 _GRADESCOPE = re.compile(r"submission_(\d{1,18})")
 _BLACKBOARD = re.compile(r"(?P<who>.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:\.txt|_(?P<name>.+))")
@@ -38,9 +46,11 @@ class Submission:
     students: list[Student]
     #: Its files and folders in the download.
     paths: list[Path] = field(default_factory=list)
-    #: Those that count. None for a plain bot, which plays where it is.
-    uploads: list[Upload] | None = None
+    #: Those that count.
+    uploads: list[Upload] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    #: The `name` in its bot.toml, where it may choose one; None if that can't be read.
+    asked: str | None = ""
 
 
 def from_site(paths: Sequence[Path]) -> tuple[str, list[Submission]]:
@@ -74,7 +84,7 @@ def _canvas(paths: Sequence[Path]) -> list[Submission]:
         named = label not in ("", "anon")
         student = {"user": user} | ({"name": label} if named else {})
         uploads = [_canvas_upload(path, found) for path, found in files]
-        notes = ["Canvas marks it as late."] * any(found["late"] for _, found in files)
+        notes = ["Canvas marks it as late."] * any(found["late"] or found["early"] for _, found in files)
         label = label if named else f"{label or 'student'}-{user}"
         submissions.append(Submission(f"canvas:{user}", label, [student], _paths(files), uploads, notes))
     return submissions
@@ -118,7 +128,7 @@ def _gradescope(paths: Sequence[Path]) -> list[Submission]:
     metadata = next((path for path in paths if path.name == METADATA and not path.is_symlink()), None)
     if not folders or not metadata:
         return []
-    submitters = read_submitters(metadata)
+    submitters = _read_submitters(metadata)
     submissions: dict[str, Submission] = {}
     for path, found in sorted(folders, key=lambda each: -int(each[1][1])):
         students = [student | {"submission": found[1]} for student in submitters.get(path.name) or [{}]]
@@ -145,7 +155,7 @@ def _blackboard(paths: Sequence[Path]) -> list[Submission]:
         student = {"username": who[len(title) + 1 :] if title else who.rpartition("_")[2]}
         for path, found in files:
             if not found["name"] and not path.is_symlink():
-                receipt = _RECEIPT.match(decode_text(head(path, 1024)).lstrip("\ufeff"))
+                receipt = _RECEIPT.match(decode_text(head(path, 1024)))
                 if receipt and who.endswith(f"_{receipt[2]}"):
                     student = {"username": receipt[2], "name": receipt[1]}
         notes = [f"Only its latest attempt counts, that of {latest}."] * any(
@@ -169,3 +179,34 @@ _SITES: dict[str, Callable[[Sequence[Path]], list[Submission]]] = {
     "Blackboard": _blackboard,
     "Canvas": _canvas,
 }
+
+
+def _read_submitters(path: Path) -> dict[str, list[dict[str, str]]]:
+    """By folder, each submitter's "name", "sid" and "email", where they are given."""
+    import yaml
+
+    try:
+        with path.open("rb") as file:
+            # Nodes, so that no tag in it makes an object, and an id keeps its leading zeros.
+            top = yaml.compose(file, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+        return {
+            folder: list(map(_submitter, _table(about)["submitters"].value))
+            for folder, about in _table(top).items()
+        }
+    except (OSError, yaml.YAMLError, AttributeError, KeyError, TypeError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or "it is not as Gradescope writes it"
+        raise UserError(f"can't read {plain(str(path))}: {cause}. Export the submissions again.") from None
+
+
+def _table(node: Any) -> dict[str, Any]:
+    """Ruby writes a key as :key."""
+    return {key.value.lstrip(":"): value for key, value in node.value}
+
+
+def _submitter(node: Any) -> dict[str, str]:
+    found = {
+        key: b64decode(value.value).decode(errors="replace") if value.tag.endswith("binary") else value.value
+        for key, value in _table(node).items()
+        if key in ("name", "sid", "email")
+    }
+    return {key: text.strip() for key, text in found.items() if text.strip() not in ("", "~", "null")}

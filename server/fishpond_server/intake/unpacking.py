@@ -4,15 +4,18 @@ import os
 import posixpath
 import re
 import shutil
+import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from fishpond_protocol.wording import quote
 
-from ..launch.spelling import IGNORES_CASE, folded, storable
-from .members import LITTER, MACHINE_MADE, Member, Refusal, archive_members, file_member, folder_members
+from ..projects import LITTER, MACHINE_MADE
+from ..system.files import IGNORES_CASE, folded, storable
+from .members import Member, Refusal, archive_members, file_member, folder_members
 
 MAX_DEPTH = 40
 # The members that are left out, such as a virtual environment's, may be this many times the limits.
@@ -167,3 +170,15 @@ def _write(members: list[Member], into: Path, allowance: Allowance) -> None:
             shutil.copyfileobj(source, target, 2**15)
         if member.executable:
             path.chmod(0o755)
+
+
+@contextmanager
+def replacing(folder: Path) -> Iterator[Path]:
+    """`folder` is removed. If the block succeeds, `draft` in the scratch folder takes its place."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".part-", dir=folder.parent, ignore_cleanup_errors=True) as name:
+        if os.path.lexists(folder):
+            folder.rename(Path(name, "old"))
+        yield Path(name)
+        Path(name, "draft").chmod(0o755)
+        Path(name, "draft").rename(folder)

@@ -8,7 +8,7 @@ from fishpond_protocol.errors import PeerError
 
 from ..core.connection import Connection
 from ..core.limits import Limits
-from ..system.descriptors import most_descriptors
+from ..system.files import most_descriptors
 
 # Descriptors kept back from connections, for the store, the bots' pipes.
 _SPARE_DESCRIPTORS = 200

@@ -4,7 +4,7 @@ import socket
 from collections.abc import Iterable
 from contextlib import suppress
 from ipaddress import ip_address
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from fishpond_protocol.errors import UserError
@@ -42,17 +42,6 @@ class Origins:
         machine = socket.gethostname()
         self._pages = scheme, port
         self._names = set(map(_spelt_plainly, (*names, machine, f"{machine.partition('.')[0]}.local")))
-
-    def as_plain(self) -> Any:
-        """In a form that msgpack carries to another process."""
-        return list(self.allowed), self._pages, list(self._names)
-
-    @classmethod
-    def from_plain(cls, plain: Any) -> Self:
-        origins, (allowed, pages, names) = cls(), plain
-        origins.allowed, origins._names = set(map(Origin._make, allowed)), set(names)
-        origins._pages = pages and (pages[0], pages[1])
-        return origins
 
     def admits(self, header: str | None, reached: str) -> bool:
         """`reached` is the address of our end of the connection."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from fishpond_bots.arrays import Floats, Ints, np
 
-from ..store.luck import LUCK_UNIT
+from ..store import LUCK_UNIT
 from .graph import Graph
 from .sequential import luck_counted
 

@@ -1,16 +1,16 @@
-"""Working out the luck of finished matches. It takes a while, so a referee leaves it to a Worker."""
+"""Working out the luck of finished matches. It takes a while, so a server leaves it to a child process."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import combinations
 
-from fishpond_bots.luck.estimate import luck_of
-from fishpond_bots.luck.net import VERSION
-from fishpond_protocol.game.record import Record, replay
-from fishpond_protocol.game.rules import Position
+from fishpond_bots.go_fish.luck.estimate import luck_of
+from fishpond_bots.go_fish.luck.net import VERSION
+from fishpond_protocol.game.record import Record
+from fishpond_protocol.games.go_fish.replay import replay
+from fishpond_protocol.games.go_fish.rules import Position
 
-from ..store import Store
-from ..store.luck import LuckBatch, luck_batch
+from ..store import LuckBatch, Store, luck_batch
 
 BATCH = 500
 

@@ -2,7 +2,7 @@
 
 from fishpond_protocol.game.record import Record, share_beaten
 
-from .sequential import SequentialTest, luck_counted
+from .sequential import SequentialTest, less_luck
 
 #: Of one seat in one match: in shares of a win, and in points of margin.
 Luck = tuple[float, float]
@@ -32,8 +32,9 @@ class PairScorer:
             if self._by_margin:
                 results.append(margin_of(record, seat) - in_points)
             else:
-                counted = luck_counted(self._shares[side] / self._matches)
-                results.append(share_beaten(record, seat) - counted * in_shares)
+                results.append(
+                    less_luck(share_beaten(record, seat), in_shares, self._shares[side] / self._matches)
+                )
                 self._shares[side] += share_beaten(record, seat)
         self._matches += 1
         return 0.5 + self._weight * (results[0] - results[1])

@@ -1,22 +1,26 @@
-"""A season's results: its leaderboard, its knockout, and how much they prove."""
+"""A season's results: its leaderboard and its knockout."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
-from fishpond_bots.house import HOUSE_NAMES
+from fishpond_bots.go_fish.house import HOUSE_NAMES
 from fishpond_protocol.errors import UserError
-from fishpond_protocol.wording import counted, listed
 
-from ..store import Bot, LadderCounts, Pairs, Store
-from ..store.ladder_keys import season_key
-from ..store.luck import LUCK_UNIT
-from ..store.seasons import Season, Upload, entries_of
-from ..store.tallies import time_text
+from ..store import (
+    LUCK_UNIT,
+    Bot,
+    LadderCounts,
+    Pairs,
+    Season,
+    Store,
+    Upload,
+    entries_of,
+    season_key,
+    time_text,
+)
+from .sequential import less_luck
 from .standings import Ladder
-
-# Rivals that a sentence names before it only counts them.
-_NAMED = 5
 
 
 class Tie(NamedTuple):
@@ -71,46 +75,6 @@ class SeasonResults:
         if not (self.final and self.final.over and self.ladder and self.ladder.leaderboard):
             return None
         return self.rounds[-1][0].winner if self.rounds else self.ladder.leaderboard[0].name
-
-    @property
-    def verdict(self) -> list[str]:
-        """Who won, and where the result can't tell two entries apart, in sentences."""
-        if not (self.final and self.final.over):
-            return []
-        if not (self.ladder and self.ladder.leaderboard):
-            return ["There is no result: fewer than two entries could play."]
-        rows, said = self.ladder.leaderboard, []
-        if self.rounds:
-            last = self.rounds[-1][0]
-            other = last.b if last.winner == last.a else last.a
-            doubt = f", but its matches with {other} can't tell the two apart" if last.close else ""
-            said.append(f"{last.winner} wins the knockout{doubt}.")
-        rivals = [rows[rank - 1].name for rank in rows[0].close_to]
-        if len(rivals) > _NAMED:
-            rivals[_NAMED - 1 :] = [counted(len(rivals) - _NAMED + 1, "other")]
-        if rivals:
-            lead = f"but the result can't tell it apart from {listed(rivals, 'or')}"
-        else:
-            lead = "by more than chance explains"
-        said.append(f"{rows[0].name} is first in the round robin, {lead}.")
-        if close := sum(row.rank - 1 in row.close_to for row in rows[2:]):
-            entries = "1 more entry" if close == 1 else f"{close:,} more entries"
-            said.append(f"{entries} can't be told apart from the one above.")
-        return said
-
-    def as_json(self) -> dict[str, Any]:
-        season = self.season
-        about = {
-            **describe(season),
-            "stage": self.stage,
-            "entries": [{"name": entry.name, "version": entry.version} for entry in self.entries],
-            # The reason may quote what the bot printed, which is for its author alone.
-            "benched": [entry.name for entry in self.benched],
-            "knockout": [[tie._asdict() for tie in ties] for ties in self.rounds],
-            "champion": self.champion,
-            "verdict": self.verdict,
-        }
-        return {"season": about, "ladders": [self.ladder.as_json()] if self.ladder else []}
 
     def _shown(self, bots: Sequence[Bot], imported: bool) -> Iterator[Bot]:
         """Those with no place are left out as removed ones are: their results still count."""
@@ -170,4 +134,5 @@ def _tie(counts: LadderCounts | None, a: str, b: str | None) -> Tie:
     matches = wins + ties + losses
     alone = LadderCounts(counts.game, 2, matches, [replace(bot, removed=False) for bot in two], pair)
     close = bool(Ladder(alone).leaderboard[0].close_to)
-    return Tie(a, b, wins, ties, losses, round((wins + ties / 2 - luck * LUCK_UNIT) / matches, 4), close)
+    share = (wins + ties / 2) / matches
+    return Tie(a, b, wins, ties, losses, round(less_luck(share, luck * LUCK_UNIT / matches, share), 4), close)

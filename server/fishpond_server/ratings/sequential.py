@@ -32,6 +32,11 @@ class Estimate(NamedTuple):
     high: float
 
 
+def less_luck(share: float, luck: float, expected: float) -> float:
+    """A share of the points with its luck taken out, as the fit takes it out."""
+    return share - luck_counted(expected) * luck
+
+
 def luck_counted(chance: Chance) -> Chance:
     """How much of a match's luck is taken out, where one side is expected to take this share of the points.
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from fishpond_bots.arrays import Ints, np
-from fishpond_protocol.game.variants import GAMES
+from fishpond_protocol.games.go_fish.variants import GAMES
 from fishpond_protocol.wire.codecs import Message
 from fishpond_protocol.wire.messages import LISTED
 from fishpond_protocol.wording import counted
@@ -115,7 +115,7 @@ def luck_reminder(store: Store) -> str | None:
     return f"The luck is still in {counted(due, 'match')}. To take it out, run: fishpond luck"
 
 
-def as_json(ranked: Sequence[Ladder]) -> dict[str, Any]:
+def ladders_json(ranked: Sequence[Ladder]) -> dict[str, Any]:
     return {"ladders": [ladder.as_json() for ladder in ranked]}
 
 

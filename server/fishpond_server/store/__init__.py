@@ -1,25 +1,25 @@
 """Where matches, their counts and the names' tokens are kept: an SQLite file or a PostgreSQL database."""
 
-from .database import StoreError
-from .matches import Listed, Page
-from .moments import Moment
-from .names import Registration
-from .outcomes import OUTCOMES
+from .database import LOCK_SECONDS, StoreError, now_ms
+from .export import line_of, open_export, record_of
+from .luck import LUCK_UNIT, LuckBatch, luck_batch
+from .matches import Listed, Only
+from .outcomes import season_key
+from .runs import HeldName
+from .seasons import (
+    BURST,
+    BURST_MINUTES,
+    REJECTED,
+    SEASON_RULE,
+    WAITING,
+    Final,
+    Refused,
+    Season,
+    Upload,
+    entries_of,
+    is_season_name,
+)
 from .store import Store, open_store
-from .tallies import Bot, LadderCounts, Pair, Pairs, Results
-
-__all__ = [
-    "OUTCOMES",
-    "Bot",
-    "LadderCounts",
-    "Listed",
-    "Moment",
-    "Page",
-    "Pair",
-    "Pairs",
-    "Registration",
-    "Results",
-    "Store",
-    "StoreError",
-    "open_store",
-]
+from .tallies import Bot, LadderCounts, Pair, Pairs, time_text
+from .tasks import CLAIM_SECONDS, SUSPECT_DEATHS, Finished, Task, new_task
+from .thread import StoreThread

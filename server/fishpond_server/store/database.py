@@ -2,7 +2,7 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import chain
@@ -68,9 +68,6 @@ class Database(ABC):
         """The rows of a query that ends in `IN`, for any number of values."""
         return [row for some in in_chunks(values) for row in self.run(f"{sql} {_blanks(len(some))}", some)]
 
-    def remember(self, records: Iterable[bytes]) -> None:  # noqa: B027
-        """Inside a write: these packed records are being added, in case they have to be added again."""
-
     def idle(self) -> None:  # noqa: B027
         """Between writes: do what was put off, and raise StoreError for any trouble not yet reported."""
 
@@ -104,7 +101,7 @@ class Database(ABC):
 
     @abstractmethod
     def guard(self, table: str, event: str) -> None:
-        """Add a trigger that fails this kind of write for any program that does not know today's format."""
+        """Set a trigger that fails this kind of write for any program that does not know today's format."""
 
     @abstractmethod
     def close(self) -> None: ...

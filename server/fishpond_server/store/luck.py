@@ -13,10 +13,9 @@ import msgpack
 from fishpond_protocol.game.record import Record
 
 from .database import Database, Row, StoreError
-from .ladder_keys import key_of
 from .open_counts import find_bot
+from .outcomes import key_of
 from .packing import unpack_record
-from .schema import format_of
 from .writing import add_to_pairs
 
 #: Luck is stored in whole numbers of these shares of a win, so that sums don't depend on their order.
@@ -35,7 +34,7 @@ class Due(NamedTuple):
 
 
 class LuckBatch(NamedTuple):
-    """What `add_luck` writes, in a form that msgpack carries from another process."""
+    """What `add_luck` writes."""
 
     epoch: int
     first: int
@@ -117,10 +116,9 @@ class LuckQueries:
 
     def _runs_due(self) -> list[Row]:
         """The first and last serial number of each, newest first."""
-        db, done, runs = self._db, 0, []
-        if format_of(db) > 1:
-            [(done,)] = db.run("SELECT COALESCE(MAX(serial), 0) FROM luck")
-            runs = db.run("SELECT * FROM luck_gaps ORDER BY first_serial DESC")
+        db = self._db
+        [(done,)] = db.run("SELECT COALESCE(MAX(serial), 0) FROM luck")
+        runs = db.run("SELECT * FROM luck_gaps ORDER BY first_serial DESC")
         [(stored,)] = db.run("SELECT matches FROM fishpond")
         return [(done + 1, stored), *runs] if stored > done else runs
 

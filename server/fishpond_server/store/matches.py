@@ -1,7 +1,7 @@
 """Reading matches: one by its id, all in order, or a bot's a page at a time."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from fishpond_protocol.errors import UserError
@@ -10,8 +10,7 @@ from fishpond_protocol.wire.names import is_name, is_version
 from fishpond_protocol.wording import quote
 
 from .database import Database, Row
-from .ladder_keys import IS_OPEN
-from .outcomes import FORFEITS, LOST, OUTCOMES
+from .outcomes import FORFEITS, IS_OPEN, LOST, OUTCOMES
 from .packing import unpack_record
 
 Only = Literal["losses", "forfeits"] | None
@@ -51,6 +50,12 @@ class MatchQueries:
             some = ", ".join(match for match, _ in rows[:3]) + ", ..." * (len(rows) > 3)
             raise UserError(f"several matches have an id that starts with {quote(wanted)}: {some}")
         return unpack_record(db, rows[0][1])
+
+    def records_among(self, ids: Sequence[str]) -> dict[str, Record]:
+        """By id, those of these matches that are stored."""
+        with self._db.transaction():
+            rows = self._db.among("SELECT id, record FROM matches WHERE id IN", ids)
+        return {id: unpack_record(self._db, record) for id, record in rows}
 
     def records(self) -> Iterator[Record]:
         """Every match that is stored now, oldest first. A slow reader holds up no writer."""

@@ -8,7 +8,6 @@ import msgpack
 from .database import Database
 from .outcomes import OUTCOMES
 from .packing import seal, unseal
-from .schema import format_of
 from .tallies import Bot, Pairs, pair_parts, pairs_of, time_text
 
 # A moment is copied this many pairs at a time, so that a writer's memory does not grow with the ladder.
@@ -62,8 +61,7 @@ def keep_moment(db: Database, ladder: int, matches: int, ended: int) -> int:
 def _pairs_at(db: Database, ladder: int, matches: int) -> Pairs:
     where, moment = "WHERE ladder = ? AND matches = ?", [ladder, matches]
     parts = db.run(f"SELECT pairs FROM moments {where}", moment)
-    if format_of(db) > 1:
-        parts += db.run(f"SELECT pairs FROM moment_parts {where} ORDER BY part", moment)
+    parts += db.run(f"SELECT pairs FROM moment_parts {where} ORDER BY part", moment)
     pairs = Pairs()
     for (sealed,) in parts:
         pairs.add(unseal(db, sealed))

@@ -7,7 +7,6 @@ import secrets
 from collections.abc import Mapping
 
 from .database import Database
-from .schema import format_of
 
 # Game, player count, lower-case name and version.
 BotKey = tuple[str, int, str, str | None]
@@ -18,8 +17,6 @@ _UNKNOWN = -1
 
 def open_counts(db: Database, ladder: int | None = None) -> dict[int, int]:
     """By bot id, summed over servers, without zeros. Call it inside a transaction."""
-    if format_of(db) < 2:
-        return {}
     where, values = ("", []) if ladder is None else ("JOIN bots ON id = bot WHERE ladder = ?", [ladder])
     rows = db.run(f"SELECT bot, SUM(matches) FROM open_counts {where} GROUP BY bot", values)
     return {bot: int(matches) for bot, matches in rows}

@@ -1,10 +1,10 @@
-"""What a match came to for each of its seats."""
+"""How a match is indexed: the key of its ladder, and what it came to for each of its seats."""
 
 from collections.abc import Sequence
 from operator import itemgetter
 
 from fishpond_protocol.game.record import Record
-from fishpond_protocol.game.rules import Position
+from fishpond_protocol.games.go_fish.rules import Position
 
 # The store keeps positions in this tuple, so add only at its end. "shared" is a shared first place.
 OUTCOMES = ("won", "shared", "lost", "aborted", "timeout", "illegal", "disconnect", "resign")
@@ -38,3 +38,20 @@ def moves_made(record: Record) -> Sequence[int]:
         made[position.seat] += turn < left.get(position.seat, turn + 1)
         position.play(move)
     return made
+
+
+#: True of the open ladders alone.
+IS_OPEN = "ladders.game = REPLACE(ladders.game, '/', '')"
+
+
+def season_key(game: str, season: str, stage: str) -> str:
+    """Each stage of a season has ratings of its own. Pass this where a query takes a game."""
+    return f"{game}/{season}/{stage}"
+
+
+def key_of(record: Record) -> str:
+    return season_key(record.game, record.season, record.stage or "") if record.season else record.game
+
+
+def is_open(key: str) -> bool:
+    return "/" not in key

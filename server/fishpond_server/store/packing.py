@@ -6,8 +6,8 @@ from zlib import crc32
 
 import msgpack
 
-from fishpond_protocol.game.cards import CARDS, RANKS
 from fishpond_protocol.game.record import Record
+from fishpond_protocol.games.go_fish.cards import CARDS, RANKS
 
 from .database import Database
 

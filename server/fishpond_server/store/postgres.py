@@ -1,7 +1,10 @@
 """A store in a PostgreSQL database, which many servers can share."""
 
 import re
+import socket
+import threading
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import psycopg
@@ -11,8 +14,6 @@ from fishpond_protocol.wording import plain
 
 from . import schema
 from .database import LOCK_SECONDS, Database, Row, StoreError
-from .deadline import Deadline
-from .migration import bring_up_to_date
 
 # A dead server is noticed in seconds, not in the hours that TCP takes. The address may override these.
 _DEFAULTS: dict[str, Any] = {
@@ -84,6 +85,7 @@ class Postgres(Database):
 
     def guard(self, table: str, event: str) -> None:
         self.run(_GUARD)
+        self.run(f"DROP TRIGGER IF EXISTS guard ON {table}")
         self.run(f"CREATE TRIGGER guard BEFORE {event} ON {table} EXECUTE FUNCTION fishpond_guard()")
 
     def now(self) -> int:
@@ -155,7 +157,7 @@ class Postgres(Database):
             self._commit()
             if self._write and found != schema.FORMAT:
                 self._start(True, _MIGRATION_SECONDS if found else ANSWER_SECONDS)
-                bring_up_to_date(self)
+                schema.bring_up_to_date(self)
                 self._commit()
         except BaseException as error:
             explained = self._explain(error) if isinstance(error, psycopg.Error) else None
@@ -205,3 +207,47 @@ def _read_address(url: str) -> tuple[str, str]:
     port = f":{given['port']}" if "port" in given else ""
     label = f"postgresql://{user}{given.get('host', '')}{port}/{given.get('dbname', '')}"
     return plain(label), make_conninfo(**(_DEFAULTS | given | {"client_encoding": "UTF8"}))
+
+
+_TICK = 0.25
+
+
+class Deadline:
+    """Cuts a connection whose answer is late, which ends the driver's wait with an error.
+
+    The server's own timeouts need a server that runs, and TCP's are satisfied by its kernel.
+    """
+
+    def __init__(self, descriptor: int) -> None:
+        self.missed = False
+        self._socket = socket.socket(fileno=socket.dup(descriptor))
+        # Counted in ticks, so that time for which this process was suspended is left out.
+        self._ticks = 0
+        self._due: float | None = None
+        self._closed = threading.Event()
+        threading.Thread(target=self._watch, name="store deadline", daemon=True).start()
+
+    @contextmanager
+    def within(self, seconds: float) -> Iterator[None]:
+        self._due = self._ticks + 1 + seconds / _TICK
+        try:
+            yield
+        finally:
+            self._due = None
+
+    def expire(self) -> None:
+        """From any thread, end the wait that is under way, if there is one."""
+        if self._due is not None:
+            self.missed = True
+            with suppress(OSError):
+                self._socket.shutdown(socket.SHUT_RDWR)
+
+    def close(self) -> None:
+        self._closed.set()
+        self._socket.close()
+
+    def _watch(self) -> None:
+        while not self._closed.wait(_TICK):
+            self._ticks += 1
+            if (due := self._due) is not None and self._ticks >= due:
+                self.expire()

@@ -1,13 +1,11 @@
-"""What a ladder keeps between runs: which entrant has which name, and the account of its last run."""
+"""What a ladder keeps between runs: which entrant has which name, and the plan and account of the last."""
 
 import json
-import time
 import zlib
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from .database import Database
-from .schema import format_of
+from .database import Database, now_ms
 
 
 class HeldName(NamedTuple):
@@ -38,27 +36,30 @@ class Runs:
 
     def save_run(self, account: dict[str, Any]) -> None:
         """In place of the run before."""
-        packed = zlib.compress(json.dumps(account).encode())
         with self._db.transaction(write=True):
             self._db.run("DELETE FROM last_run")
-            self._db.insert("last_run", [(time.time_ns() // 1_000_000, packed)])
+            self._db.insert("last_run", [(now_ms(), _packed(account))])
 
     def last_run(self) -> dict[str, Any] | None:
-        db = self._db
-        with db.transaction():
-            rows = (
-                db.run("SELECT account FROM last_run ORDER BY ended DESC LIMIT 1")
-                if format_of(db) > 1
-                else []
+        return self._unpacked("SELECT account FROM last_run ORDER BY ended DESC LIMIT 1")
+
+    def save_plan(self, kind: str, plan: dict[str, Any]) -> None:
+        with self._db.transaction(write=True):
+            self._db.insert(
+                "plans", [(kind, _packed(plan))], "ON CONFLICT (kind) DO UPDATE SET plan = excluded.plan"
             )
+
+    def plan(self, kind: str) -> dict[str, Any] | None:
+        return self._unpacked("SELECT plan FROM plans WHERE kind = ?", kind)
+
+    def _unpacked(self, sql: str, *values: object) -> dict[str, Any] | None:
+        with self._db.transaction():
+            rows = self._db.run(sql, values)
         try:
             return json.loads(zlib.decompress(rows[0][0])) if rows else None
         except (zlib.error, ValueError, TypeError):
-            raise db.damaged("the account of its last run can't be read") from None
+            raise self._db.damaged("the account of its last run can't be read") from None
 
 
-def merge_runs(source: Database, target: Database) -> None:
-    """Inside a transaction of each. A name that both stores have given stays with the target's holder."""
-    for table in ("entrant_names", "last_run"):
-        for rows in source.scan(table):
-            target.insert(table, rows, "ON CONFLICT DO NOTHING")
+def _packed(value: dict[str, Any]) -> bytes:
+    return zlib.compress(json.dumps(value).encode(), 1)

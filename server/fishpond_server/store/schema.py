@@ -1,14 +1,14 @@
-"""The tables of the store's formats."""
+"""The tables of each of the store's formats, and the one way from any of them to today's."""
 
 import secrets
-from collections.abc import Iterable
+import sys
+
+from fishpond_protocol.wording import counted
 
 from .database import Database, StoreError
 
-FORMAT = 2
-
 # Every `ended` is in milliseconds since 1970, and a `serial` counts matches in the order they were stored.
-FIRST_TABLES = {
+_FORMAT_1 = {
     # One row. `epoch` tells this store from one that takes its place; `changes` grows with the standings.
     "fishpond": """(
         format {int}, epoch {int}, matches {int}, changes {int}, closed {int})""",
@@ -53,8 +53,7 @@ FIRST_TABLES = {
         seed {text}, game {text}, players {int}, used {int},
         PRIMARY KEY (seed, game, players)) {keyed}""",
 }
-# Format 2's. Readers never migrate, so they ask `format_of` before they use one of these.
-ADDED_TABLES = {
+_FORMAT_2 = {
     # A bot's rated matches that were running on one server when that server last stored one of them.
     "open_counts": """(
         writer {int}, bot {int}, matches {int},
@@ -66,7 +65,7 @@ ADDED_TABLES = {
     "entrant_names": """(
         name {text}, spelling {text}, entrant {text}, asked {text}, serial {int},
         PRIMARY KEY (name)) {keyed}""",
-    # Compressed JSON. After a merge there may be several rows, of which the latest counts.
+    # Compressed JSON. Of several rows, the latest counts.
     "last_run": """(
         ended {int}, account {blob},
         PRIMARY KEY (ended))""",
@@ -101,57 +100,68 @@ ADDED_TABLES = {
         attempt {text}, due {int}, tries {int},
         PRIMARY KEY (id))""",
 }
-TABLES = FIRST_TABLES | ADDED_TABLES
-# Format 2's columns of `pairs`. They sum the luck of `a`, that times its result less a half, and its square.
+_FORMAT_3 = {
+    # The plan of the latest ladder and of the latest duel, as compressed JSON.
+    "plans": """(
+        kind {text}, plan {blob},
+        PRIMARY KEY (kind))""",
+}
+#: Columns of `pairs`. They sum the luck of `a`, that times its result less a half, and its square.
 LUCK_COLUMNS = ("luck", "luck_by_result", "luck_squared")
+# For each format from the first: the tables that it adds, and its other statements.
+_FORMATS = [
+    (
+        _FORMAT_1,
+        [
+            "CREATE INDEX matches_by_end ON matches (ended, serial)",
+            "CREATE INDEX bots_by_name ON bots (name)",
+        ],
+    ),
+    (_FORMAT_2, [f"ALTER TABLE pairs ADD COLUMN {column} {{int}} DEFAULT 0" for column in LUCK_COLUMNS]),
+    (
+        _FORMAT_3,
+        [
+            "ALTER TABLE uploads ADD COLUMN version {text} DEFAULT ''",
+            # As it was worked out then, so that a season under way keeps its ratings.
+            "UPDATE uploads SET version = SUBSTR(digest, 1, 10)",
+        ],
+    ),
+]
+FORMAT = len(_FORMATS)
 # Every write of every version does one of these, before anything that a new column would make fail.
 _WRITES = {"fishpond": "UPDATE OF matches, changes, closed"} | dict.fromkeys(
     ("matches", "names", "decks"), "INSERT"
 )
-INDEXES = {"matches_by_end": "matches (ended, serial)", "bots_by_name": "bots (name)"}
 
 
 def tables_of(format: int) -> list[str]:
-    return list(FIRST_TABLES if format == 1 else TABLES)
+    return [table for tables, _ in _FORMATS[:format] for table in tables]
 
 
-def format_of(db: Database) -> int:
-    """Inside a transaction, since the store may be migrated between any two."""
-    return int(db.run("SELECT format FROM fishpond")[0][0])
-
-
-def new_epoch() -> int:
-    return secrets.randbits(62)
-
-
-def create_tables(db: Database, tables: Iterable[str]) -> None:
-    for table in sorted(tables):
-        db.run(f"CREATE TABLE {table} {TABLES[table].format_map(db.dialect)}")
-
-
-def add_luck_columns(db: Database) -> None:
-    for column in LUCK_COLUMNS:
-        db.run(f"ALTER TABLE pairs ADD COLUMN {column} {db.dialect['int']} DEFAULT 0")
-
-
-def pair_columns(db: Database) -> str:
-    """What to select of a row of `pairs`, in either format. Call it inside a transaction."""
-    return f"a, b, wins, ties, losses, {', '.join(LUCK_COLUMNS if format_of(db) > 1 else '000')}"
-
-
-def refuse_older_writers(db: Database) -> None:
-    """A program looks at the format only when it opens the store, so triggers stop one that has it open."""
+def grow(db: Database, old: int, new: int) -> None:
+    """From one format, or from 0 for nothing, to a later one, inside the caller's write."""
+    for tables, statements in _FORMATS[old:new]:
+        for statement in (
+            *(f"CREATE TABLE {table} {columns}" for table, columns in tables.items()),
+            *statements,
+        ):
+            db.run(statement.format_map(db.dialect))
+    if not old:
+        db.insert("fishpond", [(new, secrets.randbits(62), 0, 0, 0)])
+    # A program looks at the format only when it opens the store, so triggers stop one that has it open.
     for table, event in _WRITES.items():
         db.guard(table, event)
+    db.run("UPDATE fishpond SET format = ?, changes = changes + 1", [new])
 
 
-def create(db: Database) -> None:
-    create_tables(db, TABLES)
-    add_luck_columns(db)
-    refuse_older_writers(db)
-    for index, columns in INDEXES.items():
-        db.run(f"CREATE INDEX {index} ON {columns}")
-    db.insert("fishpond", [(FORMAT, new_epoch(), 0, 0, 0)])
+def bring_up_to_date(db: Database) -> None:
+    """Make or migrate the tables, inside the caller's write. Another writer may just have done it."""
+    old = check(db, tables) if (tables := db.tables()) else 0
+    if 0 < old < FORMAT:
+        matches = counted(db.run("SELECT matches FROM fishpond")[0][0], "match")
+        print(f"Upgrading {db.label} ({matches}) from format {old} to {FORMAT}.", file=sys.stderr, flush=True)
+    if old < FORMAT:
+        grow(db, old, FORMAT)
 
 
 def check(db: Database, tables: set[str]) -> int:

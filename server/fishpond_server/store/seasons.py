@@ -8,12 +8,11 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from fishpond_protocol.errors import UserError
-from fishpond_protocol.game.variants import GAMES
+from fishpond_protocol.games.go_fish.variants import GAMES
 from fishpond_protocol.wording import nearest, quote
 
 from .database import Database, Row, now_ms
-from .ladder_keys import season_key
-from .schema import format_of
+from .outcomes import season_key
 
 SEASON_RULE = "1 to 32 lower-case letters, digits, '-' and '_'"
 #: An upload's states.
@@ -93,11 +92,8 @@ class Upload(NamedTuple):
     #: The batches in a row in which it failed, and the workers in a row that died while they had it.
     failures: int
     deaths: int
-
-    @property
-    def version(self) -> str:
-        """Of all its bytes, since new weights make a new bot as much as new code does."""
-        return self.digest[:10]
+    #: That of its snapshot once it is accepted, and until then the start of its digest.
+    version: str
 
 
 class Refused(UserError):
@@ -117,7 +113,7 @@ class SeasonQueries:
 
     def seasons(self) -> list[Season]:
         with self._db.transaction():
-            rows = self._db.run("SELECT * FROM seasons ORDER BY name") if format_of(self._db) > 1 else []
+            rows = self._db.run("SELECT * FROM seasons ORDER BY name")
         return list(map(Season._make, rows))
 
     def season(self, name: str) -> Season:
@@ -156,7 +152,9 @@ class SeasonQueries:
                 db.insert(
                     "upload_parts", [(digest, part, data[at : at + _PART_BYTES]) for part, at in starts]
                 )
-            row = Upload(upload, season, name, arrived, file_name, digest, len(data), WAITING, "", 0, 0)
+            row = Upload(
+                upload, season, name, arrived, file_name, digest, len(data), WAITING, "", 0, 0, digest[:10]
+            )
             db.insert("uploads", [row])
             db.insert("upload_texts", [(upload, "", "")])
             db.insert("tasks", [(upload, season, "check", upload, "[]", arrived, "", 0, 0)])
@@ -219,16 +217,6 @@ def season_in(db: Database, name: str) -> Season:
 
 def note_change(db: Database) -> None:
     db.run("UPDATE fishpond SET changes = changes + 1")
-
-
-def merge_seasons(source: Database, target: Database) -> None:
-    """Inside a transaction of each. A task that one store has done may be done again, to no effect."""
-    further = (
-        "ON CONFLICT (name) DO UPDATE SET final_json = excluded.final_json WHERE seasons.final_json = ''"
-    )
-    for table in ("seasons", "uploads", "upload_texts", "upload_parts", "tasks"):
-        for rows in source.scan(table):
-            target.insert(table, rows, further if table == "seasons" else "ON CONFLICT DO NOTHING")
 
 
 def _check_limits(db: Database, season: Season, name: str, size: int, arrived: int) -> None:

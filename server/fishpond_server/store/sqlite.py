@@ -7,20 +7,16 @@ import sqlite3
 import sys
 import tempfile
 import time
-from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from functools import partial
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
 from pathlib import Path
 
 from fishpond_protocol.wording import plain
 
+from ..system.files import identity
 from . import schema
 from .database import LOCK_SECONDS, Database, Row, StoreError
-from .file_watch import FileWatch
-from .files import identity, locked_folder, remove_log
-from .migration import bring_up_to_date
-from .rescue import Rescue
+from .files import locked_folder, remove_log, whole_file
 
 # A store up to this size is read through for damage when it is opened. In a bigger one that would take
 # too long, so damage is reported when it is met.
@@ -30,9 +26,7 @@ _CHECKED_BYTES = 32 << 20
 _GUARD = f"upgrade_fishpond_to_write_format_{schema.FORMAT}"
 # Each match dirties a page of the index of ids: small pages and rare checkpoints make that cheap.
 _PAGE_BYTES = 2048
-_CHECKPOINT_PAGES = 4000
-# More than a log of that size holds. Only a reader that holds checkpoints up for long makes it matter.
-_MOST_RECENT = 50_000
+_CHECKPOINT_ROWS = 12_000
 _NO_LOCKS = "win32-none" if sys.platform == "win32" else "unix-none"
 
 log = logging.getLogger("fishpond")
@@ -43,8 +37,13 @@ class Sqlite(Database):
     # locks that the process holds on it.
     failure = sqlite3.Error
 
-    def __init__(self, path: str, *, create: bool, write: bool, watched: bool = True) -> None:
-        """A writer that is not `watched` is for a draft: it needs no log, and never puts its file back."""
+    def __init__(
+        self, path: str, *, create: bool, write: bool, watched: bool = True, blank: bool = False
+    ) -> None:
+        """A writer that is not `watched` is for a draft: it needs no log, and never puts its file back.
+
+        With `blank`, it makes no tables.
+        """
         self.label = plain(path)
         self.dialect = {
             "int": "INTEGER NOT NULL",
@@ -57,21 +56,16 @@ class Sqlite(Database):
         }
         self._path = os.path.realpath(os.path.expanduser(path))
         self._wal, self._shm = self._path + "-wal", self._path + "-shm"
-        self._write, self._watched = write, watched
+        self._write, self._watched, self._blank = write, watched, blank
         self._connection: sqlite3.Connection | None = None
-        # The files that a reader has open, by path.
+        # The files that it has open, by path.
         self._files: dict[str, object] = {}
         # For a connection that takes no locks: how the file looked when it was opened.
         self._opened_as: object = None
-        # A writer's watch on its files, and the connection that holds the write lock during its checkpoints.
-        self._watch: FileWatch | None = None
+        # A writer's second connection, which holds the write lock during its checkpoints.
         self._locker: sqlite3.Connection | None = None
-        self._writing = False
-        # The packed records of the write under way, and those that as yet only the log holds.
-        self._adding: Iterable[bytes] = ()
-        self._recent: deque[bytes] = deque(maxlen=_MOST_RECENT)
-        # What happened to the files, until a write or `idle` has raised it.
-        self._news: str | None = None
+        # The connection's count of changed rows at its last checkpoint.
+        self._copied_at = 0
         self._open(create)
 
     def run(self, sql: str, values: Sequence[object] = ()) -> list[Row]:
@@ -88,6 +82,7 @@ class Sqlite(Database):
         return {name for (name,) in self.run("SELECT name FROM sqlite_master WHERE type != 'index'")}
 
     def guard(self, table: str, event: str) -> None:
+        self.run(f"DROP TRIGGER IF EXISTS guard_{table}")
         self.run(
             f"CREATE TRIGGER guard_{table} BEFORE {event} ON {table} WHEN 0 BEGIN SELECT {_GUARD}(); END"
         )
@@ -97,74 +92,47 @@ class Sqlite(Database):
         with self.explained():
             self.run("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def remember(self, records: Iterable[bytes]) -> None:
-        self._adding = records
-
     def idle(self) -> None:
-        self._raise_news()
-        if self._watch and self._watch.index.copied < self._watch.index.frames:
-            self._checkpoint(self._watch)
+        self._checkpoint(1)
 
     def close(self) -> None:
         try:
-            if self._watch and self._watch.is_sound():
-                self._checkpoint(self._watch)
-            elif self._watch:
-                self._abandon_files(self._watch, last_chance=True)
-            self._raise_news()
+            self._notice_loss(last_chance=True)
+            self._checkpoint(1)
         except StoreError as error:
             log.error("%s", error)
         finally:
             self._disconnect()
 
     def _begin(self, write: bool) -> None:
-        if self._watch and not self._watch.is_sound():
-            self._abandon_files(self._watch)
-        elif self._opened_as != self._file_state() if self._opened_as else self._is_lost():
+        if self._opened_as and self._opened_as != self._file_state():
             self._disconnect()
-        if write:
-            self._raise_news()
+        self._notice_loss()
         if not self._connection:
-            try:
-                self._open(create=False)
-            except StoreError:
-                self._raise_news()
-                raise
-        self._adding = ()
+            self._open(create=False)
         self.run("BEGIN IMMEDIATE" if write else "BEGIN")
-        self._writing = write
 
     def _commit(self) -> None:
         self.run("COMMIT")
-        if self._writing and (watch := self._watch):
-            self._recent.extend(self._adding)
-            # SQLite writes happily to a file that has no name, or to a log that has lost its start.
-            if not watch.is_sound():
-                self._abandon_files(watch)
-                self._raise_news()
-            if watch.index.frames >= _CHECKPOINT_PAGES:
-                self._checkpoint(watch)
+        if self._locker:
+            # SQLite writes happily to a file that has no name.
+            self._notice_loss()
+            self._checkpoint(_CHECKPOINT_ROWS)
 
-    def _checkpoint(self, watch: FileWatch) -> bool:
-        """Copy the log into the main file, unless another writer is at work. Returns whether all is there.
+    def _checkpoint(self, rows: int) -> None:
+        """Copy the log into the main file, if so many rows have changed and no other writer is at work.
 
         Before SQLite 3.51.3, a checkpoint that starts while another connection commits can lose that commit
         (the WAL-reset bug). So ours hold the write lock, which SQLite's automatic ones do not.
         """
-        assert self._locker
-        with suppress(sqlite3.Error):
-            self._locker.execute("BEGIN IMMEDIATE")
-            try:
-                watch.is_sound()
-                if not watch.damage:
-                    [(busy, frames, copied)] = self.run("PRAGMA wal_checkpoint(PASSIVE)")
-                    watch.is_sound()
-                    if not (busy or watch.damage) and copied == frames:
-                        self._recent.clear()
-                        return True
-            finally:
-                self._locker.rollback()
-        return False
+        if self._locker and self._connection and self._connection.total_changes >= self._copied_at + rows:
+            with suppress(sqlite3.Error):
+                self._locker.execute("BEGIN IMMEDIATE")
+                try:
+                    self.run("PRAGMA wal_checkpoint(PASSIVE)")
+                    self._copied_at = self._connection.total_changes
+                finally:
+                    self._locker.rollback()
 
     def _rollback(self) -> None:
         if self._connection:
@@ -194,10 +162,10 @@ class Sqlite(Database):
             if writable:
                 self._connect("mode=rw")
                 self._prepare(found)
-            if not self._write:
-                self._files = {path: identity(path) for path in (self._path, self._wal, self._shm)}
-            elif self._watched:
-                self._watch = FileWatch(self._path)
+            self._files = {
+                path: identity(path) for path in (self._path, self._wal, self._shm) if self._watched
+            }
+            if self._write and self._watched:
                 self._locker = self._new_connection("mode=rw")
                 # It opens the log now, while that is at its path, and from then on never waits.
                 self._locker.executescript("SELECT format FROM fishpond; PRAGMA busy_timeout = 0")
@@ -280,9 +248,9 @@ class Sqlite(Database):
             # On macOS a plain fsync leaves the data in the drive's cache.
             self.run("PRAGMA fullfsync = ON")
             self.run(f"PRAGMA journal_size_limit = {64 << 20}")
-            if found != schema.FORMAT:
+            if found != schema.FORMAT and not self._blank:
                 self.run("BEGIN IMMEDIATE")
-                bring_up_to_date(self)
+                schema.bring_up_to_date(self)
                 self.run("COMMIT")
         else:
             self.run("PRAGMA query_only = ON")
@@ -326,73 +294,70 @@ class Sqlite(Database):
         )
 
     def _disconnect(self) -> None:
-        for part in (self._watch, self._locker, self._connection):
+        for part in (self._locker, self._connection):
             if part:
                 part.close()
-        self._watch = self._locker = self._connection = None
-        self._opened_as, self._files = None, {}
+        self._locker = self._connection = None
+        self._opened_as, self._files, self._copied_at = None, {}, 0
 
     def _file_state(self) -> object:
         with suppress(OSError):
             return identity(self._path), os.stat(self._path).st_mtime_ns, identity(self._shm)
         return "gone"
 
-    def _is_lost(self) -> bool:
-        return any(identity(path) != was for path, was in self._files.items())
-
-    def _raise_news(self) -> None:
-        news, self._news = self._news, None
-        if news:
-            raise StoreError(f"{self.label} {news}.")
-
-    def _abandon_files(self, watch: FileWatch, last_chance: bool = False) -> None:
-        """Save what files that are out of place or damaged still hold, and only then disconnect from them."""
+    def _notice_loss(self, last_chance: bool = False) -> None:
+        """If a file has left its path, a reader lets go. A writer saves the store and raises StoreError."""
+        if self._opened_as or all(identity(path) == was for path, was in self._files.items()):
+            return
+        if not self._locker:
+            self._disconnect()
+            return
         try:
-            moved = not watch.is_in_place(self._path) and os.fstat(watch.file).st_nlink and not watch.damage
-            self._news = self._complete_moved(watch) if moved else self._rescue(watch, last_chance)
+            news = self._save(last_chance)
         except (OSError, sqlite3.Error) as error:
             # The connection stays: it may be the last hold on the data.
             cause = error.strerror if isinstance(error, OSError) else error
-            raise StoreError(
-                f"{self.label} is gone or damaged, and cannot be put back yet: {cause}."
-            ) from None
-        self._recent.clear()
+            raise StoreError(f"{self.label} is gone, and cannot be put back yet: {cause}.") from None
         self._disconnect()
+        raise StoreError(f"{self.label} {news}.")
 
-    def _complete_moved(self, watch: FileWatch) -> str:
-        # The log goes into the old file, wherever that is now: left here, it would spoil a new one.
-        if not self._checkpoint(watch):
-            raise StoreError(
-                f"{self.label} was moved away, and its newest matches are still in its -wal file."
-            )
-        with locked_folder(os.path.dirname(self._path)):
-            for path in filter(watch.is_in_place, (self._wal, self._shm)):
-                os.unlink(path)
-        if identity(self._path):
-            return "was moved away with all its matches, and the file now in its place will be used"
-        return "was moved away. Put it back, or restore a backup there"
-
-    def _rescue(self, watch: FileWatch, last_chance: bool) -> str:
-        folder = os.path.dirname(self._path)
-        if last_chance and not os.access(folder, os.W_OK):
+    def _save(self, last_chance: bool) -> str:
+        """Back up from the open connection. Returns what happened, in words that follow the store's name."""
+        assert self._connection and self._locker
+        folder, name = os.path.split(self._path)
+        if elsewhere := last_chance and not os.access(folder, os.W_OK):
             folder = tempfile.gettempdir()
-        rescue = Rescue(self._path, watch, partial(Sqlite, create=True, write=True), folder)
-        keep_draft = False
-        try:
-            # No other writer changes the files while this holds, if they are sound enough to be locked.
+        # Other writers are noticing too. The first finds the path free, and none commits meanwhile.
+        with locked_folder(folder):
+            is_free = not elsewhere and identity(self._path) in (None, self._files[self._path])
+            if not (is_free or elsewhere) and self._is_at_path():
+                return "was lost while in use, and another program has written it again"
+            saved = self._path if is_free else os.path.join(folder, f"{name}.rescued-{os.urandom(4).hex()}")
             with suppress(sqlite3.Error):
-                self.run("BEGIN IMMEDIATE")
+                self._locker.execute("BEGIN IMMEDIATE")
             try:
-                rescue.copy(self._recent)
+                with whole_file(saved) as draft:
+                    with closing(sqlite3.connect(draft)) as copy:
+                        self._connection.backup(copy)
+                    for path in (self._wal, self._shm):
+                        # Left there, our log would spoil the next file at the path.
+                        if is_free or identity(path) == self._files[path]:
+                            Path(path).unlink(missing_ok=True)
             finally:
-                self._rollback()
-            try:
-                return rescue.put_back()
-            except (OSError, StoreError):
-                keep_draft = last_chance
-                if not last_chance:
-                    raise
-                return f"could not be put back. All that could be saved of it is in {plain(rescue.draft)}"
-        finally:
-            if not keep_draft:
-                rescue.discard()
+                self._locker.rollback()
+        if is_free:
+            return "was deleted or moved while in use, and has been written again with all that it held"
+        return (
+            f"was replaced while in use. All that it held is in the store {plain(saved)}. "
+            "To add those matches, export that store and import the result"
+        )
+
+    def _is_at_path(self) -> bool:
+        """Whether the file that is now at the path is a copy of this store, as late as it or later."""
+        if any(identity(path) == self._files[path] for path in (self._wal, self._shm)):
+            return False
+        sql = "SELECT epoch, changes FROM fishpond"
+        with suppress(sqlite3.Error), closing(self._new_connection("mode=ro")) as other:
+            (epoch, changes), [ours] = other.execute(sql).fetchone(), self.run(sql)
+            return bool(epoch == ours[0] and changes >= ours[1])
+        return False

@@ -4,13 +4,16 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import closing
+from tempfile import TemporaryDirectory
 from typing import Self
 
 from fishpond_protocol.game.record import Record
 from fishpond_protocol.wording import plain
 
+from ..system.files import identity
+from . import schema
 from .database import Database, StoreError
-from .files import identity, whole_file
+from .files import whole_file
 from .luck import LuckQueries
 from .matches import MatchQueries
 from .moments import MomentQueries
@@ -18,7 +21,6 @@ from .names import Names
 from .open_counts import BotKey
 from .packing import unseal
 from .runs import Runs
-from .schema import LUCK_COLUMNS, TABLES, format_of, tables_of
 from .seasons import SeasonQueries
 from .sqlite import Sqlite
 from .tallies import TallyQueries
@@ -35,7 +37,9 @@ class Store(MatchQueries, TallyQueries, MomentQueries, LuckQueries, Names, Runs,
     def __init__(self, db: Database, address: str) -> None:
         #: What opens this store again. It may hold a password, so it is never shown.
         self.address = address
-        self._db = db
+        self._db = self._source = db
+        self._copies: TemporaryDirectory[str] | None = None
+        self._follow_source()
         self._writer = Writer(db)
         self._second: Store | None = None
 
@@ -49,8 +53,28 @@ class Store(MatchQueries, TallyQueries, MomentQueries, LuckQueries, Names, Runs,
         """A connection that another thread is still using is left to that thread."""
         if self._second:
             self._second.close()
-        if not self._db.busy:
-            self._db.close()
+        for db in {self._db, self._source}:
+            if not db.busy:
+                db.close()
+        if self._copies:
+            self._copies.cleanup()
+
+    def changes(self) -> int:
+        """A number that differs whenever the matches or the standings do. One cheap read."""
+        if self._db is not self._source and _changes(self._db) != _changes(self._source):
+            self._follow_source()
+        return _changes(self._db)
+
+    def _follow_source(self) -> None:
+        with self._source.transaction():
+            [(format,)] = self._source.run("SELECT format FROM fishpond")
+        earlier, self._db = (self._db, self._copies), self._source
+        if format < schema.FORMAT:
+            self._copies = TemporaryDirectory(prefix="fishpond-", ignore_cleanup_errors=True)
+            self._db = _upgraded_copy(self._source, self._copies.name)
+        if earlier[1] and earlier[0] is not self._source:
+            earlier[0].close()
+            earlier[1].cleanup()
 
     def interrupt(self) -> None:
         """From any thread: fail the call that is waiting for a database server, if there is one."""
@@ -113,7 +137,7 @@ class Store(MatchQueries, TallyQueries, MomentQueries, LuckQueries, Names, Runs,
                 closing(Sqlite(draft, create=True, write=True, watched=False)) as target,
             ):
                 target.label = plain(path)
-                count = _copy(self._db, target)
+                count = _fill(self._db, target)
                 target.flush()
         except OSError as error:
             raise StoreError(f"cannot write {plain(path)}: {error.strerror}.") from None
@@ -121,7 +145,7 @@ class Store(MatchQueries, TallyQueries, MomentQueries, LuckQueries, Names, Runs,
 
     def restore(self, backup: "Store") -> int:
         """Fill this store, which must be empty, with all of another. Returns the number of matches."""
-        return _copy(backup._db, self._db)
+        return _fill(backup._db, self._db)
 
 
 def open_store(db: str, *, create: bool = False, write: bool = False) -> Store:
@@ -146,24 +170,44 @@ def open_store(db: str, *, create: bool = False, write: bool = False) -> Store:
     return Store(Postgres(db, create=create, write=write), db)
 
 
-def _copy(source: Database, target: Database) -> int:
-    tables = [table for table in TABLES if table != "fishpond"]
+def _changes(db: Database) -> int:
+    with db.transaction():
+        return int(db.run("SELECT epoch + changes FROM fishpond")[0][0])
+
+
+def _upgraded_copy(source: Database, folder: str) -> Database:
+    """Readers never change a store, so they read one of an older format through a copy in `folder`."""
+    copy = Sqlite(os.path.join(folder, "copy.db"), create=True, write=True, watched=False, blank=True)
+    copy.label = source.label
+    copy.run("PRAGMA synchronous = OFF")
+    with source.transaction(), copy.transaction(write=True):
+        [(format, epoch, changes)] = source.run("SELECT format, epoch, changes FROM fishpond")
+        schema.grow(copy, 0, format)
+        _copy(source, copy, format)
+        schema.grow(copy, format, schema.FORMAT)
+        copy.run("UPDATE fishpond SET epoch = ?, changes = ?", [epoch, changes])
+    return copy
+
+
+def _fill(source: Database, target: Database) -> int:
     with target.transaction(write=True):
-        if any(target.run(f"SELECT 1 FROM {table} LIMIT 1") for table in tables):
+        if any(target.run(f"SELECT 1 FROM {table} LIMIT 1") for table in schema.tables_of(schema.FORMAT)[1:]):
             raise StoreError(
                 f"{target.label} is not empty. Restore to a new --db, or add only the backup's matches "
                 "with: fishpond export --db BACKUP | fishpond import -"
             )
         with source.transaction():
-            [(matches, closed)] = source.run("SELECT matches, closed FROM fishpond")
-            for table in filter(tables.__contains__, tables_of(format_of(source))):
-                for rows in source.scan(table):
-                    if table == "matches":
-                        for row in rows:
-                            unseal(source, row[-1])
-                    elif table == "pairs" and format_of(source) == 1:
-                        rows = [row + (0,) * len(LUCK_COLUMNS) for row in rows]
-                    with target.explained():
-                        target.insert(table, rows)
-        target.run("UPDATE fishpond SET matches = ?, closed = ?, changes = changes + 1", [matches, closed])
+            return _copy(source, target, schema.FORMAT, checked=True)
+
+
+def _copy(source: Database, target: Database, format: int, checked: bool = False) -> int:
+    """Inside a transaction of each. Returns the number of matches."""
+    [(matches, closed)] = source.run("SELECT matches, closed FROM fishpond")
+    for table in schema.tables_of(format)[1:]:
+        for rows in source.scan(table):
+            for row in rows if checked and table == "matches" else ():
+                unseal(source, row[-1])
+            with target.explained():
+                target.insert(table, rows)
+    target.run("UPDATE fishpond SET matches = ?, closed = ?, changes = changes + 1", [matches, closed])
     return int(matches)

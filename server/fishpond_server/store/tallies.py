@@ -11,10 +11,9 @@ from fishpond_protocol.game.record import ended_text
 from fishpond_protocol.wire.names import is_name
 
 from .database import Database, Row
-from .ladder_keys import IS_OPEN, is_open
 from .open_counts import open_counts
-from .outcomes import ABORTED, FORFEITS, LOST, OUTCOMES, SHARED, WON
-from .schema import pair_columns
+from .outcomes import ABORTED, FORFEITS, IS_OPEN, LOST, OUTCOMES, SHARED, WON, is_open
+from .schema import LUCK_COLUMNS
 
 # A removed name returns to the standings by finishing a match, but not one this soon after its removal.
 _REMOVAL_MS = 60_000
@@ -122,11 +121,6 @@ class LadderCounts(NamedTuple):
 
 class TallyQueries:
     _db: Database
-
-    def changes(self) -> int:
-        """A number that differs whenever the matches or the standings do. One cheap read."""
-        with self._db.transaction():
-            return int(self._db.run("SELECT epoch + changes FROM fishpond")[0][0])
 
     def counts(self, game: str | None = None, players: int | None = None) -> list[LadderCounts]:
         """All that the standings are made from, at one moment, for each ladder that has a rated match.
@@ -244,7 +238,8 @@ def pairs_of(db: Database, ladder: int) -> Pairs:
 
 def pair_parts(db: Database, ladder: int, size: int) -> Iterator[list[Row]]:
     """A ladder's rows for Pairs, in order, this many at a time. Call it inside a transaction."""
-    sql = f"SELECT {pair_columns(db)} FROM pairs WHERE ladder = ? AND (a, b) > (?, ?) ORDER BY a, b LIMIT ?"
+    columns = ", ".join(("a", "b", "wins", "ties", "losses", *LUCK_COLUMNS))
+    sql = f"SELECT {columns} FROM pairs WHERE ladder = ? AND (a, b) > (?, ?) ORDER BY a, b LIMIT ?"
     yield (rows := db.run(sql, [ladder, 0, 0, size]))
     while len(rows) == size and (rows := db.run(sql, [ladder, *rows[-1][:2], size])):
         yield rows

@@ -5,6 +5,7 @@ and the task goes to another. Only the attempt that holds the claim can store a 
 """
 
 import json
+import re
 import secrets
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
@@ -95,7 +96,7 @@ class TaskQueries:
                 db.run("UPDATE tasks SET due = ? WHERE id = ?", [db.now() + CLAIM_SECONDS * 1000, task.id])
         return held
 
-    def give_back_task(self, task: Task, *, host_failed: bool = False, died: bool = False) -> None:
+    def give_back_task(self, task: Task, *, host_fault: str = "", died: bool = False) -> None:
         """With nothing stored. After a fault of the host it waits, longer each time."""
         db = self._db
         with db.transaction(write=True):
@@ -104,16 +105,26 @@ class TaskQueries:
             if died:
                 _note_death(db, task.id, task.kind, " ".join(task.bots))
                 return
+            if (host_failed := bool(host_fault)) and task.kind == "check":
+                # The cause may tell of the machine, so only a missing toolchain is named.
+                lacks = re.search(r"needs ('[\w+]+'), which is not installed", host_fault)
+                able = f"has {lacks[1]}" if lacks else "can check it"
+                why = f"It waits for a machine that {able}. Tell the organiser."
+                db.run("UPDATE upload_texts SET report = ? WHERE id = ?", [why, task.id])
             [(tries,)] = db.run("SELECT tries FROM tasks WHERE id = ?", [task.id])
             wait = min(2 ** min(tries, 16), _LONGEST_WAIT) * 1000 * host_failed
             db.run("UPDATE tasks SET tries = ? WHERE id = ?", [tries + host_failed, task.id])
             _release(db, task.id, task.kind, db.now() + wait)
 
-    def finish_check(self, task: Task, accepted: bool, report: str) -> None:
+    def finish_check(self, task: Task, version: str | None, report: str) -> None:
+        """With no version, the upload is rejected."""
         db = self._db
         with db.transaction(write=True):
             if _holds(db, task):
-                _settle_check(db, task.bots[0], ACCEPTED if accepted else REJECTED, report)
+                _settle_check(db, task.bots[0], ACCEPTED if version else REJECTED, report)
+                db.run(
+                    "UPDATE uploads SET version = COALESCE(?, version) WHERE id = ?", [version, task.bots[0]]
+                )
 
     def finish_batch(self, task: Task, finished: Finished) -> None:
         """Store its matches and close the task, in one transaction, unless it has gone to another worker."""

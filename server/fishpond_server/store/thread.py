@@ -10,7 +10,7 @@ from queue import Empty, SimpleQueue
 from time import monotonic
 from typing import TypeVar
 
-from . import Store
+from .store import Store
 
 T = TypeVar("T")
 
@@ -33,6 +33,17 @@ class StoreThread:
     def submit(self, job: Callable[[Store], T], then: Callable[[T | Exception], None]) -> None:
         """Run `job` in the thread, in order, and later give `then` its result or what it raised."""
         self._jobs.put(partial(self._do, job, then))
+
+    async def run(self, job: Callable[[Store], T]) -> T:
+        """As `submit`, for a Trio task. It raises what the job does."""
+        # Commands that only read a store never load Trio.
+        import trio
+
+        sending, receiving = trio.open_memory_channel[T | Exception](1)
+        self.submit(job, sending.send_nowait)
+        if isinstance(answer := await receiving.receive(), Exception):
+            raise answer
+        return answer
 
     def collect(self) -> None:
         for _ in self.ready.recv(256):

@@ -13,10 +13,9 @@ from fishpond_protocol.game.record import Record
 from fishpond_protocol.wording import counted
 
 from .database import Database, Row
-from .ladder_keys import key_of
 from .moments import keep_moment
 from .open_counts import BotKey, OpenCountWriter
-from .outcomes import moves_made, outcomes_of
+from .outcomes import key_of, moves_made, outcomes_of
 from .packing import pack_record
 from .schema import LUCK_COLUMNS
 
@@ -127,7 +126,6 @@ class Writer:
                 tables.append((ladder, tuple(bots), record.places))
                 rated_ends.setdefault(ladder, []).append(ended)
         self._db.insert("matches", matches)
-        self._db.remember(row[-1] for row in matches)
         self._db.insert("seats", seats)
         self._db.insert("tallies", [(*key, *tally) for key, tally in tallies.items()], _ADD_TALLIES)
         add_to_pairs(self._db, _pair_rows(tables))

@@ -1,1 +1,1 @@
-"""What differs between Linux, macOS and Windows, with one file for each concern."""
+"""Plumbing that knows nothing of games or bots. Each module is a door of its own."""

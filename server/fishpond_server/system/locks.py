@@ -2,6 +2,9 @@
 
 import os
 import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+from pathlib import Path
 
 if sys.platform == "win32":
     import msvcrt
@@ -35,14 +38,30 @@ class FolderLock:
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         """Raises OSError."""
         self._descriptor = _open(os.fspath(folder))
+        self._held = False
 
     def try_acquire(self) -> bool:
         """False while another has it. Some network disks have no locks, and there it is always True."""
         try:
-            _lock(self._descriptor)
+            # Windows refuses a lock even to its holder.
+            if not self._held:
+                _lock(self._descriptor)
+            self._held = True
         except OSError as error:
-            return not isinstance(error, _HELD)
-        return True
+            self._held = not isinstance(error, _HELD)
+        return self._held
 
     def close(self) -> None:
         os.close(self._descriptor)
+
+
+@asynccontextmanager
+async def folder_lock(folder: Path) -> AsyncIterator[None]:
+    """Wait for it. Raises OSError."""
+    # Commands that only read a store never load Trio.
+    import trio
+
+    with closing(FolderLock(folder)) as lock:
+        while not lock.try_acquire():
+            await trio.sleep(0.05)
+        yield

@@ -1,27 +1,27 @@
 """Serving the pages over HTTP, to a bounded number of visitors.
 
-Hypercorn accepts connections without limit, can't change its certificate, and drops all its connections
-when one of them fails. So visitors are accepted here, and each is passed through to a Hypercorn of its own.
+Hypercorn's own server accepts connections without limit, can't change its certificate, and drops all its
+connections when one of them fails. So visitors are accepted here, and Hypercorn only speaks HTTP to each.
 """
 
 import logging
 import socket
-from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 import trio
+from hypercorn.app_wrappers import ASGIWrapper
 from hypercorn.config import Config
-from hypercorn.trio import serve
-from starlette.types import Message, Receive, Scope, Send
+from hypercorn.trio.tcp_server import TCPServer
+from hypercorn.trio.worker_context import WorkerContext
+from hypercorn.typing import ConnectionState
+from starlette.types import Message
 
-from ..net.listener import listen, url_of
+from ..pages import prepare_templates
 from ..store import open_store
-from ..system.descriptors import most_descriptors
-from ..system.signals import STOP
-from . import render
+from ..system.files import most_descriptors
 from .live import Live
 from .page_cache import PageCache
 from .routes import Site
@@ -40,8 +40,6 @@ log = logging.getLogger("fishpond")
 class _Visitor:
     # When it connected, or last began or finished being answered.
     since: float
-    # Both ends of its own connection, which Hypercorn does not see.
-    ends: dict[str, Any] = field(default_factory=dict)
     answers: int = 0
     scope: trio.CancelScope = field(default_factory=trio.CancelScope)
 
@@ -58,38 +56,16 @@ class _Visitor:
             self.since, self.answers = trio.current_time(), self.answers - 1
 
 
-class _Backend:
-    """A Hypercorn on loopback, for one visitor at a time."""
-
-    def __init__(self) -> None:
-        self.socket = socket.create_server(("127.0.0.1", 0))
-        self.visitor = _Visitor(0)
-
-    async def run(self, answer: Callable[[_Visitor, Scope, Receive, Send], Awaitable[None]]) -> None:
-        async def app(scope: Any, receive: Any, send: Any) -> None:
-            await answer(self.visitor, scope, receive, send)
-
-        config = Config()
-        config.errorlog = log.getChild("hypercorn")
-        config.errorlog.setLevel(logging.WARNING)
-        config.include_server_header = False
-        config.h2_max_concurrent_streams = 8
-        with self.socket:
-            while True:
-                config.bind = [f"fd://{socket.dup(self.socket.fileno())}"]
-                try:
-                    await serve(app, config, mode="asgi")
-                except* Exception as errors:
-                    log.info("a web connection failed: %.200r", errors)
-                await trio.sleep(0.01)
-
-
 class _HttpServer:
     def __init__(self, site: Site, live: Live | None, nursery: trio.Nursery) -> None:
         self._site = site
         self._live = live
         self._nursery = nursery
-        self._idle: deque[_Backend] = deque()
+        self._config = Config()
+        self._config.errorlog = log.getChild("hypercorn")
+        self._config.errorlog.setLevel(logging.WARNING)
+        self._config.include_server_header = False
+        self._config.h2_max_concurrent_streams = 8
         self._visitors: set[_Visitor] = set()
         self._most = max(1, min(MOST_CONNECTIONS, most_descriptors() // 16))
         self._next_at = 0.0
@@ -98,18 +74,13 @@ class _HttpServer:
         listener = trio.SocketListener(trio.socket.from_stdlib_socket(listening))
         while True:
             try:
-                if not self._idle:
-                    self._idle.append(_Backend())
-                    self._nursery.start_soon(self._idle[0].run, self._answer)
                 stream = await listener.accept()
             except OSError as error:
                 log.warning("can't accept a web connection: %s", error.strerror)
                 await trio.sleep(1)
                 continue
-            backend = self._idle.popleft()
-            backend.visitor = _Visitor(trio.current_time())
-            self._visitors.add(backend.visitor)
-            self._nursery.start_soon(self._pass_through, backend, stream)
+            self._visitors.add(visitor := _Visitor(trio.current_time()))
+            self._nursery.start_soon(self._serve, visitor, stream)
             await self._make_room()
             await self._pace(share=0.1)
 
@@ -128,68 +99,37 @@ class _HttpServer:
             self._next_at = start + _SPACING * share
             await trio.sleep_until(start)
 
-    async def _pass_through(self, backend: _Backend, plain: trio.SocketStream) -> None:
-        visitor, tls = backend.visitor, self._live and self._live.tls
-        outer = trio.SSLStream(plain, tls, server_side=True, https_compatible=True) if tls else plain
+    async def _serve(self, visitor: _Visitor, plain: trio.SocketStream) -> None:
+        async def app(scope: Any, receive: Any, send: Any) -> None:
+            async def send_or_close(message: Message) -> None:
+                if message["type"] == "http.response.start" and len(self._visitors) > self._most * 3 // 4:
+                    message["headers"] = [*message["headers"], (b"connection", b"close")]
+                await send(message)
 
-        async def pass_requests(inner: trio.SocketStream) -> None:
-            async for data in outer:
-                await inner.send_all(data)
-            await inner.send_eof()
-
-        try:
-            with visitor.scope, plain.socket, trio.socket.socket() as sock:
-                visitor.ends = {
-                    "client": plain.socket.getpeername()[:2],
-                    "server": plain.socket.getsockname()[:2],
-                }
-                await sock.connect(backend.socket.getsockname())
-                inner = trio.SocketStream(sock)
-                async with trio.open_nursery() as nursery:
-                    nursery.start_soon(pass_requests, inner)
-                    async for data in inner:
-                        with visitor.being_answered():
-                            await outer.send_all(data)
-                    nursery.cancel_scope.cancel()
-        except* (trio.BrokenResourceError, OSError):
-            pass
-        finally:
-            self._visitors.discard(visitor)
-            self._idle.append(backend)
-
-    async def _answer(self, visitor: _Visitor, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_or_close(message: Message) -> None:
-            if message["type"] == "http.response.start" and len(self._visitors) > self._most * 3 // 4:
-                message["headers"] = [*message["headers"], (b"connection", b"close")]
-            await send(message)
-
-        if scope["type"] == "lifespan":
-            await self._site.app(scope, receive, send)
-        else:
-            scope.update(visitor.ends)
-            if self._live and self._live.tls:
-                scope["scheme"] = "https"
             with visitor.being_answered():
                 await self._pace()
                 await self._site.app(scope, receive, send_or_close)
+
+        tls = self._live and self._live.tls
+        stream: Any = trio.SSLStream(plain, tls, server_side=True, https_compatible=True) if tls else plain
+        try:
+            with visitor.scope, plain.socket:
+                await TCPServer(
+                    ASGIWrapper(app), self._config, WorkerContext(None), ConnectionState({}), stream
+                )
+        except Exception as error:
+            log.info("a web connection failed: %.200r", error)
+        finally:
+            self._visitors.discard(visitor)
 
 
 @asynccontextmanager
 async def open_web(db: str, listening: socket.socket, live: Live | None = None) -> AsyncIterator[None]:
     """Serve the pages of a store until the block is left. Raises UserError."""
     with open_store(db) as store:
-        render.prepare(can_play=live is not None)
+        prepare_templates(can_play=live is not None)
         site = Site(PageCache(store, lambda: bool(live and live.busy)), live)
         async with trio.open_nursery() as nursery:
             nursery.start_soon(_HttpServer(site, live, nursery).accept, listening)
             yield
             nursery.cancel_scope.cancel()
-
-
-async def serve_store(db: str, host: str, port: int) -> None:
-    """`fishpond web`."""
-    with trio.open_signal_receiver(*STOP) as signals, listen(host, port) as listening:
-        address = url_of(host, listening, tls=False)
-        async with open_web(db, listening):
-            print(f"web on {address}", flush=True)
-            await anext(signals)

@@ -8,16 +8,12 @@ from starlette.exceptions import HTTPException
 from fishpond_protocol.game.record import STAGES
 from fishpond_protocol.wording import nearest, quote
 
-from ..ratings import standings
-from ..ratings.fit import DENSE_BOTS
-from ..ratings.rows import Standing, only
-from ..ratings.standings import Ladder
+from ..pages import Curve, Meeting, Scale, grid, render
+from ..ratings import DENSE_BOTS, Ladder, Standing, history, only
+from ..ratings import ladders as all_ladders
 from ..server import RunningMatch
-from ..store import Bot
-from ..store.matches import Only
-from .charts import Curve, Meeting, Scale, grid
+from ..store import Bot, Only
 from .page_cache import PageCache
-from .render import render
 from .wheel import wheel_name
 
 # Rows and head-to-head columns: of each ladder among the others, and of one on its own.
@@ -61,7 +57,7 @@ class BotQuery(NamedTuple):
 
 
 def ladders(cache: PageCache, game: str | None = None, players: int | None = None) -> list[Ladder]:
-    every = cache.figure("ladders", lambda: standings.ladders(cache.store))
+    every = cache.figure("ladders", lambda: all_ladders(cache.store))
     return [ladder for ladder in every if game in (None, ladder.game) and players in (None, ladder.players)]
 
 
@@ -106,7 +102,7 @@ def bot_page(cache: PageCache, query: BotQuery) -> str:
     if ladder and standing:
         if ladder.pairs_met <= _HISTORY_LIMIT:
             most = min(16, max(3, _HISTORY_PAIRS // _cost_of_fit(ladder)))
-            points = cache.figure(("history", bot.id), lambda: standings.history(store, bot, most))
+            points = cache.figure(("history", bot.id), lambda: history(store, bot, most))
         opponents = [
             (ladder.standings[b - 1], Meeting(*results)) for _, b, *results in ladder.opponents(standing)
         ]

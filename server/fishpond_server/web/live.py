@@ -1,7 +1,7 @@
 """What the pages know of their server, which they ask over a channel. Use it on the Trio loop only."""
 
 import logging
-import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,9 +10,9 @@ import trio
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.wire.codecs import Message
 
-from ..net.tls import load_context
-from ..server import RunningMatch, Status
-from .channel import Channel, PlayOffer, UploadRules
+from ..net import Origins, load_context
+from ..server import Limits, RunningMatch, Status
+from ..system.child import Channel
 
 _ASK_EVERY = 1.0
 _ANSWER_WITHIN = 5.0
@@ -24,12 +24,45 @@ class ServerSilent(Exception):
     """The server has not answered in time."""
 
 
+class PlayOffer(NamedTuple):
+    """What the page for playing offers, and what its form begins with."""
+
+    house: bool
+    game: str
+    players: int = 2
+    move_ms: int = 0
+    #: The server exists for one group of friends: the page is the home page, and lists the open tables.
+    only_play: bool = False
+    #: Who fills the other seats, by name. Those left over are for friends.
+    against: Sequence[str] = ()
+    table: str | None = None
+    name: str | None = None
+    #: Where others find the pages; None if they can't.
+    shared_at: str | None = None
+
+
+class Setup(NamedTuple):
+    """What the pages are told of their server as they start. An upload is held to what a `hello` is."""
+
+    db: str
+    offer: PlayOffer
+    cert: str | None
+    key: str | None
+    #: The game's port, and that of the pages.
+    port: int
+    pages_port: int
+    origins: Origins
+    limits: Limits
+
+
 class Snapshot(NamedTuple):
     status: Status
     running: list[RunningMatch]
     #: Those that were asked about, as a spectator sees them; None for one that is stored or unknown.
     matches: dict[str, Message | None]
     cpu_seconds: float
+    #: How often the server has loaded its certificate again.
+    certificates: int
 
 
 @dataclass
@@ -43,19 +76,12 @@ class _Question:
 class Live:
     """All who ask while a question is under way share the next, however many visitors there are."""
 
-    def __init__(self, channel: Channel, setup: Message) -> None:
-        """`setup` is the server's first message."""
-        cert, key = (setup[name] and os.fsdecode(setup[name]) for name in ("cert", "key"))
-        #: The game's port, and that of the pages.
-        self.port: int = setup["port"]
-        self.pages_port: int = setup["pages_port"]
-        self.offer = PlayOffer(*setup["offer"])
-        self.upload_rules = UploadRules(*setup["upload_rules"])
+    def __init__(self, channel: Channel, setup: Setup) -> None:
+        self.setup, self.offer, self.port, self.pages_port = setup, setup.offer, setup.port, setup.pages_port
         #: Whether matches were being played at the last answer.
         self.busy = False
-        self.tls = load_context(cert, key) if cert else None
+        self.tls = load_context(setup.cert, setup.key) if setup.cert else None
         self._channel = channel
-        self._cert, self._key = cert, key
         self._certificates = 0
         self._next = _Question()
 
@@ -78,18 +104,14 @@ class Live:
         """Raises trio.BrokenResourceError when the server is gone."""
         while True:
             question, self._next = self._next, _Question()
-            matches = list(question.matches)
-            await self._channel.send({"matches": matches})
-            answer = await self._channel.receive()
-            status, running = Status(*answer["status"]), list(map(RunningMatch._make, answer["running"]))
-            found = dict(zip(matches, answer["matches"], strict=True))
-            question.answer = Snapshot(status, running, found, answer["cpu_seconds"])
+            await self._channel.send(question.matches)
+            question.answer = answer = await self._channel.receive()
             question.answered.set()
-            self.busy = bool(status.running or status.unstored)
-            if self._cert and answer["certificates"] != self._certificates:
-                self._certificates = answer["certificates"]
+            self.busy = bool(answer.status.running or answer.status.unstored)
+            if self.setup.cert and answer.certificates != self._certificates:
+                self._certificates = answer.certificates
                 try:
-                    self.tls = load_context(self._cert, self._key)
+                    self.tls = load_context(self.setup.cert, self.setup.key)
                 except UserError as error:
                     log.error("the web pages keep the old certificate: %s", error)
             with trio.move_on_after(_ASK_EVERY):

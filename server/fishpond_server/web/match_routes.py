@@ -12,20 +12,16 @@ from starlette.routing import Route
 
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.game.record import Record
-from fishpond_protocol.game.variants import GAMES
+from fishpond_protocol.games.go_fish.variants import GAMES
 from fishpond_protocol.wire.codecs import Message
 from fishpond_protocol.wording import quote
 
-from ..store import StoreError
-from ..store.export import line_of
+from ..pages import read_segment, review_data, running_data, running_page, stored_data, stored_page
+from ..store import StoreError, line_of
 from . import query
-from .links import read_segment
 from .live import Live
-from .match_page import running_page, stored_page
 from .page_cache import Body, PageCache
 from .responses import HTML, JSON, Responder, json_text
-from .review_data import review_data
-from .viewer_data import running_data, stored_data
 
 
 class MatchRoutes:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from time import process_time
 
-from fishpond_protocol.game.events import FORFEIT_CAUSES, REASONS
+from fishpond_protocol.game.record import FORFEIT_CAUSES, REASONS
 
 from .live import Snapshot
 

@@ -9,17 +9,18 @@ from typing import Any, TypeVar, cast
 
 import segno
 
-from fishpond_bots.hint import hint
-from fishpond_protocol.game.board import Board, empty_board
-from fishpond_protocol.game.cards import CARDS, RANKS
-from fishpond_protocol.game.events import AUDIENCES, FORFEIT_CAUSES, REASONS, Event
-from fishpond_protocol.game.narration import Step, narrate, seat_names
-from fishpond_protocol.game.variants import GAMES, MAX_PLAYERS, MIN_PLAYERS
+from fishpond_bots.go_fish.hint import hint
+from fishpond_protocol.game.record import FORFEIT_CAUSES, REASONS
+from fishpond_protocol.games.go_fish.board import Board, empty_board
+from fishpond_protocol.games.go_fish.cards import CARDS, RANKS
+from fishpond_protocol.games.go_fish.events import AUDIENCES, Event
+from fishpond_protocol.games.go_fish.narration import Step, narrate, seat_names
+from fishpond_protocol.games.go_fish.variants import GAMES, MAX_PLAYERS, MIN_PLAYERS
 from fishpond_protocol.wire.codecs import Message
 from fishpond_protocol.wire.names import is_name
 from fishpond_protocol.wording import quote
 
-from .viewer_data import seat_data
+from ..pages import seat_data
 
 T = TypeVar("T")
 

@@ -9,15 +9,15 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from fishpond_bots.house import HOUSE_NAMES, HOUSE_VERSIONS
-from fishpond_protocol.game.variants import MAX_PLAYERS, MIN_PLAYERS
+from fishpond_bots.go_fish.house import HOUSE_NAMES, HOUSE_VERSIONS
+from fishpond_protocol.games.go_fish.variants import MAX_PLAYERS, MIN_PLAYERS
 from fishpond_protocol.wire.names import TABLE_RULE, is_table
 
+from ..pages import render
 from . import query
 from .live import Live
 from .page_cache import Body
 from .play_requests import ANSWERS
-from .render import render
 from .responses import HTML, JSON, POLICY, Responder, json_text
 
 # The history of a usual match is 10 KB, and that of one that stalls 50 KB.

@@ -4,22 +4,24 @@ That process is told only what a spectator may see of a running match.
 """
 
 import logging
-import os
 import socket
 from collections.abc import AsyncIterator
-from contextlib import aclosing, asynccontextmanager, suppress
+from contextlib import aclosing, asynccontextmanager
 from time import process_time, thread_time
 
 import trio
 
 from fishpond_protocol.errors import UserError
 
-from ..launch.command import describe_exit
-from ..launch.supervisor import BackOff
+from ..net import listen, url_of
 from ..server import Server
-from ..system.children import start_module
-from .channel import Channel, PlayOffer, UploadRules
+from ..system.child import BackOff, Channel, Child, lower_priority
+from ..system.logs import log_to_stderr
+from ..system.signals import STOP
+from .live import Live, PlayOffer, Setup, Snapshot
 
+# Whenever the cores are busy, the server and its bots come first, unless there are only people to serve.
+_NICENESS = 10
 # The longest running matches, which are the likeliest to last until someone has clicked.
 _LISTED = 8
 # The server rests this long after each answer, and many times as long as the answer took.
@@ -45,24 +47,16 @@ class WebProcess:
         key: str | None = None,
     ) -> None:
         self._certificates = 0
-        self._server = server
-        self._address = host, listening.getsockname()[1]
-        self._listening = listening
-        self._setup = {
-            "db": os.fsencode(db),
-            "cert": cert and os.fsencode(cert),
-            "key": key and os.fsencode(key),
-            "port": server.port,
-            "pages_port": self._address[1],
-            "offer": offer,
-        }
+        self._server, self._host, self._listening = server, host, listening
+        port = listening.getsockname()[1]
+        self._setup = Setup(db, offer, cert, key, server.port, port, server.origins, server.limits)
         self._started = trio.Event()
-        server.allow_own_pages(*self._address)
+        server.allow_own_pages(host, port)
 
     def renew_certificate(self) -> None:
         """The server has loaded it again, and it may have other names."""
         self._certificates += 1
-        self._server.allow_own_pages(*self._address)
+        self._server.allow_own_pages(self._host, self._setup.pages_port)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -76,50 +70,52 @@ class WebProcess:
     async def _keep_running(self) -> None:
         back_off = BackOff()
         while True:
+            why = "its process stopped answering"
             try:
-                what = await self._run_once()
-            except OSError as error:
-                what = f"could not be started: {error.strerror}"
+                async with aclosing(Child(_serve_pages, self._listening)) as pages:
+                    with trio.move_on_after(_SILENCE) as silence:
+                        await pages.send(self._setup)
+                        while True:
+                            await self._answer(pages)
+                            silence.deadline = trio.current_time() + _SILENCE
+            except UserError as error:
+                why = str(error)
             if not self._started.is_set():
-                raise UserError(f"the process for the web pages {what}.")
-            log.warning("restarting the web pages: their process %s", what)
+                raise UserError(f"the web site could not be started: {why}.")
+            log.warning("restarting the web pages: %s", why)
             await trio.sleep(back_off.next())
 
-    async def _run_once(self) -> str:
-        ours, theirs = socket.socketpair()
-        async with aclosing(Channel(ours)) as channel:
-            with theirs:
-                # Ctrl-C leaves the pages up while matches finish.
-                process = start_module(str(__package__), self._listening, theirs)
-            try:
-                with suppress(trio.BrokenResourceError), trio.move_on_after(_SILENCE) as silence:
-                    await channel.send(self._setup | {"upload_rules": self._upload_rules()})
-                    while True:
-                        await self._answer(channel)
-                        silence.deadline = trio.current_time() + _SILENCE
-                with trio.move_on_after(1):
-                    return describe_exit(await trio.to_thread.run_sync(process.wait, abandon_on_cancel=True))
-                return "stopped answering"
-            finally:
-                process.kill()
-                with trio.CancelScope(shield=True):
-                    await trio.to_thread.run_sync(process.wait)
-
-    def _upload_rules(self) -> UploadRules:
-        origins, limits = self._server.origins.as_plain(), self._server.limits
-        return UploadRules(origins, limits.new_names, limits.failed_tokens, bool(limits.trust_loopback))
-
-    async def _answer(self, channel: Channel) -> None:
-        server, question = self._server, await channel.receive()
+    async def _answer(self, pages: Child) -> None:
+        server, asked = self._server, await pages.receive()
         self._started.set()
         began = thread_time()
-        answer = {
-            "status": server.status(),
-            "running": server.running(_LISTED),
-            "matches": [server.spectate(match) for match in question["matches"]],
-            "certificates": self._certificates,
-            "cpu_seconds": process_time(),
-        }
+        matches = {match: server.spectate(match) for match in asked}
+        answer = Snapshot(
+            server.status(), server.running(_LISTED), matches, process_time(), self._certificates
+        )
         spent = thread_time() - began
-        await channel.send(answer)
+        await pages.send(answer)
         await trio.sleep(_LEAST_REST + _REST * spent)
+
+
+async def serve_store(db: str, host: str, port: int) -> None:
+    """`fishpond web`, which has no server behind it."""
+    from .http import open_web
+
+    with trio.open_signal_receiver(*STOP) as signals, listen(host, port) as listening:
+        address = url_of(host, listening, tls=False)
+        async with open_web(db, listening):
+            print(f"web on {address}", flush=True)
+            await anext(signals)
+
+
+async def _serve_pages(server: Channel, listening: socket.socket) -> None:
+    """In the child, so that the server's process never loads what only the pages need."""
+    from .http import open_web
+
+    live = Live(server, await server.receive())
+    with log_to_stderr():
+        async with open_web(live.setup.db, listening, live):
+            if not live.offer.only_play:
+                lower_priority(_NICENESS)
+            await live.follow()

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
-from fishpond_protocol.game.variants import GAMES, MAX_PLAYERS, MIN_PLAYERS
+from fishpond_protocol.games.go_fish.variants import GAMES, MAX_PLAYERS, MIN_PLAYERS
 from fishpond_protocol.wording import quote
 
 _HOST = re.compile(r"(\w[\w.-]{0,252}|\[[\da-fA-F:.]{2,45}\])(:\d{1,5})?")

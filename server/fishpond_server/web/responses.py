@@ -11,10 +11,10 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
+from ..pages import render
 from ..store import StoreError
 from .live import ServerSilent
 from .page_cache import Body, Overloaded
-from .render import render
 
 Endpoint = Callable[[Request], Awaitable[Response]]
 

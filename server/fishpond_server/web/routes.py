@@ -13,16 +13,14 @@ from starlette.routing import Route
 from fishpond_protocol.wire.names import NAME_RULE, VERSION_RULE, is_name
 from fishpond_protocol.wording import quote
 
-from ..ratings import standings
-from ..store import StoreError
-from ..store.matches import Only
+from ..pages import ASSETS, asset, read_segment
+from ..ratings import ladders_json
+from ..store import Only, StoreError
 from . import ladder_pages, metrics, query
-from .links import read_segment
 from .live import Live, ServerSilent
 from .match_routes import MatchRoutes
 from .page_cache import Body, Overloaded, PageCache
 from .play_routes import PlayRoutes
-from .render import ASSETS, asset
 from .responses import HTML, JSON, TEXT, Endpoint, Responder, json_text
 from .season_routes import SeasonRoutes
 from .wheel import wheel, wheel_name
@@ -96,7 +94,7 @@ class Site:
         ladder = query.ladder(request)
         body = await self._cache.page(
             ("standings", ladder),
-            lambda: json_text(standings.as_json(ladder_pages.ladders(self._cache, *ladder))),
+            lambda: json_text(ladders_json(ladder_pages.ladders(self._cache, *ladder))),
         )
         return self._responder.send(request, body, JSON)
 

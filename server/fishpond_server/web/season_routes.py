@@ -7,19 +7,16 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from fishpond_protocol.game.variants import GAMES
+from fishpond_protocol.games.go_fish.variants import GAMES
 from fishpond_protocol.wording import nearest, quote
 
-from ..ratings.season import SeasonResults, describe
-from ..store import Store
-from ..store.seasons import Season
+from ..pages import Entering, chosen_replays, match_link, render, season_json, season_page
+from ..ratings import SeasonResults, describe
+from ..store import Season, Store
 from . import query
-from .links import match_link
 from .live import Live
 from .page_cache import PageCache
-from .render import render
 from .responses import HTML, JSON, Responder, json_text
-from .season_pages import Entering, chosen_replays, season_page
 from .uploads import Uploads
 from .wheel import wheel_name
 
@@ -29,7 +26,7 @@ class SeasonRoutes:
         self._cache = cache
         self._responder = responder
         self._live = live
-        self._uploads = live and Uploads(cache.store.address, live.upload_rules)
+        self._uploads = live and Uploads(live.setup)
         self.routes = [
             Route("/seasons", self._list),
             Route("/seasons/{name}", self._page),
@@ -62,7 +59,7 @@ class SeasonRoutes:
         )
 
     async def _standings(self, request: Request) -> Response:
-        return await self._send(request, JSON, lambda: json_text(self._results(request).as_json()))
+        return await self._send(request, JSON, lambda: json_text(season_json(self._results(request))))
 
     async def _own_uploads(self, request: Request) -> Response:
         if not self._uploads:

@@ -9,19 +9,16 @@ import trio
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 
-from fishpond_bots.house import HOUSE_NAMES
+from fishpond_bots.go_fish.house import HOUSE_NAMES
 from fishpond_protocol.wire.names import NAME_RULE, TOKEN_RULE, is_name, is_token
 from fishpond_protocol.wording import quote
 
-from ..net.admission import counted_address
-from ..net.origins import Origins
+from ..net import counted_address
+from ..pages import own_uploads
 from ..server import WindowCounter
-from ..store import Store, open_store
-from ..store.database import now_ms
-from ..store.seasons import Refused, Season
+from ..store import Refused, Season, Store, now_ms, open_store
 from . import query
-from .channel import UploadRules
-from .season_pages import own_uploads
+from .live import Setup
 
 T = TypeVar("T")
 
@@ -41,12 +38,12 @@ log = logging.getLogger("fishpond")
 class Uploads:
     """The token goes in a header and never in a cookie, so no browser adds it to another site's request."""
 
-    def __init__(self, db: str, rules: UploadRules) -> None:
-        self._db = db
+    def __init__(self, setup: Setup) -> None:
+        self._db = setup.db
         self._store: Store | None = None
         self._thread = trio.CapacityLimiter(1)
-        self._rules = rules
-        self._origins = Origins.from_plain(rules.origins)
+        self._rules = setup.limits
+        self._origins = setup.origins
         self._failures = WindowCounter(60)
         self._new_names = WindowCounter(3600)
         self._held = 0
@@ -130,7 +127,7 @@ class Uploads:
     async def _admit(self, request: Request, name: str, token: str, may_claim: bool) -> str:
         """By the rules and limits of `hello`. Each is counted first, so a burst can't outrun it."""
         rules, now = self._rules, trio.current_time()
-        address = counted_address(request.scope["client"][0], rules.trust_loopback)
+        address = counted_address(request.scope["client"][0], bool(rules.trust_loopback))
         tries = address, name.lower()
         if address and self._failures.count(tries, now) >= rules.failed_tokens:
             text = f"That is {rules.failed_tokens} wrong tokens for this name. Try again in a minute."

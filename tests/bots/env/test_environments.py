@@ -11,11 +11,12 @@ from gymnasium.wrappers.vector import RecordEpisodeStatistics
 from pettingzoo.test import api_test, render_test, seed_test
 
 from fishpond_bots import play_match
-from fishpond_bots.env import env, evaluate, gym_env, move_for, observe, series, vector_env
-from fishpond_bots.house.memory import Memory
+from fishpond_bots.env import env, evaluate, gym_env, move_for, observe, vector_env
+from fishpond_bots.go_fish.env import series
+from fishpond_bots.go_fish.house.memory import Memory
 from fishpond_protocol import CARDS
-from fishpond_protocol.game.deck import seeded_deal
-from fishpond_protocol.game.variants import GAMES
+from fishpond_protocol.games.go_fish.deck import seeded_deal
+from fishpond_protocol.games.go_fish.variants import GAMES
 from tests.rig.turns import TABLES
 
 

@@ -11,10 +11,10 @@ import pytest
 
 from fishpond_bots import Sampler, Tracker
 from fishpond_bots.env import env, move_for, observe
-from fishpond_bots.env.encoding import encoding_for
-from fishpond_bots.env.observers import Observer
+from fishpond_bots.go_fish.env.encoding import encoding_for
+from fishpond_bots.go_fish.env.observers import Observer
 from fishpond_protocol import CARDS, RANKS, IllegalMove, Position
-from fishpond_protocol.game.variants import GAMES
+from fishpond_protocol.games.go_fish.variants import GAMES
 from tests.rig.turns import STYLES, TABLES, turn_after, turns
 
 

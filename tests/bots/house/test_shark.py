@@ -13,15 +13,23 @@ import pytest
 import fishpond_bots
 import fishpond_protocol
 from fishpond_bots import play_match
-from fishpond_bots.house import random, shark
-from fishpond_bots.house.memory import Memory
-from fishpond_bots.house.shark.bot import Shark, SharkVersion1, advise
-from fishpond_bots.house.shark.features import ASK_SIZES, TURN_SIZES, Observer
-from fishpond_bots.house.shark.habits import ALL_ASK_SIZES, ALL_TURN_SIZES, HabitObserver
-from fishpond_bots.house.shark.hunches import Hunches
-from fishpond_bots.house.shark.net import LEAGUE_BYTES, LEAGUE_WEIGHTS, NET_BYTES, NETS, WEIGHTS, Net, odds_of
+from fishpond_bots.go_fish.house import random, shark
+from fishpond_bots.go_fish.house.memory import Memory
+from fishpond_bots.go_fish.house.shark.bot import Shark, SharkVersion1, advise
+from fishpond_bots.go_fish.house.shark.features import ASK_SIZES, TURN_SIZES, Observer
+from fishpond_bots.go_fish.house.shark.habits import ALL_ASK_SIZES, ALL_TURN_SIZES, HabitObserver
+from fishpond_bots.go_fish.house.shark.hunches import Hunches
+from fishpond_bots.go_fish.house.shark.net import (
+    LEAGUE_BYTES,
+    LEAGUE_WEIGHTS,
+    NET_BYTES,
+    NETS,
+    WEIGHTS,
+    Net,
+    odds_of,
+)
 from fishpond_protocol import CARDS, RANKS
-from fishpond_protocol.game.variants import GAMES
+from fishpond_protocol.games.go_fish.variants import GAMES
 from tests.rig.command import fishpond, need
 from tests.rig.turns import NAMES, STYLES, TABLES, turn_after, turns
 

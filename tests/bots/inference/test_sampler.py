@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fishpond_bots import Sampler
-from fishpond_bots.inference.constraints import Constraints
+from fishpond_bots.go_fish.inference.constraints import Constraints
 from fishpond_protocol import CARDS, IllegalMove, Position
-from fishpond_protocol.game.view import events_for, turn_for
+from fishpond_protocol.games.go_fish.view import events_for, turn_for
 from tests.rig.turns import TABLES, turn_after, turns
 
 

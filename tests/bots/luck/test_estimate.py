@@ -4,13 +4,13 @@ import pytest
 
 from fishpond_bots import play_match
 from fishpond_bots.arrays import np
-from fishpond_bots.house.memory import Memory
-from fishpond_bots.house.shark.bot import SharkVersion1
-from fishpond_bots.luck.estimate import card_luck, luck_of
-from fishpond_bots.luck.states import History, states_of
-from fishpond_protocol.game.record import replay
-from fishpond_protocol.game.rules import Position
-from fishpond_protocol.game.variants import GAMES
+from fishpond_bots.go_fish.house.memory import Memory
+from fishpond_bots.go_fish.house.shark.bot import SharkVersion1
+from fishpond_bots.go_fish.luck.estimate import card_luck, luck_of
+from fishpond_bots.go_fish.luck.states import History, states_of
+from fishpond_protocol.games.go_fish.replay import replay
+from fishpond_protocol.games.go_fish.rules import Position
+from fishpond_protocol.games.go_fish.variants import GAMES
 from tests.rig.records import played
 from tests.rig.styles import careless, resigned
 from tests.rig.turns import TABLES

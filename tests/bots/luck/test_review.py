@@ -4,13 +4,13 @@ from statistics import fmean
 import pytest
 
 from fishpond_bots import play_match
-from fishpond_bots.house.shark.bot import SharkVersion1
-from fishpond_bots.luck.estimate import luck_of
-from fishpond_bots.luck.review import choices_of, course_of
+from fishpond_bots.go_fish.house.shark.bot import SharkVersion1
+from fishpond_bots.go_fish.luck.estimate import luck_of
+from fishpond_bots.go_fish.luck.review import choices_of, course_of
 from fishpond_protocol import IllegalMove, Position
-from fishpond_protocol.game.record import replay
-from fishpond_protocol.game.referee import messages_for
-from fishpond_protocol.game.variants import GAMES
+from fishpond_protocol.games.go_fish.referee import messages_for
+from fishpond_protocol.games.go_fish.replay import replay
+from fishpond_protocol.games.go_fish.variants import GAMES
 from tests.rig.mixed_records import aborted
 from tests.rig.records import played, record_of
 

@@ -6,12 +6,12 @@ import pytest
 import train_luck
 from fishpond_bots import Tracker
 from fishpond_bots.arrays import np
-from fishpond_bots.luck.estimate import luck_of
-from fishpond_bots.luck.net import WEIGHTS, key_of
-from fishpond_bots.luck.review import Options, worths_of
-from fishpond_bots.luck.states import History, as_mover_sees, states_of
+from fishpond_bots.go_fish.luck.estimate import luck_of
+from fishpond_bots.go_fish.luck.net import WEIGHTS, key_of
+from fishpond_bots.go_fish.luck.review import Options, worths_of
+from fishpond_bots.go_fish.luck.states import History, as_mover_sees, states_of
 from fishpond_protocol import CARDS, RANKS
-from fishpond_protocol.game.variants import GAMES
+from fishpond_protocol.games.go_fish.variants import GAMES
 from tests.rig.command import need
 from tests.rig.turns import STYLES, turns
 

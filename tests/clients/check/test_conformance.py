@@ -11,7 +11,7 @@ from fishpond_clients.check.conformance import HANDSHAKE, check
 from fishpond_clients.check.dialogue import Dialogue
 from fishpond_clients.check.trace import line_for
 from fishpond_clients.check.trial_match import TrialMatch
-from fishpond_server.launch import resolve
+from fishpond_server.projects.resolving import resolve
 from tests.rig.command import ROOT, fishpond
 from tests.rig.raw_bots import LEAST, flawed
 from tests.rig.simulation import Simulation

@@ -3,14 +3,14 @@ import re
 
 import pytest
 
-from fishpond_bots.house.greedy import choose as greedy
-from fishpond_bots.turn import Seat
-from fishpond_clients.replay_report import replay_lines
-from fishpond_protocol.game.narration import card_text
-from fishpond_protocol.game.record import replay
-from fishpond_protocol.game.referee import messages_for
-from fishpond_protocol.game.variants import GAMES
-from fishpond_protocol.game.view import events_for
+from fishpond_bots.go_fish.house.greedy import choose as greedy
+from fishpond_bots.kit.turn import Seat
+from fishpond_clients.reports.replay import replay_lines
+from fishpond_protocol.games.go_fish.narration import card_text
+from fishpond_protocol.games.go_fish.referee import messages_for
+from fishpond_protocol.games.go_fish.replay import replay
+from fishpond_protocol.games.go_fish.variants import GAMES
+from fishpond_protocol.games.go_fish.view import events_for
 from fishpond_server.store import open_store
 from tests.rig.command import fishpond
 from tests.rig.raw_bots import LEAST, flawed

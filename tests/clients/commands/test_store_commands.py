@@ -8,8 +8,9 @@ import subprocess
 
 import pytest
 
-from fishpond_clients import standings_csv, standings_report
 from fishpond_clients.cli import main
+from fishpond_clients.reports import standings as standings_report
+from fishpond_clients.reports import standings_csv
 from fishpond_server.ratings.standings import ladders
 from fishpond_server.store import open_store
 from tests.rig.command import FISHPOND, fishpond

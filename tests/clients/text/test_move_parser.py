@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 
 from fishpond_clients.text.move_parser import UnclearMove, completions, example, parse_move
 from fishpond_clients.text.narration import board_for
-from fishpond_protocol.game.cards import mask_of
-from fishpond_protocol.game.deck import seeded_deal
-from fishpond_protocol.game.rules import Position
-from fishpond_protocol.game.variants import GAMES
-from fishpond_protocol.game.view import turn_for
+from fishpond_protocol.games.go_fish.cards import mask_of
+from fishpond_protocol.games.go_fish.deck import seeded_deal
+from fishpond_protocol.games.go_fish.rules import Position
+from fishpond_protocol.games.go_fish.variants import GAMES
+from fishpond_protocol.games.go_fish.view import turn_for
 
 HANDS = ("AC 2D 6H TD QC QD", "3C 7D 9H", "3D 8S KH", "")
 

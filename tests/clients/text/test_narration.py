@@ -8,10 +8,10 @@ from fishpond_clients.text import help, narration
 from fishpond_clients.text.console import drawing
 from fishpond_clients.text.console.lines import Lines
 from fishpond_clients.text.narration import Narration, board_for
-from fishpond_protocol.game.deck import commitment, seeded_deal
-from fishpond_protocol.game.rules import Position
-from fishpond_protocol.game.variants import GAMES
-from fishpond_protocol.game.view import end_for, events_for, scene_for
+from fishpond_protocol.games.go_fish.deck import commitment, seeded_deal
+from fishpond_protocol.games.go_fish.rules import Position
+from fishpond_protocol.games.go_fish.variants import GAMES
+from fishpond_protocol.games.go_fish.view import end_for, events_for, scene_for
 from fishpond_protocol.wire.open_matches import OpenMatches
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from fishpond_protocol.game.narration import describe, describe_result
+from fishpond_protocol.games.go_fish.narration import describe, describe_result
 
 NAMES = ("ann", "bob", "cy")
 

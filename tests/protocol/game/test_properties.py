@@ -10,11 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fishpond_protocol import CARDS, RANKS, IllegalMove, Position
-from fishpond_protocol.game.deck import commitment, fresh_deal, seeded_deal
-from fishpond_protocol.game.record import replay
-from fishpond_protocol.game.referee import messages_for
-from fishpond_protocol.game.variants import GAMES
-from fishpond_protocol.game.view import SPECTATOR, end_for, events_for, scene_for, turn_for
+from fishpond_protocol.games.go_fish.deck import commitment, fresh_deal, seeded_deal
+from fishpond_protocol.games.go_fish.referee import messages_for
+from fishpond_protocol.games.go_fish.replay import replay
+from fishpond_protocol.games.go_fish.variants import GAMES
+from fishpond_protocol.games.go_fish.view import SPECTATOR, end_for, events_for, scene_for, turn_for
 from tests.rig.records import played
 from tests.rig.reference import Reference
 

@@ -3,8 +3,8 @@
 import pytest
 
 from fishpond_protocol import CARDS, IllegalMove, Position
-from fishpond_protocol.game.cards import mask_of
-from fishpond_protocol.game.rules import STALL
+from fishpond_protocol.games.go_fish.cards import mask_of
+from fishpond_protocol.games.go_fish.rules import STALL
 
 
 def dealt(game, *hands, pond=""):

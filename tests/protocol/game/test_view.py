@@ -5,11 +5,11 @@ from typing import get_args, get_type_hints
 import pytest
 
 from fishpond_protocol import Event, Position
-from fishpond_protocol.game.deck import seeded_deal
-from fishpond_protocol.game.events import AUDIENCES
-from fishpond_protocol.game.record import replay
-from fishpond_protocol.game.variants import GAMES
-from fishpond_protocol.game.view import SPECTATOR, end_for, events_for, scene_for, turn_for
+from fishpond_protocol.games.go_fish.deck import seeded_deal
+from fishpond_protocol.games.go_fish.events import AUDIENCES
+from fishpond_protocol.games.go_fish.replay import replay
+from fishpond_protocol.games.go_fish.variants import GAMES
+from fishpond_protocol.games.go_fish.view import SPECTATOR, end_for, events_for, scene_for, turn_for
 from tests.rig.records import played
 
 

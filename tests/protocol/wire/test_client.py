@@ -2,8 +2,8 @@
 
 import pytest
 
-from fishpond_protocol.game.record import replay
-from fishpond_protocol.game.view import SPECTATOR, events_for
+from fishpond_protocol.games.go_fish.replay import replay
+from fishpond_protocol.games.go_fish.view import SPECTATOR, events_for
 from fishpond_protocol.wire.client import ClientSession, Lost, Refused
 from fishpond_protocol.wire.codecs import encode
 from tests.rig.client import move_for

@@ -5,10 +5,10 @@ import json
 import pytest
 
 from fishpond_protocol import Position
-from fishpond_protocol.game.record import replay
-from fishpond_protocol.game.referee import messages_for
-from fishpond_protocol.game.variants import GAMES
-from fishpond_protocol.game.view import SPECTATOR, events_for
+from fishpond_protocol.games.go_fish.referee import messages_for
+from fishpond_protocol.games.go_fish.replay import replay
+from fishpond_protocol.games.go_fish.variants import GAMES
+from fishpond_protocol.games.go_fish.view import SPECTATOR, events_for
 from tests.rig.client import move_for
 from tests.rig.simulation import Simulation
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from fishpond_protocol.game.record import replay
-from fishpond_protocol.game.view import events_for
+from fishpond_protocol.games.go_fish.replay import replay
+from fishpond_protocol.games.go_fish.view import events_for
 from tests.rig.client import move_for
 from tests.rig.simulation import Simulation
 

@@ -7,12 +7,12 @@ import logging
 import pytest
 
 from fishpond_protocol.errors import UserError
-from fishpond_protocol.game.record import replay
-from fishpond_protocol.game.view import events_for
+from fishpond_protocol.games.go_fish.replay import replay
+from fishpond_protocol.games.go_fish.view import events_for
 from fishpond_server.core.limits import Limits
 from fishpond_server.core.match import Match
 from fishpond_server.core.session import Session
-from fishpond_server.logs import log_to_stderr
+from fishpond_server.system.logs import log_to_stderr
 from tests.rig.client import frame, move_for
 from tests.rig.simulation import Simulation
 

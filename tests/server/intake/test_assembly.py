@@ -9,9 +9,10 @@ import trio
 
 from fishpond_bots.starters import create
 from fishpond_protocol.errors import UserError
-from fishpond_server.intake.assembly import Upload, assemble
+from fishpond_server.intake.entry import Upload, assemble
 from fishpond_server.intake.unpacking import Allowance
-from fishpond_server.launch import build, resolve
+from fishpond_server.projects.building import build
+from fishpond_server.projects.resolving import resolve
 from tests.rig.command import fishpond, need
 from tests.rig.course import DICE, PDF, claiming, notebook, tarred, zipped
 from tests.rig.faulty_bots import raw_bot

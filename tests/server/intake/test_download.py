@@ -1,9 +1,9 @@
 import pytest
+from fishpond_server.intake.bounds import check_entry
 
 from fishpond_protocol.errors import UserError
-from fishpond_server.intake.assembly import assemble
-from fishpond_server.intake.bounds import check_entry
 from fishpond_server.intake.download import read_download
+from fishpond_server.intake.entry import assemble
 from tests.rig.course import DICE, PDF, tarred, zipped
 from tests.rig.folders import write
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from fishpond_server.ladder.config import LadderConfig
-from fishpond_server.ladder.entries import find_entries
+from fishpond_server.contests.config import LadderConfig
+from fishpond_server.contests.entries import find_entries
 from tests.rig.course import CLASS, HANDED_IN, SITES
 
 # These show only when the bot runs.

@@ -7,16 +7,16 @@ from types import SimpleNamespace
 
 import pytest
 
-from fishpond_protocol.game.deck import seeded_deal
+from fishpond_protocol.games.go_fish.deck import seeded_deal
+from fishpond_server.contests.schedule import round_robin
 from fishpond_server.core.identity import Identity
 from fishpond_server.core.lobby import Lobby
 from fishpond_server.core.queue_entry import QueueRequest
 from fishpond_server.core.session import Session
 from fishpond_server.core.settings import Environment, Settings
-from fishpond_server.ladder.entrant import Entrant
-from fishpond_server.ladder.matchmaker import Fixture, FixtureMatchmaker
-from fishpond_server.ladder.schedule import round_robin
-from fishpond_server.launch import resolve
+from fishpond_server.projects.resolving import resolve
+from fishpond_server.runner.entrant import Entrant
+from fishpond_server.runner.matchmaker import Fixture, FixtureMatchmaker
 
 
 class Machine:

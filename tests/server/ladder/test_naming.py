@@ -1,6 +1,6 @@
 from random import Random
 
-from fishpond_server.ladder.naming import Applicant, choose_names
+from fishpond_server.intake.naming import Applicant, choose_names
 
 
 class Runs:

@@ -10,16 +10,19 @@ from hashlib import sha256
 
 import pytest
 import trio
-
+from fishpond_server.contests.season.checking import check_upload
 from fishpond_server.ladder.portable import cache, host_faults, playing
-from fishpond_server.ladder.portable.child import Died, call_in_child
 from fishpond_server.ladder.portable.grouping import MOST_BOTS, in_batches
 from fishpond_server.ladder.portable.packing import pack_program
 from fishpond_server.ladder.portable.plan import PackedBot, Plan, PlannedMatch
 from fishpond_server.ladder.portable.runners import LocalRunner
-from fishpond_server.ladder.schedule import round_robin
-from fishpond_server.launch import Confinement, HostError, resolve, supervisor
-from fishpond_server.seasons.checking import check_upload
+
+from fishpond_server.contests.schedule import round_robin
+from fishpond_server.projects import supervisor
+from fishpond_server.projects.program import Confinement
+from fishpond_server.projects.resolving import resolve
+from fishpond_server.system.child import Died, call_in_child
+from fishpond_server.system.errors import HostError
 from tests.rig.folders import CHOOSE, write
 
 RANDOM, GREEDY = (PackedBot(name, "1", house=name) for name in ("random", "greedy"))

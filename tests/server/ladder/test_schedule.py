@@ -6,7 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fishpond_server.ladder.schedule import against, by_quota, round_robin, share_out, shuffled, uncertainties
+from fishpond_server.contests.schedule import (
+    against,
+    by_quota,
+    round_robin,
+    share_out,
+    shuffled,
+    uncertainties,
+)
 
 sizes = st.integers(2, 6).flatmap(lambda players: st.tuples(st.integers(players, 14), st.just(players)))
 

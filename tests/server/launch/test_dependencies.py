@@ -7,11 +7,12 @@ from importlib.metadata import version
 
 import pytest
 import trio
+from fishpond_server.launch.interpreters import python_for
 
 from fishpond_protocol.errors import UserError
-from fishpond_server.launch import build, resolve
-from fishpond_server.launch.build_cache import cache_folder
-from fishpond_server.launch.interpreters import python_for
+from fishpond_server.projects.building import build
+from fishpond_server.projects.resolving import resolve
+from fishpond_server.system.files import cache_folder
 from tests.rig.command import fishpond
 from tests.rig.folders import CHOOSE, play, write
 from tests.rig.packages import offer, wheel

@@ -2,7 +2,7 @@
 
 import pytest
 
-from fishpond_server.launch import Confinement
+from fishpond_server.projects.program import Confinement
 from tests.rig.processes import running
 from tests.rig.sandbox import bubblewrap, run_bot, script_bot  # noqa: F401
 

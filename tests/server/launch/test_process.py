@@ -6,8 +6,10 @@ import pytest
 import trio
 
 from fishpond_protocol.errors import UserError
-from fishpond_server.launch import build, launch, resolve
-from fishpond_server.launch.output import LOG_BYTES
+from fishpond_server.process.output import LOG_BYTES
+from fishpond_server.projects.building import build
+from fishpond_server.projects.launching import launch
+from fishpond_server.projects.resolving import resolve
 from tests.rig.processes import running, until
 
 WHERE = {"host": "127.0.0.1", "port": 9, "name": "pike", "token": "t" * 16}

@@ -4,8 +4,8 @@ from contextlib import asynccontextmanager
 import pytest
 import trio
 
-from fishpond_server.launch.sandbox import registries
-from fishpond_server.launch.sandbox.proxy import Proxy
+from fishpond_server.sandbox import registries
+from fishpond_server.sandbox.proxy import Proxy
 from tests.rig.folders import write
 
 ANSWER = b"HTTP/1.1 200 OK\r\n\r\n"

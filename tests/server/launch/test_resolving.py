@@ -5,11 +5,12 @@ import unicodedata
 
 import pytest
 
-from fishpond_bots.house import HOUSE_VERSIONS
+from fishpond_bots.go_fish.house import HOUSE_VERSIONS
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.wire.names import is_name
-from fishpond_server.ladder.config import read_ladder_file
-from fishpond_server.launch import resolve, with_unique_names
+from fishpond_server.contests.config import read_ladder_file
+from fishpond_server.projects.program import with_unique_names
+from fishpond_server.projects.resolving import resolve
 from tests.rig.command import need
 
 BOT = "def choose(turn):\n    return turn.legal[0]\n"

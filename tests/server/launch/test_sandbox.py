@@ -17,8 +17,12 @@ import pytest
 from fishpond_clients.check.faults import Fault
 from fishpond_clients.check.handshake import Handshake
 from fishpond_protocol.errors import UserError
-from fishpond_server.launch import Confinement, HostError, build, require_sandbox, resolve
-from fishpond_server.launch.build_cache import cache_folder
+from fishpond_server.projects.building import build
+from fishpond_server.projects.program import Confinement
+from fishpond_server.projects.resolving import resolve
+from fishpond_server.sandbox.self_test import require_sandbox
+from fishpond_server.system.errors import HostError
+from fishpond_server.system.files import cache_folder
 from tests.rig.command import ROOT, need
 from tests.rig.folders import CHOOSE, write
 from tests.rig.packages import offer, wheel

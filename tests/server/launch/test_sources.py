@@ -9,8 +9,9 @@ import trio
 
 from fishpond_clients.check.faults import Fault
 from fishpond_protocol.errors import UserError
-from fishpond_server.launch import build, resolve
-from fishpond_server.launch.build_cache import cache_folder
+from fishpond_server.projects.building import build
+from fishpond_server.projects.resolving import resolve
+from fishpond_server.system.files import cache_folder
 from tests.rig.command import need
 from tests.rig.folders import CHOOSE, play, write
 from tests.rig.release import release  # noqa: F401

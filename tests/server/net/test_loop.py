@@ -6,6 +6,7 @@ from random import Random
 import pytest
 import trio
 
+from fishpond_bots.go_fish.house import HOUSE_NAMES
 from fishpond_server.core.open_queue import OpenQueue
 from fishpond_server.core.settings import Settings
 from fishpond_server.net import loop, poller
@@ -31,7 +32,7 @@ def seated(port, **settings):
 
 
 async def test_leaving_the_block_aborts_stores_and_tells(store):
-    async with open_server(store, Settings(move_ms=0), OpenQueue(Random())) as server:
+    async with open_server(store, Settings(move_ms=0), OpenQueue(Random(), HOUSE_NAMES)) as server:
         ann, bob, _ = await trio.to_thread.run_sync(seated, server.port)
     with ann, bob:
         end = ann.expect("end", reason="aborted")
@@ -41,7 +42,7 @@ async def test_leaving_the_block_aborts_stores_and_tells(store):
 async def test_a_move_that_waits_unread_behind_much_else_is_not_flagged(store, monkeypatch):
     # With no time left off the clock for a stall, only reading first can save the seat.
     monkeypatch.setattr("fishpond_server.net.clock._STALL", 1e9)
-    async with open_server(store, Settings(), OpenQueue(Random())) as server:
+    async with open_server(store, Settings(), OpenQueue(Random(), HOUSE_NAMES)) as server:
         ann, bob, turn = await trio.to_thread.run_sync(lambda: seated(server.port, move_ms=1500))
         with ann, bob:
             ann.send("ping", pad="x" * 50_000)

@@ -10,7 +10,8 @@ from statistics import fmean
 
 import pytest
 
-from fishpond_clients import standings_csv, standings_report
+from fishpond_clients.reports import standings as standings_report
+from fishpond_clients.reports import standings_csv
 from fishpond_server.ratings.standings import ladder_message, ladders
 from fishpond_server.store import open_store
 from fishpond_server.web import ladder_pages

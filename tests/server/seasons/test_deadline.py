@@ -4,7 +4,7 @@ from datetime import datetime
 import pytest
 
 from fishpond_protocol.errors import UserError
-from fishpond_server.seasons.deadline import read_deadline
+from fishpond_server.contests.season.deadline import read_deadline
 
 
 @pytest.mark.parametrize(

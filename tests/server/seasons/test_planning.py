@@ -4,13 +4,13 @@ from collections import Counter
 from random import Random
 
 import pytest
+from fishpond_server.ladder.portable.plan import Played
 
 from fishpond_protocol.errors import UserError
-from fishpond_server.ladder.portable.plan import Played
-from fishpond_server.launch import Confinement
+from fishpond_server.contests.season import final, hosted
+from fishpond_server.contests.season.batches import finished_of, plan_for
+from fishpond_server.projects.program import Confinement
 from fishpond_server.ratings.season import SeasonResults
-from fishpond_server.seasons import final, hosted
-from fishpond_server.seasons.batches import finished_of, plan_for
 from fishpond_server.store.database import now_ms
 from tests.rig.records import played
 from tests.rig.seasons import NOW, SPRING, accept

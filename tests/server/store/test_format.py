@@ -4,8 +4,8 @@ import json
 import shutil
 from pathlib import Path
 
-from fishpond_protocol.game.record import replay
-from fishpond_protocol.game.variants import GAMES
+from fishpond_protocol.games.go_fish.replay import replay
+from fishpond_protocol.games.go_fish.variants import GAMES
 from fishpond_server.ratings.standings import history, ladders
 from fishpond_server.store import open_store
 from fishpond_server.store.export import line_of

@@ -1,8 +1,8 @@
 import pytest
 
-from fishpond_bots.luck.estimate import luck_of
-from fishpond_bots.luck.net import VERSION
-from fishpond_protocol.game.record import replay
+from fishpond_bots.go_fish.luck.estimate import luck_of
+from fishpond_bots.go_fish.luck.net import VERSION
+from fishpond_protocol.games.go_fish.replay import replay
 from fishpond_server.ratings import luck
 from fishpond_server.ratings.standings import ladders, luck_reminder
 from fishpond_server.store import open_store

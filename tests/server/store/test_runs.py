@@ -1,8 +1,9 @@
 import shutil
 from pathlib import Path
 
-from fishpond_server.store import open_store
 from fishpond_server.store.merge import merge
+
+from fishpond_server.store import open_store
 from fishpond_server.store.runs import HeldName
 
 ANN, BOB = HeldName("Ann", "file:李.py", ""), HeldName("bob", "canvas:7", "pike")

@@ -4,6 +4,7 @@ import json
 from contextlib import closing
 
 import pytest
+from fishpond_server.store.merge import merge
 
 from fishpond_protocol.errors import UserError
 from fishpond_server.ratings.luck import catch_up
@@ -11,7 +12,6 @@ from fishpond_server.ratings.season import counts_of
 from fishpond_server.ratings.standings import Ladder, ladders
 from fishpond_server.store import open_store, tasks
 from fishpond_server.store.export import line_of, record_of
-from fishpond_server.store.merge import merge
 from fishpond_server.store.seasons import BURST, Final, Refused, entries_of
 from fishpond_server.store.tasks import Finished, new_task
 from tests.rig.records import played

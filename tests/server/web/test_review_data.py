@@ -5,12 +5,12 @@ import re
 
 import pytest
 
-from fishpond_bots.luck.review import course_of
-from fishpond_protocol.game.record import replay, steps
-from fishpond_protocol.game.variants import GAMES
-from fishpond_protocol.game.view import events_for
-from fishpond_server.web.match_page import page_for_file, stored_page
-from fishpond_server.web.review_data import review_data
+from fishpond_bots.go_fish.luck.review import course_of
+from fishpond_protocol.games.go_fish.replay import replay, steps
+from fishpond_protocol.games.go_fish.variants import GAMES
+from fishpond_protocol.games.go_fish.view import events_for
+from fishpond_server.pages.chances import review_data
+from fishpond_server.pages.match_page import page_for_file, stored_page
 from tests.rig.mixed_records import aborted
 from tests.rig.records import played
 

@@ -5,11 +5,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from fishpond_protocol.game.record import replay, steps
-from fishpond_protocol.game.referee import Referee, messages_for
-from fishpond_protocol.game.variants import GAMES
+from fishpond_protocol.games.go_fish.referee import Referee, messages_for
+from fishpond_protocol.games.go_fish.replay import replay, steps
+from fishpond_protocol.games.go_fish.variants import GAMES
 from fishpond_server.core.status import spectator_view
-from fishpond_server.web.viewer_data import running_data, stored_data
+from fishpond_server.pages.viewer_data import running_data, stored_data
 from tests.rig.mixed_records import NAMES, aborted
 from tests.rig.records import played
 

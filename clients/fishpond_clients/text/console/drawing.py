@@ -5,9 +5,9 @@ import textwrap
 from itertools import groupby
 from typing import NamedTuple
 
-from fishpond_protocol.game.board import Board
-from fishpond_protocol.game.cards import RANKS
-from fishpond_protocol.game.narration import SUIT_SYMBOLS, card_text, rank_text
+from fishpond_protocol.games.go_fish.board import Board
+from fishpond_protocol.games.go_fish.cards import RANKS
+from fishpond_protocol.games.go_fish.narration import SUIT_SYMBOLS, card_text, rank_text
 from fishpond_protocol.wording import counted, ordinal, plain
 
 from .interface import Line, Seating

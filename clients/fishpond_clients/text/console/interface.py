@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Literal, NamedTuple, Protocol
 
-from fishpond_protocol.game.board import Board
-from fishpond_protocol.game.variants import Game
+from fishpond_protocol.games.go_fish.board import Board
+from fishpond_protocol.games.go_fish.variants import Game
 
 Tone = Literal["plain", "you", "good", "bad", "set", "strong", "aside"]
 

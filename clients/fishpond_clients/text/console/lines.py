@@ -11,8 +11,8 @@ from select import select
 from time import monotonic
 from typing import Self
 
-from fishpond_protocol.game.board import Board
-from fishpond_protocol.game.narration import cards_text, rank_text
+from fishpond_protocol.games.go_fish.board import Board
+from fishpond_protocol.games.go_fish.narration import cards_text, rank_text
 from fishpond_protocol.wording import counted, plain
 
 from ...terminal import open_input

@@ -24,7 +24,7 @@ from prompt_toolkit.layout import BufferControl, FormattedTextControl, HSplit, L
 from prompt_toolkit.layout.processors import BeforeInput
 from prompt_toolkit.styles import Style
 
-from fishpond_protocol.game.board import Board
+from fishpond_protocol.games.go_fish.board import Board
 from fishpond_protocol.wording import plain
 
 from ...terminal import interrupt_main_thread

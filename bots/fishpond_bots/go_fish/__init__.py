@@ -1,0 +1,1 @@
+"""What bots know of Go Fish: inference, luck, playouts, the environments and the house bots."""

@@ -1,0 +1,1 @@
+"""The parts of `fishpond_bots.env`."""

@@ -1,0 +1,1 @@
+"""Standings, runs, seasons, replays and reviews as text, CSV and JSON."""

@@ -1,0 +1,44 @@
+"""The results of a ladder's run, as it prints them and as `standings --last-run` prints them again."""
+
+import json
+from collections.abc import Sequence
+
+from fishpond_protocol.wording import listed, plain
+from fishpond_server.ratings import Ladder, Results
+
+from ..terminal import write_csv
+from . import standings as standings_report
+from . import standings_csv
+
+
+def print_json(ladders: Sequence[Ladder], results: Results) -> None:
+    report = json.loads(standings_report.as_json(ladders, results.benched))
+    report["entries"] = [entry._asdict() for entry in results.entries]
+    if results.roster:
+        titles = standings_csv.distinct_titles(results.roster_columns, ())
+        report["roster"] = [
+            {"name": each.name, "reason": each.reason, "columns": dict(zip(titles, each.cells, strict=True))}
+            for each in results.roster
+        ]
+    print(json.dumps(report))
+
+
+def print_csv(ladders: Sequence[Ladder], results: Results) -> None:
+    write_csv(standings_csv.as_csv(ladders, results.benched, results))
+
+
+def print_tables(
+    ladders: Sequence[Ladder],
+    results: Results,
+    grid: int = standings_report.GRID_BOTS,
+    versions: bool = False,
+) -> None:
+    standings_report.print_tables(ladders, results.benched, grid=grid, versions=versions)
+    if results.absent:
+        print("\nNo entry:")
+    for each in results.absent:
+        print(f"  {plain(each.student)} {each.reason}")
+    if results.identical:
+        print("\nIdentical code:")
+    for names in results.identical:
+        print(f"  {listed(names)}")

@@ -1,0 +1,1 @@
+"""Go Fish, its two variations and Jambo: cards, rules, views and narration."""

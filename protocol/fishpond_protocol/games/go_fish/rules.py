@@ -1,0 +1,271 @@
+"""The one engine of all four games."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from ...errors import IllegalMove
+from ...game.record import Forfeit, Move
+from ...wording import quote
+from .cards import CARD_BIT, CARDS, OF_ONE_RANK, RANK_BITS, cards_of, mask_of, ranks_in
+from .events import Event
+from .variants import GAMES, MAX_PLAYERS, MIN_PLAYERS
+
+# Asks in a row, with no card drawn and no set laid, that end a match.
+STALL = 500
+
+_ALL_CARDS = frozenset(CARDS)
+# One shared tuple for each possible move, so that a history costs a pointer a move.
+_MOVES = [{what: (target, what) for what in (*RANK_BITS, *CARDS)} for target in range(MAX_PLAYERS)]
+# By the number of players and a seat: the other seats.
+_OTHERS = [
+    [[*range(seat), *range(seat + 1, size)] for seat in range(size)] for size in range(MAX_PLAYERS + 1)
+]
+
+
+@cache
+def _rank_asks(target: int, ranks: int) -> tuple[Move, ...]:
+    return tuple(_MOVES[target][card[0]] for card in cards_of(ranks))
+
+
+class Position:
+    """A match as the referee knows it, hidden cards and all.
+
+    `seat` is to move, until `reason` says why the match is over. `events` and `moves` are its history.
+    """
+
+    __slots__ = (
+        "game",
+        "players",
+        "deck",
+        "pond",
+        "masks",
+        "sets",
+        "scores",
+        "seat",
+        "moves",
+        "events",
+        "forfeits",
+        "reason",
+        "_out",
+        "_idle",
+    )
+
+    def __init__(self, game: str, players: int, deck: Sequence[str]) -> None:
+        """Deal `deck`, top card first. Raises ValueError for a game, count or deck that can't be played."""
+        if game not in GAMES:
+            raise ValueError(f"no game is called {quote(game)}; there are {', '.join(GAMES)}")
+        if not MIN_PLAYERS <= players <= MAX_PLAYERS:
+            raise ValueError(f"a match has {MIN_PLAYERS} to {MAX_PLAYERS} players, not {players}")
+        if len(deck) != len(CARDS) or not _ALL_CARDS.issubset(deck):
+            raise ValueError("a deck is each of the 52 cards once")
+        self.game = GAMES[game]
+        self.players = players
+        self.deck = tuple(deck)
+        size = self.game.hand_size(players)
+        self.pond = len(deck) - size * players
+        self.masks = [mask_of(deck[seat : size * players : players]) for seat in range(players)]
+        self.sets: tuple[tuple[str, ...], ...] = ((),) * players
+        self.scores = (0,) * players
+        self.moves: list[Move] = []
+        self.events: list[Event] = [
+            {"type": "deal", "seat": seat, "count": size, "cards": cards_of(mask)}
+            for seat, mask in enumerate(self.masks)
+        ]
+        self.forfeits: tuple[Forfeit, ...] = ()
+        self.seat = 0
+        self.reason: str | None = None
+        self._out = 0
+        self._idle = 0
+        for seat in range(players):
+            self._lay_dealt(seat)
+        self._give_turn(0)
+
+    def copy(self) -> "Position":
+        """A position to play on without changing this one."""
+        twin = Position.__new__(Position)
+        for field in Position.__slots__:
+            value = getattr(self, field)
+            setattr(twin, field, value.copy() if type(value) is list else value)
+        return twin
+
+    def hand(self, seat: int) -> tuple[str, ...]:
+        return cards_of(self.masks[seat])
+
+    def legal(self) -> tuple[Move, ...]:
+        """The moves open to `seat`, in the wire's order; none once the match is over."""
+        moves: tuple[Move, ...] = ()
+        if self.reason:
+            return moves
+        game, masks, seat = self.game, self.masks, self.seat
+        ranks = ranks_in(masks[seat])
+        for target in _OTHERS[self.players][seat]:
+            theirs = masks[target]
+            if not (theirs or self.pond):
+                continue
+            if game.by_card:
+                moves += tuple(map(_MOVES[target].__getitem__, cards_of(ranks * 15 & ~masks[seat])))
+            else:
+                moves += _rank_asks(target, ranks_in(theirs) if game.blind else ranks)
+        return moves
+
+    def play(self, move: Move) -> None:
+        """Make a move for `seat`, with all that follows from it. Raises IllegalMove, changing nothing."""
+        try:
+            target, what = move
+            wanted = self._wanted(target, what)
+        except IllegalMove:
+            raise
+        except (TypeError, ValueError):
+            raise IllegalMove(f"a move is a seat and an ask, such as (1, 'Q'), not {move!r:.60}") from None
+        # The history must hold a plain int and str, whatever came, such as numpy's.
+        target, what = move = _MOVES[target][what]
+        game, masks, seat = self.game, self.masks, self.seat
+        self.moves.append(move)
+        self._idle += 1
+        taken = masks[target] & wanted
+        blind = game.blind
+        if blind and not masks[seat] & wanted:
+            taken = 0
+        cards = OF_ONE_RANK[taken]
+        self.events.append({"type": "ask", "seat": seat, "target": target, "what": what, "cards": cards})
+        if blind:
+            again = False
+            if taken:
+                self._hand_over(taken, target, what[0])
+            elif self.pond:
+                self._draw(seat, 0, target)
+        elif taken:
+            again = True
+            self._hand_over(taken, target, what[0])
+        else:
+            again = self.pond > 0 and self._draw(seat, wanted, seat)
+        if not self.pond:
+            self._mark_out()
+        if self._idle >= STALL:
+            self.reason = "stalled"
+        self.seat = seat if again else (seat + 1) % self.players
+        if blind or not masks[self.seat]:
+            self._give_turn(self.seat)
+
+    def forfeited(self, seat: int) -> bool:
+        return any(forfeit["seat"] == seat for forfeit in self.forfeits)
+
+    def forfeit(self, seat: int, why: str) -> bool:
+        """Put a seat in last place, if it can still forfeit. Its moves are then the caller's to make."""
+        if self.reason or self._out >> seat & 1 or self.forfeited(seat):
+            return False
+        self.forfeits += ({"seat": seat, "why": why, "turn": len(self.moves)},)
+        self.events.append({"type": "forfeit", "seat": seat, "why": why})
+        if len(self.forfeits) == self.players - 1:
+            self.reason = "forfeit"
+        return True
+
+    def places(self) -> tuple[int, ...]:
+        """By seat, 1 for the best. Equal scores share a place, and seats that forfeited share the last."""
+        worth = list(self.scores)
+        for forfeit in self.forfeits:
+            worth[forfeit["seat"]] = -1
+        order = sorted(worth, reverse=True)
+        return tuple([order.index(mine) + 1 for mine in worth])
+
+    def _wanted(self, target: int, what: str) -> int:
+        """The cards that a move asks for. A refusal must tell only what the asker can see."""
+        game, masks, seat = self.game, self.masks, self.seat
+        if self.reason:
+            raise IllegalMove("the match is over")
+        if not 0 <= target < self.players:
+            raise IllegalMove(f"there is no seat {target}")
+        if target == seat:
+            raise IllegalMove(f"seat {seat} is your own")
+        if not (masks[target] or self.pond):
+            raise IllegalMove(f"seat {target} is out")
+        wanted = (CARD_BIT if game.by_card else RANK_BITS).get(what)
+        if wanted is None:
+            kind = "a card, such as 'TH'" if game.by_card else "a rank, one of A23456789TJQK"
+            raise IllegalMove(f"{quote(what)} is not {kind}")
+        if game.blind:
+            if not masks[target] & wanted:
+                raise IllegalMove(f"seat {target} holds no {what}")
+        elif not masks[seat] & RANK_BITS[what[0]]:
+            raise IllegalMove(f"you hold no {what[0]}")
+        elif game.by_card and masks[seat] & wanted:
+            raise IllegalMove(f"you hold {what} yourself")
+        return wanted
+
+    def _hand_over(self, taken: int, target: int, rank: str) -> None:
+        seat, masks = self.seat, self.masks
+        masks[target] ^= taken
+        masks[seat] |= taken
+        if (masks[seat] & RANK_BITS[rank]).bit_count() >= self.game.set_size:
+            self._lay(seat, rank, seat)
+
+    def _draw(self, seat: int, wanted: int, winner: int) -> bool:
+        """Give `seat` the top card, and `winner` any set that it makes. Returns whether it was lucky."""
+        card = self.deck[-self.pond]
+        self.pond -= 1
+        self._idle = 0
+        bit = CARD_BIT[card]
+        lucky = bit & wanted != 0
+        self.masks[seat] = mask = self.masks[seat] | bit
+        self.events.append({"type": "draw", "seat": seat, "card": card, "lucky": lucky})
+        if (mask & RANK_BITS[card[0]]).bit_count() >= self.game.set_size:
+            self._lay(seat, card[0], winner)
+        return lucky
+
+    def _refill(self, seat: int) -> None:
+        top = len(self.deck) - self.pond
+        cards = self.deck[top : top + self.game.hand_size(self.players)]
+        self.pond -= len(cards)
+        self._idle = 0
+        self.masks[seat] = mask_of(cards)
+        self.events.append({"type": "deal", "seat": seat, "count": len(cards), "cards": self.hand(seat)})
+        self._lay_dealt(seat)
+
+    def _lay_dealt(self, seat: int) -> None:
+        size = self.game.set_size
+        # A set needs this many more cards than ranks, which few hands have.
+        if self.masks[seat].bit_count() - ranks_in(self.masks[seat]).bit_count() < size - 1:
+            return
+        winner = (seat + 1) % self.players if self.game.blind else seat
+        for rank, bits in RANK_BITS.items():
+            while (self.masks[seat] & bits).bit_count() >= size:
+                self._lay(seat, rank, winner)
+
+    def _lay(self, source: int, rank: str, winner: int) -> None:
+        cards = OF_ONE_RANK[self.masks[source] & RANK_BITS[rank]][: self.game.set_size]
+        self.masks[source] ^= mask_of(cards)
+        self._idle = 0
+        sets, scores = list(self.sets), list(self.scores)
+        scores[winner] += 1 + (self.game.bonus if rank in sets[winner] else 0)
+        sets[winner] += (rank,)
+        self.sets, self.scores = tuple(sets), tuple(scores)
+        self.events.append({"type": "set", "seat": winner, "source": source, "cards": cards})
+
+    def _mark_out(self) -> None:
+        """With the pond empty: finish the match, or else announce the seats newly left with nothing."""
+        if not any(self.masks):
+            self.reason = "finished"
+        elif 0 in self.masks:
+            for seat, mask in enumerate(self.masks):
+                if not mask and not self._out >> seat & 1:
+                    self._out |= 1 << seat
+                    self.events.append({"type": "out", "seat": seat})
+
+    def _give_turn(self, seat: int) -> None:
+        """Starting from `seat`, do what needs no choice until some seat has a move."""
+        masks, blind = self.masks, self.game.blind
+        while not self.reason:
+            if not (masks[seat] or self.pond):
+                seat = (seat + 1) % self.players
+                continue
+            if blind and sum(masks) == masks[seat]:
+                left = (seat + 1) % self.players
+                self._draw(seat, 0, left)
+                seat = left
+            elif not blind and not masks[seat]:
+                self._refill(seat)
+            else:
+                break
+            if not self.pond:
+                self._mark_out()
+        self.seat = seat

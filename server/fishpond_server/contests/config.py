@@ -1,0 +1,142 @@
+"""What a ladder or a duel plays, and the file that can say so."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from hashlib import sha256
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import unquote
+
+import msgspec
+from msgspec import Meta
+
+from fishpond_bots.kit.tokens import own_secret
+from fishpond_protocol.errors import UserError
+from fishpond_protocol.games.go_fish.variants import GAMES, MAX_PLAYERS, MIN_PLAYERS
+from fishpond_protocol.wording import nearest, plain, quote
+
+from ..process import cores
+from ..projects import ENTRY_FOLDER, LOG_FOLDER, START_SECONDS, Confinement
+from ..runner import Machines
+from ..system.files import respelled
+from ..system.text import read_settings
+
+MAX_BOTS = 1000
+
+_Count = Annotated[int, Meta(ge=1, le=2**31 - 1)]
+_Size = Annotated[int, Meta(ge=MIN_PLAYERS, le=MAX_PLAYERS)]
+
+
+@dataclass(frozen=True)
+class LadderConfig:
+    bots: tuple[str, ...] = ()
+    # Where the paths in `bots` start.
+    base: Path = Path()
+    # A folder or an archive.
+    bots_folder: Path | None = None
+    roster: Path | None = None
+    roster_column: str | None = None
+    report: Path | None = None
+    house: bool = True
+    # The opponents of a gauntlet, and where their paths start.
+    against: tuple[str, ...] = ()
+    against_base: Path = Path()
+    anonymous: bool = False
+    games: tuple[str, ...] = ("go-fish",)
+    players: tuple[int, ...] = (2,)
+    # For each game and table size. `matches_each` goes before `matches`.
+    matches: int = 2000
+    matches_each: int | None = None
+    move_ms: int = 5000
+    start_seconds: int = START_SECONDS
+    seed: int | None = None
+    jobs: int = field(default_factory=cores)
+    db: str = "fishpond.db"
+    # Results are taken as played, with the luck left in.
+    raw: bool = False
+    sandbox: bool | None = None
+    memory_mb: int | None = None
+    cluster: str | None = None
+    # The ladder file, which may hold the seed and the store's password.
+    file: Path | None = None
+
+    @property
+    def confinement(self) -> Confinement:
+        store = [Path(self.db + end) for end in ("", "-wal", "-shm", "-journal") if "://" not in self.db]
+        others = (self.logs, self.entries, self.bots_folder, self.roster, self.report, self.file)
+        private = tuple(path.absolute() for path in (*store, *others) if path)
+        found = re.search(r"://[^:/]*:([^@]+)@|[?&]password=([^&]+)", self.db)
+        secrets = [unquote(found[1] or found[2])] if found else []
+        return Confinement(
+            self.sandbox, self.memory_mb, private, (*secrets, *[str(self.seed)] * (self.seed is not None))
+        )
+
+    @property
+    def machines(self) -> Machines:
+        return Machines(self.jobs, self.logs, self.cluster)
+
+    @property
+    def logs(self) -> Path:
+        """The folder for what the bots print."""
+        return Path(LOG_FOLDER) if "://" in self.db else Path(self.db).parent / LOG_FOLDER
+
+    @property
+    def entries(self) -> Path:
+        """The folder in which what was handed in is unpacked."""
+        return self.logs.with_name(ENTRY_FOLDER)
+
+    def seed_for_strangers(self) -> int | None:
+        """A bot could try every short seed, so one is mixed with a secret of the user's."""
+        if self.seed is None or abs(self.seed) >= 2**64:
+            return self.seed
+        return 2**127 | int.from_bytes(sha256(f"{own_secret()}/{self.seed}".encode()).digest()[:16])
+
+
+class LadderFile(msgspec.Struct):
+    bots: str | list[str] | None = None
+    bots_folder: str | None = None
+    roster: str | None = None
+    roster_column: str | None = None
+    report: str | None = None
+    house: bool | None = None
+    against: str | list[str] | None = None
+    anonymous: bool | None = None
+    games: str | list[str] | None = None
+    players: _Size | list[_Size] | None = None
+    matches: _Count | None = None
+    matches_each: _Count | None = None
+    move_ms: Annotated[int, Meta(ge=0, le=2**31 - 1)] | None = None
+    start_seconds: _Count | None = None
+    seed: int | None = None
+    jobs: Annotated[int, Meta(ge=1, le=1024)] | None = None
+    db: str | None = None
+    raw: bool | None = None
+    sandbox: bool | None = None
+    memory_mb: Annotated[int, Meta(ge=32, le=2**24)] | None = None
+
+
+def read_ladder_file(path: Path) -> LadderConfig:
+    """Raises UserError naming the key that is wrong."""
+    given = msgspec.structs.asdict(read_settings(path, LadderFile))
+    keys: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
+    where = plain(str(path))
+    if {"matches", "matches_each"} <= keys.keys():
+        raise UserError(f"{where}: give `matches` or `matches_each`, not both.")
+    for key, value in keys.items():
+        if value in ("", []) and key != "bots":
+            raise UserError(f"{where}: `{key}` is empty. Give it a value, or leave it out.")
+        if key in ("bots", "against", "games", "players"):
+            keys[key] = tuple(value) if isinstance(value, list) else (value,)
+        elif key in ("bots_folder", "roster", "report") or (key == "db" and "://" not in value):
+            found = path.parent / os.path.expanduser(value)
+            found = found if value.isascii() else respelled(found)
+            keys[key] = str(found) if key == "db" else found
+    for key in keys.keys() & {"games", "players"}:
+        keys[key] = tuple(
+            dict.fromkeys(each.strip().lower() if key == "games" else each for each in keys[key])
+        )
+    for game in set(keys.get("games", ())) - GAMES.keys():
+        hint = f"{nearest(game, list(GAMES))} The games are {', '.join(GAMES)}."
+        raise UserError(f"{where}: in `games`, there is no game {quote(game)}.{hint}")
+    return LadderConfig(base=path.parent, against_base=path.parent, file=path, **keys)

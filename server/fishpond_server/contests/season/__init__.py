@@ -1,0 +1,1 @@
+"""Checking uploads, playing them with no author online, and a final."""

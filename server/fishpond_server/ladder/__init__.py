@@ -1,1 +1,0 @@
-"""Ladders and duels on one machine: what is played, by which processes, and what to do when they fail."""

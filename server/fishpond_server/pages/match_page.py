@@ -1,0 +1,44 @@
+"""The page of one match: stored, running, or as a file that needs no server."""
+
+from fishpond_protocol.game.record import Record
+from fishpond_protocol.games.go_fish.narration import describe_forfeits, seat_names
+from fishpond_protocol.games.go_fish.variants import GAMES
+from fishpond_protocol.wire.codecs import Message
+
+from .chances import review_data
+from .templating import render
+from .viewer_data import running_data, stored_data
+
+
+def page_for_file(record: Record, seat: int | None = None) -> str:
+    """The whole viewer as one HTML file, opening on a seat's view.
+
+    It holds every view's cards, whichever that is. Made for a seat, it holds that seat's review alone.
+    """
+    viewers = [None, *range(len(record.names))] if seat is None else [seat]
+    reviews = {_view_of(viewer): review_data(record, viewer) for viewer in viewers}
+    return stored_page(record, alone=True, view=_view_of(seat), reviews=reviews)
+
+
+def stored_page(record: Record, **options: object) -> str:
+    """Served, it has no review in it: the script asks for that of the view that is chosen."""
+    return render(
+        "match.html",
+        story=stored_data(record),
+        game=GAMES[record.game],
+        names=record.names,
+        versions=record.versions,
+        record=record,
+        forfeits=describe_forfeits(record, seat_names(record.names)),
+        **{"view": "all", "reviews": {}} | options,
+    )
+
+
+def running_page(match: Message) -> str:
+    about = {key: match[key] for key in ("names", "versions", "table")}
+    game = GAMES[match["game"]]
+    return render("match.html", story=running_data(match), game=game, record=None, view="spectator", **about)
+
+
+def _view_of(seat: int | None) -> str:
+    return "all" if seat is None else str(seat)

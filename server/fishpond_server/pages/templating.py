@@ -1,0 +1,113 @@
+"""The templates, their wording of numbers and times, and the files that pages load."""
+
+from base64 import b64encode
+from datetime import datetime
+from functools import cache
+from hashlib import sha256
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from fishpond_protocol.games.go_fish.rules_text import rules_of
+from fishpond_protocol.games.go_fish.variants import GAMES
+from fishpond_protocol.wording import LUCK_EXPLAINED, counted, listed, ordinal, percent, plain, signed
+
+from . import links
+from .bundle import bundle
+
+ASSETS = {
+    "site.css": "text/css",
+    "tables.css": "text/css",
+    "viewer.css": "text/css",
+    "felt.css": "text/css",
+    "play.css": "text/css",
+    "season.css": "text/css",
+    "site.js": "text/javascript",
+    "viewer.js": "text/javascript",
+    "play.js": "text/javascript",
+    "season.js": "text/javascript",
+    "icon.svg": "image/svg+xml",
+}
+CAUSES = {
+    "timeout": "Out of time",
+    "illegal": "Illegal moves",
+    "disconnect": "Connection lost",
+    "resign": "Resigned",
+}
+
+
+def render(template: str, **values: object) -> str:
+    return _templates.get_template(template).render(values)
+
+
+def prepare_templates(can_play: bool) -> None:
+    """Compile every template now, so that no visitor waits for that."""
+    _templates.globals["can_play"] = can_play
+    for template in _templates.list_templates():
+        _templates.get_template(template)
+
+
+@cache
+def asset(name: str) -> str:
+    return bundle(name) if name.endswith(".js") else (files(__package__) / "assets" / name).read_text("utf-8")
+
+
+def game_title(game: str) -> str:
+    return GAMES[game].title if game in GAMES else game
+
+
+@cache
+def _digest(name: str) -> bytes:
+    return sha256(asset(name).encode()).digest()
+
+
+def _milliseconds(ms: float | None) -> str:
+    return "–" if ms is None else f"{ms:.2f} ms" if ms < 10 else f"{ms:,.0f} ms"
+
+
+def _when(ended: str) -> Markup:
+    """The page's script rewrites it in the reader's own time."""
+    time = datetime.fromisoformat(ended)
+    text = f"{time.day} {time:%b %Y, %H:%M} UTC"
+    return Markup('<time datetime="{}">{}</time>').format(time.isoformat(timespec="seconds"), text)
+
+
+_templates = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+_templates.filters.update(
+    counted=counted,
+    elo=lambda rating: str(round(rating)).replace("-", "−"),
+    game_title=game_title,
+    listed=listed,
+    ms=_milliseconds,
+    number="{:,}".format,
+    percent=lambda share: "–" if share is None else percent(share),
+    place=ordinal,
+    plain=plain,
+    plain_lines=lambda text: "\n".join(map(plain, text.splitlines())),
+    signed=lambda number: signed(number).replace("-", "−"),
+    when=_when,
+)
+_templates.globals.update(
+    CAUSES=CAUSES,
+    LUCK_EXPLAINED=LUCK_EXPLAINED,
+    GAMES=GAMES,
+    alone=False,
+    can_play=False,
+    asset_link=lambda name: f"/assets/{name}?v={_digest(name).hex()[:12]}",
+    asset_hash=lambda name: f"'sha256-{b64encode(_digest(name)).decode()}'",
+    asset_text=lambda name: Markup(asset(name)),
+    bot_link=links.bot_link,
+    ladder_link=links.ladder_link,
+    match_link=links.match_link,
+    name_link=links.name_link,
+    rules_of=rules_of,
+)

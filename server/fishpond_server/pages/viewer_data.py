@@ -1,0 +1,87 @@
+"""A match as the card table's script is given it: the table after each move, in each view.
+
+The script knows no rules. `Story` in scripts/types.d.ts is the same shape.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from fishpond_protocol.game.record import Record
+from fishpond_protocol.games.go_fish.board import empty_board
+from fishpond_protocol.games.go_fish.narration import (
+    Step,
+    describe_result,
+    narrate,
+    narrate_position,
+    seat_names,
+    speech,
+)
+from fishpond_protocol.games.go_fish.replay import replay
+from fishpond_protocol.games.go_fish.variants import GAMES
+from fishpond_protocol.games.go_fish.view import SPECTATOR
+from fishpond_protocol.wire.codecs import Message
+
+ViewerData = dict[str, Any]
+
+
+def stored_data(record: Record) -> ViewerData:
+    """With every view. Raises ValueError if the record does not replay."""
+    position, names = replay(record), seat_names(record.names)
+    views = {"all": narrate_position(position, names, None, all_hands=True)}
+    views |= {str(seat): narrate_position(position, names, seat) for seat in range(len(names))}
+    views["spectator"] = narrate_position(position, names, SPECTATOR)
+    result = _result(names, record.scores, record.places, record.reason)
+    return _data(views, "spectator", None) | {"match": record.match, "state": "stored"} | result
+
+
+def running_data(match: Message) -> ViewerData:
+    """From a spectator's view of a match. Until it is stored, it has no result, even if it is over."""
+    board = empty_board(GAMES[match["game"]], seat_names(match["names"]), SPECTATOR)
+    views, mover = {"spectator": narrate(board, match["events"])}, None if match["over"] else match["seat"]
+    state = "storing" if match["over"] else "running"
+    return _data(views, "spectator", mover) | {"match": match["match"], "state": state}
+
+
+def seat_data(steps: list[Step], mover: int | None, end: Message | None) -> ViewerData:
+    """The one view of someone who is playing."""
+    board = steps[0].board
+    data = _data({str(board.you): steps}, str(board.you), mover)
+    if end is None:
+        return data
+    return data | _result(board.names, end["scores"], end["places"], end["reason"], board.you)
+
+
+def _result(
+    names: Sequence[str], scores: Sequence[int], places: Sequence[int], reason: str, you: int | None = None
+) -> ViewerData:
+    winners = [seat for seat, place in enumerate(places) if place == 1 and reason != "aborted"]
+    return {"result": describe_result(names, scores, places, reason, you), "winners": winners}
+
+
+def _data(views: dict[str, list[Step]], common: str, mover: int | None) -> ViewerData:
+    """What all the views share is taken from the one called `common`."""
+    board, steps = views[common][0].board, list(map(_step, views[common]))
+    steps[-1]["seat"] = mover
+    frames = {view: list(map(_frame, told)) for view, told in views.items()}
+    return {"names": list(board.names), "bonus": board.game.bonus, "steps": steps, "views": frames}
+
+
+def _frame(step: Step) -> dict[str, Any]:
+    return {
+        "hands": [None if hand is None else " ".join(hand) for hand in step.board.hands],
+        "words": step.sentences,
+    }
+
+
+def _step(step: Step) -> dict[str, Any]:
+    board, first = step.board, step.events[0]
+    says = {}
+    if first["type"] == "ask":
+        says = dict(zip((first["seat"], first["target"]), speech(first, board.game), strict=True))
+    table = {"counts": board.counts, "scores": board.scores, "pond": board.pond, "seat": board.mover}
+    return table | {
+        "events": step.events,
+        "sets": ["".join(ranks) for ranks in board.sets],
+        "says": says,
+        "forfeited": sorted(board.forfeited),
+    }

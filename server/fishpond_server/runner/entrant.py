@@ -1,0 +1,133 @@
+"""One bot in a run: how fast it is, how it has behaved, and whether it can take another match."""
+
+from math import inf
+
+from fishpond_protocol.game.record import Record
+
+from ..projects import Program, Supervisor
+from ..server import QueueEntry
+
+# A bot is slow, and plays one match in each of its copies, until its moves average less than the first of
+# these. Among many matches a quick bot's times include the server's, so it takes the second to be slow again.
+_SLOW_MS = 1.0
+_SLOW_AGAIN_MS = 10.0
+# A quick bot that takes this long with a backlog of matches is using a whole core.
+_OVERLOADED_MS = 0.3
+_BACKLOG = 16
+# A failure is a strike, and each clean match leaves this share of the strikes so far.
+_FORGIVEN = 0.85
+_STRIKES = 5
+_SILENT_STRIKES = 3
+_MOST_AT_ONCE = 64
+# The share of the clock that an average move may take, since single moves take several times the average.
+_SAFE = 0.1
+
+
+class Entrant:
+    def __init__(self, program: Program, move_ms: int) -> None:
+        self.program = program
+        self.name = program.name
+        #: One for each of its processes.
+        self.copies: list[Supervisor] = []
+        #: Connected and queued, one for each copy as a rule.
+        self.entries: list[QueueEntry] = []
+        #: One of them that can take a match now.
+        self.free: QueueEntry | None = None
+        #: Why it should play no more.
+        self.fault: str | None = None
+        self.strikes = 0.0
+        self.has_moved = False
+        self.slow = True
+        #: How many times longer its moves could take and still be safely in time; 0 until it is known.
+        self.slack = 0.0 if move_ms else inf
+        #: Asks for one more copy, and for the copy that has a launch token to be restarted.
+        self.wants_copy = False
+        self.hung: str | None = None
+        self._move_ms = move_ms
+        # By launch token: the entry that a copy has lost, while its process still runs.
+        self._dropped: dict[str, QueueEntry] = {}
+        self._usual_ms = self._recent_ms = 0.0
+        # One crash or stall can lose many matches. Only those begun since the last strike bring another.
+        self._since_strike: set[str] = set()
+
+    @property
+    def overloaded(self) -> bool:
+        return self._usual_ms >= _OVERLOADED_MS and all(entry.playing >= _BACKLOG for entry in self.entries)
+
+    def update(self, entry: QueueEntry) -> None:
+        if not entry.connected:
+            if entry in self.entries:
+                self.entries.remove(entry)
+                self._dropped[token_of(entry)] = entry
+        elif entry not in self.entries:
+            self.entries.append(entry)
+            # It was this copy that it wanted.
+            self.wants_copy = False
+            if self._dropped.pop(token_of(entry), entry) is not entry:
+                self.strike("it keeps dropping its connection.")
+        self._find_free()
+
+    def exited(self, token: str) -> None:
+        """The process of one copy is gone, which is a fault of its own."""
+        self._dropped.pop(token, None)
+        if self.hung == token:
+            self.hung = None
+
+    def started(self, match: str) -> None:
+        self._since_strike.add(match)
+        for copy in self.copies:
+            copy.resume()
+        self._find_free()
+
+    def finished(self, record: Record, seat: int, entry: QueueEntry, moves: int) -> None:
+        """`moves` is how many it chose itself."""
+        counts = record.match in self._since_strike
+        self._since_strike.discard(record.match)
+        why = next((forfeit["why"] for forfeit in record.forfeits if forfeit["seat"] == seat), None)
+        if why == "timeout":
+            self._timed(self._move_ms)
+        elif moves >= 3:
+            ms = record.think_ms[seat] / moves
+            self._usual_ms += (ms - self._usual_ms) * (0.1 if self._usual_ms else 1)
+            self.slow = self._usual_ms >= (_SLOW_MS if self.slow else _SLOW_AGAIN_MS)
+            self._timed(ms)
+        if why == "timeout" and counts and not moves and self.has_moved:
+            self.hung = token_of(entry) if entry.connected else self.hung
+        self.has_moved = self.has_moved or moves > 0
+        if why is None and moves:
+            self.strikes *= _FORGIVEN
+        elif why == "timeout" and counts and not self.has_moved:
+            self.strike(f"it never moves: its {self._move_ms} ms ran out in every match.", _SILENT_STRIKES)
+        elif why == "timeout" and counts:
+            self.strike(f"it keeps running out of time, with {self._move_ms} ms for a move.")
+        elif why == "illegal" and counts:
+            self.strike("it keeps making illegal moves. A move must be one of the turn's `legal`.")
+
+    def strike(self, fault: str, allowed: int = _STRIKES) -> None:
+        self._since_strike.clear()
+        self.strikes += 1
+        if self.strikes >= allowed:
+            self.bench(fault)
+
+    def bench(self, fault: str) -> None:
+        self.fault = self.fault or fault
+        self.free = None
+
+    def _timed(self, ms: float) -> None:
+        # Quick to rise and slow to fall.
+        self._recent_ms = max(ms, 0.9 * self._recent_ms, 0.001)
+        if self._move_ms:
+            self.slack = _SAFE * self._move_ms / self._recent_ms
+
+    def _find_free(self) -> None:
+        # A bot's open matches wait for each other, whatever it believes that it can handle.
+        most = 1 if self.slow else max(1, min(_MOST_AT_ONCE, self.slack))
+        self.free = None
+        for entry in self.entries:
+            if entry.playing + 1 <= most and entry.room and not self.fault and token_of(entry) != self.hung:
+                self.free, most = entry, entry.playing
+
+
+def token_of(entry: QueueEntry) -> str:
+    token = entry.identity.launch_token
+    return token.secret if token else entry.session

@@ -1,0 +1,90 @@
+"""What a runner is given and what it gives back, and an order of play that needs few bots at a time."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from hashlib import sha256
+from typing import NamedTuple, TypeVar
+
+from fishpond_protocol.game.record import Record
+from fishpond_protocol.games.go_fish.deck import Deal, fresh_deal, resalted, seeded_deal
+
+from ..projects import START_SECONDS
+
+Bot = TypeVar("Bot", bound=Hashable)
+#: A bot's name, and how often it has been dealt the deck before. Each has processes of its own.
+Instance = tuple[str, int]
+
+
+class Rules(NamedTuple):
+    """What all the matches of a runner have in common."""
+
+    game: str
+    players: int
+    move_ms: int
+    anonymous: bool = False
+    #: With None, each match is dealt afresh.
+    seed: int | None = None
+    #: Whether a deck is dealt more than once, which takes a seed.
+    shared_decks: bool = False
+    start_seconds: int = START_SECONDS
+
+    def deal(self, deck: int) -> Deal:
+        if self.seed is None:
+            return fresh_deal(self.players)
+        deal = seeded_deal(self.seed, self.game, self.players, deck)
+        return resalted(deal) if self.shared_decks else deal
+
+
+class Fixture(NamedTuple):
+    """A match that is to be played: its id, the bots' names by seat, and the number of its deck."""
+
+    match: str
+    seats: Sequence[str]
+    deck: int = 0
+    #: By seat, as in Instance. The runner fills it in.
+    met: Sequence[int] = ()
+
+    @property
+    def instances(self) -> list[Instance]:
+        return list(zip(self.seats, self.met or [0] * len(self.seats), strict=True))
+
+
+@dataclass
+class News:
+    """What has happened since it was last told. The keys are the bots' names."""
+
+    records: list[Record] = field(default_factory=list)
+    benched: dict[str, str] = field(default_factory=dict)
+    #: Those that have been tried and have queued, with what the kit left out of each.
+    started: dict[str, list[str]] = field(default_factory=dict)
+    said: list[str] = field(default_factory=list)
+    #: From another machine, the end of what each has printed.
+    logs: Mapping[str, bytes] = field(default_factory=dict)
+
+
+def match_id(key: str, number: int) -> str:
+    """The same each time, so that a store tells which of a plan's matches are played. No bot gets `key`."""
+    return sha256(f"{key}/{number}".encode()).hexdigest()[:20]
+
+
+def in_blocks(tables: Sequence[Sequence[Bot]], most_bots: int) -> Iterator[tuple[set[Bot], list[int]]]:
+    """Blocks of positions in `tables`, each with the bots that stay running throughout it.
+
+    Starting a bot costs many matches' time. So the others come one after another, and each plays all that it
+    can with those that stay.
+    """
+    left = list(range(len(tables)))
+    while left:
+        staying: set[Bot] = set()
+        for position in left:
+            if staying and len(staying.union(tables[position])) > most_bots - max(1, most_bots // 8):
+                break
+            staying.update(tables[position])
+        by_visitor: dict[frozenset[Bot], list[int]] = defaultdict(list)
+        later: list[int] = []
+        for position in left:
+            visitors = frozenset(tables[position]) - staying
+            (by_visitor[visitors] if len(visitors) <= 1 else later).append(position)
+        yield staying, [position for positions in by_visitor.values() for position in positions]
+        left = later
