@@ -54,7 +54,7 @@ def start(server, tmp_path):
         "import fishpond_bots\n"
         + FUNCTION
         + "if __name__ == '__main__':\n    raise SystemExit('training')\n",
-        "from fishpond_bots.house.memory import Memory\nfrom dataclasses import dataclass\n"
+        "from fishpond_bots.go_fish.house.memory import Memory\nfrom dataclasses import dataclass\n"
         "@dataclass\nclass Mine:\n    moves: int = 0\n    def choose(self, turn):\n"
         "        print('thinking ♠')\n        return turn.legal[0]\n",
         "import os, resource\nresource.setrlimit(resource.RLIMIT_NOFILE, (2048, 2048))\n"

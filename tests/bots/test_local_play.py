@@ -151,7 +151,10 @@ def test_mistakes_are_named(call, error, words):
 def test_the_parts_are_loaded_only_when_used():
     code = "import sys, fishpond_bots; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert {name for name in loaded.split() if "fishpond_bots." in name} == {"fishpond_bots.turn"}
+    assert {name for name in loaded.split() if "fishpond_bots." in name} == {
+        "fishpond_bots.kit",
+        "fishpond_bots.kit.turn",
+    }
     assert all(getattr(fishpond_bots, name) and name in dir(fishpond_bots) for name in fishpond_bots.__all__)
     assert not hasattr(fishpond_bots, "nothing")
 

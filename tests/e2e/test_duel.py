@@ -30,13 +30,13 @@ def duel(*args):
     return json.loads(fishpond("duel", *args, "--game", "jambo", "--seed", 1, "--json").stdout)
 
 
-def test_a_clear_gap_is_found_early_the_same_way_twice_and_nothing_is_stored(tmp_path):
+def test_a_clear_gap_is_found_early_the_same_way_twice_and_no_ladder_changes(tmp_path):
     found = duel("memory", "random")
     assert found["verdict"] == "better" and found["matches"] < 400 and 0 < found["low"] < found["elo"]
     mirrored = duel("random", "memory", "--jobs", 1)
     assert (mirrored["verdict"], mirrored["matches"]) == ("worse", found["matches"])
     assert (mirrored["elo"], mirrored["high"]) == (-found["elo"], -found["low"])
-    assert list(tmp_path.iterdir()) == []
+    assert json.loads(fishpond("standings", "--json").stdout) == {"ladders": []}
 
 
 def test_a_bot_equals_itself_also_under_one_name():
@@ -70,11 +70,11 @@ def test_both_bots_get_each_deck_in_the_same_seat_among_the_same_others(tmp_path
 def test_a_bot_against_its_last_commit(tmp_path):
     need("git")
     bot = tmp_path / "mine.py"
-    bot.write_text("from fishpond_bots.house.random import choose")
+    bot.write_text("from fishpond_bots.go_fish.house.random import choose")
     for words in (["init"], ["add", "."], ["commit", "-m", "First"]):
         subprocess.run(["git", "-c", "user.name=t", "-c", "user.email=t@example.org", *words], check=True)
     assert "versions are the same" in fishpond("duel", "mine.py", "mine.py@HEAD", "--matches", 0).stderr
-    bot.write_text("from fishpond_bots.house.memory import *")
+    bot.write_text("from fishpond_bots.go_fish.house.memory import *")
     done = fishpond("duel", "mine.py", "mine.py@HEAD", "--by", "margin", "--game", "jambo", "--seed", 1)
     assert done.stdout.startswith("mine is better than mine-HEAD: +") and "the same" not in done.stderr
 

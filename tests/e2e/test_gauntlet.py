@@ -8,7 +8,7 @@ import pytest
 
 from fishpond_protocol.games.go_fish.deck import seeded_deal
 from fishpond_protocol.wire.frames import SERVER_FRAME, FrameReader
-from tests.e2e.test_ladder import enter, export, here, ladder  # noqa: F401
+from tests.e2e.test_ladder import enter, export, here, ladder, own  # noqa: F401
 from tests.rig import faulty_bots
 from tests.rig.command import fishpond
 from tests.rig.processes import running
@@ -116,7 +116,7 @@ def test_all_get_the_same_tables_and_no_process_a_deck_twice_despite_copies_and_
         pike=witness(),
     )
     enter(tmp_path, perch=witness("if turns == 30: crash_once()"))
-    args = ("--bots", entries, "--against", "perch.py", "--against", entries / "pike.py", "--game", "jambo")
+    args = (*own(entries), "--against", "perch.py", "--against", entries / "pike.py", "--game", "jambo")
     rows, benched, said = ladder(*args, "--matches", 50, "--jobs", 2, "--move-ms", 60_000)
     entrants, matches, heard = ("nosy", "slow", "crash", "pike"), export(), heard()
     assert not benched and "there are 48 matches" in said and "opponent of that name plays as pike-2" in said
@@ -210,7 +210,7 @@ def test_a_benched_opponent_plays_nobody_more_and_ends_the_run_if_it_is_the_last
     )
     _, benched, said = ladder(*args, "--against", "greedy")
     tables = Counter(frozenset(match["names"]) for match in export())
-    assert list(benched) == ["bad"] and "not all played the same decks" in said
+    assert list(benched) == ["bad"] and "with some entrants are missing" in said
     assert tables[frozenset(("random", "greedy"))] == tables[frozenset(("memory", "greedy"))] == 20
     assert frozenset(("memory", "bad")) not in tables
 

@@ -7,7 +7,6 @@ from collections import Counter
 
 import pytest
 import trio
-from fishpond_server.ladder import batch
 
 from fishpond_bots.go_fish.house import HOUSE_VERSIONS
 from fishpond_protocol.errors import UserError
@@ -15,7 +14,9 @@ from fishpond_protocol.games.go_fish.deck import seeded_deal
 from fishpond_server import server
 from fishpond_server.contests.config import LadderConfig
 from fishpond_server.contests.ladder import run_ladder
+from fishpond_server.contests.plan import Plan
 from fishpond_server.process.output import LOG_BYTES
+from fishpond_server.runner import arena
 from fishpond_server.store import Store, StoreError
 from tests.rig import faulty_bots
 from tests.rig.command import FISHPOND, fishpond
@@ -39,6 +40,11 @@ def enter(folder, **bots):
     return folder
 
 
+def own(folder):
+    """Its files as the user's own bots."""
+    return [f"--bot={path}" for path in sorted(folder.iterdir())]
+
+
 def ladder(*args, **options):
     """The rows of the first ladder and the reasons of the benched, by name, and what went to stderr."""
     done = fishpond("ladder", *args, "--json", **options)
@@ -60,7 +66,7 @@ def test_bad_bots_are_explained_and_good_ones_ranked(tmp_path):
         late=faulty_bots.SLOW_STARTING,
         noisy=faulty_bots.NOISY,
     )
-    args = ("--bots", bots, *QUICK, "--game", "jambo", "--matches", 400, "--move-ms", 1000, "--seed", 1)
+    args = (*own(bots), *QUICK, "--game", "jambo", "--matches", 400, "--move-ms", 1000, "--seed", 1)
     rows, benched, _ = ladder(*args)
     assert set(benched) == {"crashing", "silent", "illegal"}
     assert "status 1" in benched["crashing"] and "ZeroDivisionError: the pond is dry" in benched["crashing"]
@@ -112,17 +118,16 @@ def test_a_class_with_a_file_accounts_for_every_entrant(tmp_path):
     (entries / "README.md").write_text("Not an entrant.")
     text = 'bots_folder = "Zoë\'s class"\r\nhouse = false\r\ngames = ["jambo", "go-fish"]\r\nmatches = 9\r\n'
     (league / "class.toml").write_bytes(f'{text}db = "class.db"'.encode("utf-8-sig"))
-    done = fishpond("ladder", league / "class.toml", "--matches-each", 8, "--game", "jambo", "--csv")
+    done = fishpond("ladder", league / "class.toml", "--matches-each", 6, "--game", "jambo", "--csv")
     rows = {row["name"]: row for row in csv.DictReader(done.stdout.splitlines())}
     assert {name: row["matches"] for name, row in rows.items() if row["rank"]} == dict.fromkeys(
-        ("ann", "bob", "bot-e544"), "8"
+        ("ann", "bob", "eli.py", "LiLei"), "6"
     )
-    assert "李雷.py plays as bot-e544." in done.stderr and done.stderr.count(" plays as ") == 1
-    reasons = {"broken": "SyntaxError", "unbuilt": "build", "typo": "Did you mean 'run'", "dee": "Unpack"}
-    reasons["eli.py"] = "Take .txt off"
+    assert "李雷.py plays as LiLei." in done.stderr and done.stderr.count(" plays as ") == 1
+    reasons = {"broken": "SyntaxError", "unbuilt": "build", "typo": "Did you mean 'run'", "dee": "damaged"}
     assert len(rows) == 8 and all(word in rows[name]["benched"] for name, word in reasons.items())
     tables = Counter(tuple(match["names"]) for match in export(league / "class.db"))
-    assert len(tables) == 6 and set(tables.values()) == {2}
+    assert len(tables) == 12 and set(tables.values()) == {1}
 
 
 def test_a_file_plays_each_game_at_each_size(tmp_path):
@@ -140,7 +145,7 @@ def test_a_slow_bot_gets_copies_and_the_same_pairings_whatever_its_queue_says(tm
         slow=raw_bot("print('copy')", "time.sleep(0.002)", 'send(type="queue", concurrency=50)'),
         fussy=raw_bot(queue='send(type="queue", game="go-fish", players=5, matches=2)'),
     )
-    args = ("--bots", bots, "--no-house", "--bot", "random", "--game", "jambo", "--matches", 60, "--jobs", 2)
+    args = (*own(bots), "--no-house", "--bot", "random", "--game", "jambo", "--matches", 60, "--jobs", 2)
     rows, benched, _ = ladder(*args)
     assert not benched and not any(row["forfeits"] for row in rows.values())
     assert set(Counter(tuple(match["names"]) for match in export()).values()) == {10}
@@ -155,7 +160,7 @@ def test_a_bot_that_crashes_hangs_or_hangs_up_once_is_restarted(tmp_path):
         hang=raw_bot(turn=once + "time.sleep(100)"),
         leave=raw_bot(turn=once + "sock.shutdown(2); time.sleep(100)"),
     )
-    args = ("--bots", bots, "--no-house", "--game", "jambo", "--matches", 45, "--move-ms", 1000, "--jobs", 1)
+    args = (*own(bots), "--no-house", "--game", "jambo", "--matches", 45, "--move-ms", 1000, "--jobs", 1)
     rows, benched, said = ladder(*args)
     assert not benched and rows["crash"]["forfeits"] == rows["leave"]["forfeits"] == 1
     assert rows["hang"]["forfeits"] in (1, 2)
@@ -217,7 +222,7 @@ def test_with_no_clock_nothing_hangs_the_run(tmp_path):
         crashing=faulty_bots.CRASHING,
     )
     (tmp_path / "quick.toml").write_text("start_seconds = 3\nmove_ms = 0\nmatches_each = 20")
-    rows, benched, _ = ladder("quick.toml", "--bots", bots, *QUICK)
+    rows, benched, _ = ladder("quick.toml", *own(bots), *QUICK)
     assert "never connected" in benched["absent"] and benched["absent"].endswith("loading")
     assert "no `queue`" in benched["shy"] and "never moves" in benched["silent"]
     assert all(rows[name]["matches"] in (20, 21) for name in ("random", "greedy", "memory"))
@@ -297,9 +302,9 @@ def test_a_failing_store_is_reported_and_ends_the_run(monkeypatch):
             pass
 
     monkeypatch.setattr(Store, "add", full)
-    monkeypatch.setattr(batch, "STORE_SECONDS", 0.2)
+    monkeypatch.setattr(arena, "STORE_SECONDS", 0.2)
     monkeypatch.setattr(server, "_LAST_WRITE", 0.1)
     said = Display()
     with pytest.RaisesGroup(pytest.RaisesExc(UserError, match="disk is full"), flatten_subgroups=True):
-        trio.run(run_ladder, LadderConfig(bots=("random", "greedy"), house=False), said)
+        trio.run(run_ladder, Plan("ladder", LadderConfig(bots=("random", "greedy"), house=False)), said)
     assert "the disk is full" in said[0]

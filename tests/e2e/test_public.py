@@ -17,9 +17,9 @@ from fishpond_clients.cli import COMMANDS
 from fishpond_clients.commands.options import Parser
 from fishpond_protocol.errors import ERROR_CODES
 from fishpond_protocol.wire.messages import CLIENT_MESSAGES, SERVER_MESSAGES
-from fishpond_server.contests.config import FILE_KEYS
+from fishpond_server.contests.config import LadderFile
 from fishpond_server.core.limits import Limits
-from fishpond_server.projects.resolving import BOT_KEYS
+from fishpond_server.projects import Manifest
 from tests.rig.command import ROOT, fishpond
 
 NAMES = [name for group in COMMANDS.values() for name in group]
@@ -84,7 +84,7 @@ def outputs(folder):
     (folder / "roster.csv").write_text("file\nbroken.py\n")
     fishpond("import", ROOT / "tests/server/fixtures/format-1.jsonl", cwd=folder)
     for command in (
-        "ladder --bots entries --roster roster.csv --matches 8",
+        "ladder --bots entries --roster roster.csv --no-sandbox --matches 8",
         "duel random greedy --matches 4",
         "standings",
         "review --name random --matches 3",
@@ -110,7 +110,9 @@ def test_the_public_surface_is_held(tmp_path):
     for kind, fields in (CLIENT_MESSAGES | SERVER_MESSAGES).items():
         found |= {f"message {kind} {field}".strip() for field in ("", *fields)}
     found |= {f"error {code}" for code in ERROR_CODES} | {f"limit {name}" for name in vars(Limits())}
-    found |= {f"bot.toml {key}" for key in BOT_KEYS} | {f"ladder.toml {key}" for key in FILE_KEYS}
+    found |= {f"bot.toml {key}" for key in Manifest.__struct_fields__} | {
+        f"ladder.toml {key}" for key in LadderFile.__struct_fields__
+    }
     held = set(Path(__file__).with_name("public.txt").read_text().splitlines())
     assert held - found == set(), "programs rely on these"
     assert found - held == set(), "these would be public for good: add them to public.txt if that is meant"

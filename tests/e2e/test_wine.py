@@ -10,7 +10,7 @@ from tests.rig.processes import until
 from tests.rig.terminal import Terminal
 from tests.rig.wine import open_wine
 
-VERSIONS = "import sys; from fishpond_server.launch import resolve\n"
+VERSIONS = "import sys; from fishpond_server.projects import resolve\n"
 VERSIONS += "for bot in sys.argv[1:]: print(resolve(bot).version)"
 
 

@@ -5,8 +5,9 @@ import trio
 from fishpond_clients.check.faults import Fault
 from fishpond_clients.check.handshake import Handshake
 from fishpond_clients.check.match_runner import MatchRunner, queued
-from fishpond_server.projects.building import build
-from fishpond_server.projects.resolving import resolve
+from fishpond_server.intake.entry import take_in
+from fishpond_server.intake.unpacking import Allowance
+from fishpond_server.projects import Confinement, build, resolve, resolve_folder
 
 CHOOSE = "def choose(turn):\n    return turn.legal[0]\n"
 
@@ -20,17 +21,24 @@ def write(folder, files):
     return folder
 
 
-def play(text, base):
-    """Build a BOT and have it make a move. Returns what it printed on stderr; raises Fault or UserError."""
+def take(uploads, folder, **limits):
+    """The bot that a stranger's files are, with no sandbox, and the notes about it."""
+    confinement = Confinement(sandbox=False)
+    home, notes = trio.run(take_in, uploads, folder, confinement, Allowance(**limits))
+    return resolve_folder(home, confinement, stranger=True), notes
+
+
+def play(text, base=None):
+    """Build a BOT or a Program and have it move. Returns its stderr; raises Fault or UserError."""
 
     async def one_move():
-        program, runner = resolve(text, base), MatchRunner("pike", 60_000)
-        await build(program)
+        program = await build(resolve(text, base) if base else text)
+        runner = MatchRunner("pike", 60_000)
         async with Handshake("pike", 60).started(program) as dialogue:
             await dialogue.send(queued(dialogue, ("go-fish", 2)))
             await runner.play(dialogue, [runner.new_match("go-fish")], seconds=0)
         assert runner.moves
-        return dialogue.process.stderr_tail()
+        return dialogue.process.stderr_tail(40)
 
     try:
         return trio.run(one_move)

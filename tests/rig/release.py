@@ -10,18 +10,20 @@ import pytest
 
 from .command import ROOT, lacking, need
 
-RELEASE = "cd207b6"
+#: By the format of its store.
+RELEASES = {1: "cd207b6", 2: "57d808d"}
 PACKAGES = ("protocol", "bots", "server", "clients")
 
 
 class Release:
     """`python` and `fishpond` are commands that run it."""
 
-    def __init__(self, folder):
+    def __init__(self, format, folder):
         need("git")
-        archive = subprocess.run(["git", "archive", RELEASE, *PACKAGES], cwd=ROOT, capture_output=True)
+        self.format, commit = format, RELEASES[format]
+        archive = subprocess.run(["git", "archive", commit, *PACKAGES], cwd=ROOT, capture_output=True)
         if archive.returncode:
-            lacking(f"this checkout does not have commit {RELEASE}")
+            lacking(f"this checkout does not have commit {commit}")
         with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
             files.extractall(folder, filter="data")
         path = os.pathsep.join(str(folder / package) for package in PACKAGES)
@@ -31,6 +33,6 @@ class Release:
         assert subprocess.check_output(where, text=True).startswith(str(folder))
 
 
-@pytest.fixture(scope="session")
-def release(tmp_path_factory):
-    return Release(tmp_path_factory.mktemp("release"))
+@pytest.fixture(scope="session", params=RELEASES)
+def release(request, tmp_path_factory):
+    return Release(request.param, tmp_path_factory.mktemp("release"))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from fishpond_server.process import Log
 from fishpond_server.projects.building import build
 from fishpond_server.projects.launching import launch
 from fishpond_server.projects.program import Confinement
@@ -34,12 +35,10 @@ def script_bot(folder, source, toml=""):
 
 async def run_bot(folder, confinement=SANDBOX, **options):
     """Build a bot and run it to its end. Returns its process and all that it printed."""
-    program = resolve(str(folder), confinement=confinement)
-    await build(program)
-    log = Path(os.environ["FISHPOND_HOME"], "printed.log")
+    program = await build(resolve(str(folder), confinement=confinement))
+    log = Log(Path(os.environ["FISHPOND_HOME"]), "pike").path
     log.write_text("")
-    where = {"host": "127.0.0.1", "port": 4000, "name": "pike", "token": "t" * 16} | options
-    async with launch(program, **where, log=log) as process:
+    async with launch(program, port=4000, name="pike", token="t" * 16, logs=log.parent, **options) as process:
         await process.wait()
     return process, log.read_text()
 

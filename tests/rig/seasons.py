@@ -3,6 +3,7 @@
 import json
 import subprocess
 from contextlib import contextmanager
+from hashlib import sha256
 from urllib.parse import urlencode
 
 from fishpond_server.store import open_store
@@ -22,7 +23,7 @@ def accept(store, name, source=None, season="spring"):
     upload = store.add_upload(
         season, name, "bot.py", (source or name).encode(), NOW + len(store.uploads(season))
     )
-    store.finish_check(store.claim_task([season]), True, "")
+    store.finish_check(store.claim_task([season]), sha256((source or name).encode()).hexdigest()[:10], "")
     return upload
 
 

@@ -52,7 +52,7 @@ def _letters(text: str) -> str:
 
 
 def _number_at_end(text: str) -> str:
-    found = re.fullmatch(r"\D+(\d+)", text)
+    found = re.fullmatch(r"\D{4,}(\d+)", text)
     return _id(found[1]) if found else ""
 
 
@@ -125,7 +125,7 @@ def join(rows: list[Row], entries: Sequence[Sequence[Student]], column: str | No
         )
     joins.sort(key=_size, reverse=True)
     # A mark or a count may equal somebody's id by chance.
-    likely = [each for each in joins if 2 * _size(each) >= _size(joins[0])]
+    likely = [each for each in joins if 2 * _size(each) > _size(joins[0])]
     for one, other in combinations(likely, 2):
         if _disagree(one, other, entry_of):
             ways = " and by ".join(_titled(titles, each.columns) for each in (one, other))

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from glob import escape, glob
+from fnmatch import fnmatch
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
@@ -276,10 +276,25 @@ def _beside(folder: Path, word: str) -> list[Path]:
 
 
 def _matching(pattern: str, folder: Path) -> list[Path]:
+    """`glob` would follow a loop of links for ever."""
+
+    def fits(path: Path) -> bool:
+        """Whether it, or a folder that it is in, does."""
+        names, reached = path.relative_to(start).parts, {0}
+        for part in parts:
+            if part == "**":
+                reached = set(range(min(reached, default=len(names) + 1), len(names) + 1))
+            else:
+                reached = {at + 1 for at in reached if at < len(names) and fnmatch(names[at], part)}
+        return bool(reached)
+
     # As it would be read on Windows too.
     fixed, *rest = re.split(r"/(?=[^/]*[*?[])", "./" + pattern.replace("\\", "/"), maxsplit=1)
-    matches = map(Path, glob(os.path.join(escape(str(respelled(folder / fixed))), *rest), recursive=True))
-    files = [file for path in matches for file in (files_in(path) if path.is_dir() else [path])]
+    start, parts = respelled(folder / fixed), Path(*rest).parts
+    hidden = any(part.startswith(".") for part in parts)
+    files = list(
+        filter(fits, files_in(start, hidden=hidden) if start.is_dir() else [start] * start.is_file())
+    )
     if not files:
         raise UserError(f"in `sources`, {quote(pattern, 200)} matches no file.")
-    return [path for path in files if path.is_file() and LITTER.isdisjoint(path.parts[len(folder.parts) :])]
+    return files

@@ -54,7 +54,8 @@ def decode_text(data: bytes) -> str:
     """In whatever encoding, with LF for any line end."""
     import chardet
 
-    text = data.decode(chardet.detect(data, max_bytes=len(data) or 1)["encoding"] or "utf-8", "replace")
+    found = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data) or 1)
+    text = data.decode(found["encoding"] or "utf-8", "replace")
     return re.sub(r"\r+\n|\r", "\n", text).lstrip("\ufeff").rstrip("\x1a")
 
 
@@ -125,7 +126,11 @@ def in_words(error: msgspec.ValidationError) -> str:
         text = text.replace("Object missing required field", "it has no")
         return plain(f"in `{where}, {text}" if where else text)
     rule = re.sub(r"`([\w |]+)`", types, text.removeprefix("Expected ")).replace(", got ", ", not ")
-    rule = rule.replace(">=", "of at least").replace("<=", "of at most").replace("length of", "a length of")
+    rule = (
+        rule.replace(">=", "of at least")
+        .replace("<=", "of at most")
+        .replace("of length of", "with a length of")
+    )
     return plain(f"`{where} must be {rule}" if where else f"it must be {rule}")
 
 

@@ -11,7 +11,7 @@ from fishpond_clients.check.conformance import HANDSHAKE, check
 from fishpond_clients.check.dialogue import Dialogue
 from fishpond_clients.check.trace import line_for
 from fishpond_clients.check.trial_match import TrialMatch
-from fishpond_server.projects.resolving import resolve
+from fishpond_server.projects import build, resolve
 from tests.rig.command import ROOT, fishpond
 from tests.rig.raw_bots import LEAST, flawed
 from tests.rig.simulation import Simulation
@@ -23,7 +23,12 @@ PATIENT = ("--wait", 60, "--move-ms", 60000)
 async def faults_of(flaw, games=("go-fish",), wait=60, move_ms=60000):
     found = {}
     report = await check(
-        resolve(flawed(flaw)), games, wait=wait, move_ms=move_ms, trace=None, tell=found.__setitem__
+        await build(resolve(flawed(flaw))),
+        games,
+        wait=wait,
+        move_ms=move_ms,
+        trace=None,
+        tell=found.__setitem__,
     )
     faults = {title: fault for title, fault in found.items() if fault}
     assert report.failed == len(faults)

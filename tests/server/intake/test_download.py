@@ -1,11 +1,9 @@
 import pytest
-from fishpond_server.intake.bounds import check_entry
 
 from fishpond_protocol.errors import UserError
 from fishpond_server.intake.download import read_download
-from fishpond_server.intake.entry import assemble
 from tests.rig.course import DICE, PDF, tarred, zipped
-from tests.rig.folders import write
+from tests.rig.folders import take, write
 
 
 @pytest.fixture
@@ -18,7 +16,7 @@ def read(tmp_path, said):
     def read(files, path=""):
         folder = write(tmp_path / "download", files)
         download = read_download(folder / path, tmp_path / "work", [], said.append)
-        return {submission.key: submission for submission in download.submissions}
+        return {submission.key: submission for submission in download}
 
     return read
 
@@ -32,8 +30,10 @@ def test_canvas_names_are_restored_and_a_students_files_come_together(read, tmp_
         "doejane_11_904_model-1.bin": "",
         "doejane_11_905_my_2_3_notes.txt": "",
         "doejane_12_link.html": "",
-        "anon_a3Xk9_906_bot.tar-1.gz": tarred({"bot.py": DICE}),
+        "anon_a3Xk9_906_bot-1.tar.gz": tarred({"bot.py": DICE}),
         "_14_907_bot.py": DICE,
+        "LATE_anon_qW4rT_908_bot.py": DICE,
+        "LATE_anon_qW4rT_909_model-1.pkl.gz": "",
         "reference.py": DICE,
     }
     found = read(files)
@@ -42,14 +42,16 @@ def test_canvas_names_are_restored_and_a_students_files_come_together(read, tmp_
         "canvas:12": "doejane",
         "canvas:a3Xk9": "anon-a3Xk9",
         "canvas:14": "student-14",
+        "canvas:qW4rT": "anon-qW4rT",
         "file:reference.py": "reference",
     }
-    program, notes = assemble(found["canvas:11"].uploads, tmp_path / "jane")
+    program, notes = take(found["canvas:11"].uploads, tmp_path / "jane")
     names = {"bot.py", "helper.py", "model.bin", "model-1.bin", "my_2_3_notes.txt", "bot.toml"}
     assert {path.name for path in program.folder.iterdir()} == names
     assert (program.folder / "bot.py").read_text() == DICE and "An earlier bot.py is left out." in notes
     assert found["canvas:11"].notes == ["Canvas marks it as late."]
-    assert assemble(found["canvas:a3Xk9"].uploads, tmp_path / "anon").program.run == ("bot.py",)
+    assert [each.name for each in found["canvas:qW4rT"].uploads] == ["bot.py", "model.pkl.gz"]
+    assert take(found["canvas:a3Xk9"].uploads, tmp_path / "anon")[0].run == ("bot.py",)
 
 
 @pytest.mark.parametrize(
@@ -65,7 +67,6 @@ def test_canvas_names_are_restored_and_a_students_files_come_together(read, tmp_
 def test_plain_bots_with_numbers_in_their_names_stay_plain(read, names):
     found = read(dict.fromkeys(names, DICE))
     assert set(found) == {f"file:{name}" for name in names}
-    assert all(each.uploads is None for each in found.values())
 
 
 def test_a_plain_folder_has_one_entrant_for_each_bot(read, said):
@@ -84,16 +85,14 @@ def test_a_plain_folder_has_one_entrant_for_each_bot(read, said):
         ".hidden": "",
         "__MACOSX/x": "",
     }
-    found = {
-        each.label: ([path.name for path in each.paths], bool(each.uploads)) for each in read(files).values()
-    }
+    found = {each.label: [upload.name for upload in each.uploads] for each in read(files).values()}
     assert found == {
-        "ann": (["ann.py", "ann.pdf"], False),
-        "bob": (["bob.py"], False),
-        "cy": (["cy", "cy.zip"], False),
-        "dee": (["dee.pdf"], True),
-        "eli": (["eli.tar.gz"], True),
-        "fay": (["fay"], True),
+        "ann": ["ann.py", "shared.py", "requirements.txt"],
+        "bob": ["bob.py", "requirements.txt"],
+        "cy": ["cy"],
+        "dee": ["dee.pdf"],
+        "eli": ["eli.tar.gz"],
+        "fay": ["fay"],
     }
     assert said == ["Not taken for bots: README.md, requirements.txt, shared.py"]
 
@@ -162,17 +161,17 @@ def test_a_download_that_escapes_loses_only_that(read, tmp_path, said):
     assert set(found) == {"file:ann.py", "file:bob", "file:cy", "file:dee"} and "escaped.py" in said[0]
     assert [path.name for path in outside.iterdir()] == ["bot.py"] and not list(tmp_path.rglob("escaped.py"))
     with pytest.raises(UserError, match="bob is a link"):
-        assemble(found["file:bob"].uploads, tmp_path / "bob")
+        take(found["file:bob"].uploads, tmp_path / "bob")
 
 
 @pytest.mark.parametrize(
-    ("name", "words"), [("ann.py", "is a link"), ("bob", "leads out"), ("cy", "outside the entry")]
+    ("name", "words"), [("ann.py", "is a link"), ("bob", "leads out"), ("cy", "leads out")]
 )
-def test_a_bot_that_plays_where_it_was_unpacked_is_held_to_its_folder(read, name, words):
+def test_an_entry_of_an_archive_is_held_to_its_folder(read, tmp_path, name, words):
     files = {"bob/bot.toml": 'run = "a.py"', "cy/bot.toml": 'run = "../dee.py"', "dee.py": DICE}
     found = read({"all.tgz": tarred(files, {"ann.py": "dee.py", "bob/a.py": "../dee.py"})}, "all.tgz")
     with pytest.raises(UserError, match=words):
-        check_entry(found[f"file:{name}"].paths[0])
+        take(found[f"file:{name}"].uploads, tmp_path / "entry")
 
 
 @pytest.mark.parametrize(

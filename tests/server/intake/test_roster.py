@@ -10,9 +10,9 @@ BY_ID = [[{"user": "1103", "name": "koikim"}], [{"user": "1101", "name": "eelzo�
 
 @pytest.fixture
 def joined(tmp_path):
-    def joined(data, entries):
+    def joined(data, entries, column=None):
         (tmp_path / "roster").write_bytes(data.encode() if isinstance(data, str) else data)
-        return join(read_rows(tmp_path / "roster"), entries)
+        return join(read_rows(tmp_path / "roster"), entries, column)
 
     return joined
 
@@ -89,7 +89,24 @@ def test_rows_are_joined_by_whatever_tells(joined, roster, entries, owners):
 def test_namesakes_are_not_guessed_between(joined):
     found = joined("First,Last\nKim,Koi\nAl,Eel\nKim,koi\n", [[{"name": "Kim Koi"}], [{"name": "Al Eel"}]])
     assert found.owners == [None, 1, None] and found.doubtful == {0, 2}
-    assert joined(CLEAN, [[{"name": "Nobody"}]]) is None
+
+
+def test_a_roster_that_joins_in_no_way_or_in_two_is_refused_until_a_column_is_named(joined):
+    with pytest.raises(UserError, match="columns tried are 'Student', 'ID' and 'Mark'"):
+        joined(CLEAN, [[{"name": "Nobody"}]])
+    roster, entries = "Who,Own,Partner\nAl,al,bo\nBo,bo,al\n", [[{"file": "bo"}], [{"file": "al"}]]
+    with pytest.raises(UserError, match=r"'Partner'.*disagree.*--roster-column"):
+        joined(roster, entries)
+    assert joined(roster, entries, "own").owners == [1, 0]
+    assert joined(roster, entries, "Partner").owners == [0, 1]
+    with pytest.raises(UserError, match="has no column 'Login'"):
+        joined(roster, entries, "Login")
+
+
+def test_names_in_any_alphabet_and_a_student_called_sum(joined):
+    roster = "Студент,Логин\nИванов Иван,ivan\nПетрова Мария,maria\nSum,sum\n".encode("cp1251")
+    found = joined(roster, [[{"file": "ivan"}], [{"file": "maria"}]])
+    assert [row[0] for row in found.roster.rows] == ["Иванов Иван", "Петрова Мария", "Sum"]
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,11 @@ import json
 import shutil
 from pathlib import Path
 
+import pytest
+
 from fishpond_protocol.games.go_fish.replay import replay
 from fishpond_protocol.games.go_fish.variants import GAMES
+from fishpond_server.ratings import SeasonResults
 from fishpond_server.ratings.standings import history, ladders
 from fishpond_server.store import open_store
 from fishpond_server.store.export import line_of
@@ -36,3 +39,23 @@ def test_format_1_opens_whole(tmp_path):
         assert [row[1:] for row in store.revocations(0)] == [("rude", "banned")]
         assert store.reserve_decks(7, "jambo", 2, 1) == 12
         assert store.add([played(1000), records[0]]) == 1
+
+
+@pytest.mark.parametrize("write", [False, True])
+def test_format_2_opens_whole(tmp_path, write):
+    exported = (FIXTURES / "format-2.jsonl").read_text().splitlines()
+    with open_store(shutil.copy(FIXTURES / "format-2.db", tmp_path), write=write) as store:
+        for record, line in zip(store.records(), exported, strict=True):
+            assert json.loads(line).items() <= json.loads(line_of(record)).items()
+        assert store.count_luck_due() == 0
+        assert [row[1:] for row in store.revocations(0)] == [("rude", "banned")]
+        assert [entry["name"] for entry in store.last_run()["entries"]] == ["cy"]
+        season = SeasonResults(store, store.season("spring"))
+        assert [(row.name, row.version, row.matches) for row in season.ladder.leaderboard] == [
+            ("ann", "49915e0d7d", 8),
+            ("bob", "81b637d8fc", 8),
+        ]
+        assert [(entry.version, store.upload_data(entry.digest)) for entry in season.entries] == [
+            ("49915e0d7d", b"ann"),
+            ("81b637d8fc", b"bob"),
+        ]

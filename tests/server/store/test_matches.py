@@ -205,7 +205,7 @@ def test_a_locked_store_gives_up_and_then_recovers(impatient, db, store):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ("UPDATE fishpond SET format = 3", "newer"),
+        ("UPDATE fishpond SET format = 99", "newer"),
         ("DROP TABLE pairs", "damaged"),
         ("DROP TABLE fishpond", "not a"),
     ],

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from fishpond_server.store import migration, open_store, schema
+from fishpond_server.store import open_store, schema
 from fishpond_server.store.export import line_of
 from fishpond_server.store.open_counts import open_counts
 from tests.rig.client import Client
@@ -32,9 +32,10 @@ with open_store(sys.argv[1], create=True) as store:
 """
 DIE_AFTER_THE_STEPS = """
 import os, sys
-from fishpond_server.store import migration, open_store
+from fishpond_server.store import open_store, schema
 
-migration.STEPS["dying"] = lambda db: os.kill(os.getpid(), 9)
+grow = schema.grow
+schema.grow = lambda *given: (grow(*given), os.kill(os.getpid(), 9))
 open_store(sys.argv[1], write=True)
 """
 
@@ -47,8 +48,8 @@ def old(release, db):
 
 
 def format_of(db):
-    with open_store(db) as store, store._db.transaction():
-        return schema.format_of(store._db)
+    with open_store(db) as store, store._source.transaction():
+        return store._source.run("SELECT format FROM fishpond")[0][0]
 
 
 def contents(store):
@@ -64,25 +65,26 @@ def contents(store):
     )
 
 
-def test_an_old_store_opens_whole_after_a_killed_migration_and_under_a_reader(old, capsys, monkeypatch):
-    monkeypatch.setattr(migration, "_MANY_MATCHES", len(RECORDS))
+def test_an_old_store_opens_whole_after_a_killed_migration_and_under_a_reader(old, release, capsys):
     with open_store(old) as reader:
         before = contents(reader)
         assert before[0] == RECORDS and max(map(len, before[2])) > 1 and before[-1] == ["known", "banned"]
         assert subprocess.run([sys.executable, "-c", DIE_AFTER_THE_STEPS, old]).returncode == -signal.SIGKILL
-        assert (format_of(old), contents(reader)) == (1, before)
+        assert (format_of(old), contents(reader)) == (release.format, before)
         for _ in range(2):
             with open_store(old, write=True) as store:
                 assert contents(store) == contents(reader) == before
         said = capsys.readouterr().err
-        assert said.count("(70 matches) from format 1 to 2") == 1 and "step 2 of 2" in said
+        assert said.count(f"(70 matches) from format {release.format} to {schema.FORMAT}") == 1
         with open_store(old, write=True) as store:
             assert store.reserve_decks(7, "jambo", 2, 1) == 12
             assert store.add([played(1000), RECORDS[0]], None, {("go-fish", 2, "ann", None): 2}) == 1
+        assert reader.changes() and reader.count() == len(RECORDS) + 1
         with reader._db.transaction():
             assert list(open_counts(reader._db).values()) == [2]
 
 
+@pytest.mark.slow
 def test_commands_that_only_read_never_migrate(old, release, tmp_path):
     for command in (["standings"], ["matches"], ["replay", RECORDS[0].match], ["names", "list"]):
         assert fishpond(*command, "--db", old).stdout
@@ -95,7 +97,7 @@ def test_commands_that_only_read_never_migrate(old, release, tmp_path):
     for theirs, line in zip(exported.splitlines(), ours.splitlines(), strict=True):
         assert json.loads(theirs).items() <= json.loads(line).items()
     fishpond("import", "--db", tmp_path / "imported.db", input=exported)
-    assert format_of(old) == 1
+    assert format_of(old) == release.format
     with open_store(old) as store, open_store(tmp_path / "imported.db") as imported:
         assert list(imported.records()) == RECORDS
         for name in ("backup.db", "restored.db"):
@@ -103,6 +105,7 @@ def test_commands_that_only_read_never_migrate(old, release, tmp_path):
                 assert contents(copy) == contents(store)
 
 
+@pytest.mark.slow
 def test_a_released_server_fails_its_next_write(old, release, tmp_path):
     with (
         serve(tmp_path, "--no-house", "--db", old, command=release.fishpond) as served,

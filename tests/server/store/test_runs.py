@@ -1,8 +1,6 @@
 import shutil
 from pathlib import Path
 
-from fishpond_server.store.merge import merge
-
 from fishpond_server.store import open_store
 from fishpond_server.store.runs import HeldName
 
@@ -25,18 +23,6 @@ def test_names_and_the_last_run_are_kept_and_survive_a_backup(store, tmp_path):
     with open_store(tmp_path / "copy.db", write=True) as copy:
         for each in (store, copy):
             assert names_in(each) == [BOB, ANN] and each.last_run() == account
-
-
-def test_a_merge_keeps_the_names_of_both_and_the_later_run(store, tmp_path, monkeypatch):
-    with open_store(tmp_path / "other.db", create=True) as other:
-        for when, each, names in ((10**9, store, [ANN]), (10**10, other, [ANN._replace(entrant="x"), BOB])):
-            each.give_names(lambda held, names=names: names)
-            monkeypatch.setattr("time.time_ns", lambda when=when: when)
-            each.save_run({"when": when})
-        for _ in range(2):
-            with other._db.transaction():
-                merge(other._db, store._db)
-    assert names_in(store) == [ANN, BOB] and store.last_run() == {"when": 10**10}
 
 
 def test_a_released_store_has_no_last_run(tmp_path):

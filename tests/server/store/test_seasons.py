@@ -1,10 +1,8 @@
 """Seasons' uploads, their tasks and their matches, in both databases."""
 
 import json
-from contextlib import closing
 
 import pytest
-from fishpond_server.store.merge import merge
 
 from fishpond_protocol.errors import UserError
 from fishpond_server.ratings.luck import catch_up
@@ -53,7 +51,7 @@ def test_only_a_seasons_match_is_exported_with_a_season():
     assert line["season"] == "spring" and record_of(json.dumps(line)) == HOSTED[0]
     del line["stage"]
     assert record_of(json.dumps(line)) == HOSTED[0]
-    with pytest.raises(ValueError, match='"season" must be'):
+    with pytest.raises(ValueError, match="`season` must be"):
         record_of(json.dumps(line | {"season": "a/b"}))
 
 
@@ -61,13 +59,13 @@ def test_the_last_good_upload_to_arrive_plays_whichever_is_checked_first(store):
     ids = [store.add_upload("spring", "Ann", "bot.py", bytes([n]), NOW + n) for n in range(3)]
     first = store.claim_task(["spring"])
     assert first.bots == ids[:1] and store.claim_task(["spring"]) is None, "one check at a time for a name"
-    store.give_back_task(first, host_failed=True)
-    for accepted in (True, False):
-        store.finish_check(store.claim_task(["spring"]), accepted, "its answer")
+    store.give_back_task(first, host_fault="the disk is full")
+    for version in ("v1", None):
+        store.finish_check(store.claim_task(["spring"]), version, "its answer")
     assert store.uploads("spring")[0].state == "waiting", "a fault of the host rejects nothing"
     with store._db.transaction(write=True):
         store._db.run("UPDATE tasks SET due = 0")
-    store.finish_check(store.claim_task(["spring"]), True, "")
+    store.finish_check(store.claim_task(["spring"]), "v1", "")
     assert [entry.id for entry in entries_of(store.uploads("spring"))] == [ids[1]]
     assert store.upload_texts(ids[2]) == ("its answer", "")
 
@@ -139,19 +137,14 @@ def test_an_entry_is_benched_only_for_failing_twice_running(store):
         assert store.uploads("spring")[0].benched == benched
 
 
-def test_a_backup_and_a_merge_carry_everything(store, tmp_path):
+def test_a_backup_carries_everything(store, tmp_path):
     data = bytes(range(256)) * 2000
     accept(store, "ann")
     store.add_upload("spring", "bob", "bot.zip", data, NOW)
     store.add(HOSTED)
     store.back_up(str(tmp_path / "backup.db"))
-    with closing(open_store(tmp_path / "merged.db", create=True)) as merged:
-        for _ in range(2):
-            with store._db.transaction():
-                merge(store._db, merged._db)
-    for name in ("backup.db", "merged.db"):
-        with open_store(tmp_path / name) as copy:
-            assert (copy.seasons(), copy.tasks("spring")) == ([SPRING], store.tasks("spring"))
-            assert copy.uploads("spring") == store.uploads("spring")
-            assert copy.upload_data(copy.uploads("spring", "bob")[0].digest) == data
-            assert list(copy.records()) == HOSTED and not ladders(copy)
+    with open_store(tmp_path / "backup.db") as copy:
+        assert (copy.seasons(), copy.tasks("spring")) == ([SPRING], store.tasks("spring"))
+        assert copy.uploads("spring") == store.uploads("spring")
+        assert copy.upload_data(copy.uploads("spring", "bob")[0].digest) == data
+        assert list(copy.records()) == HOSTED and not ladders(copy)

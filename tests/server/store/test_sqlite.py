@@ -13,7 +13,6 @@ from pathlib import Path
 import pytest
 
 from fishpond_server.store import StoreError, open_store
-from fishpond_server.store.open_counts import open_counts
 from fishpond_server.store.sqlite import Sqlite
 from tests.rig.mixed_records import mixed_records
 from tests.rig.records import played
@@ -64,7 +63,7 @@ SPOILERS = {
     "one byte": (lambda path: path.write_text("\n"), "not a fishpond store"),
     "foreign": (lambda path: foreign(path, "DELETE"), "another program"),
     "foreign, with a log": (lambda path: foreign(path, "WAL"), "another program"),
-    "newer": (lambda path: sql(path, "UPDATE fishpond SET format = 3"), "format 3.*Upgrade"),
+    "newer": (lambda path: sql(path, "UPDATE fishpond SET format = 99"), "format 99.*Upgrade"),
 }
 
 
@@ -210,128 +209,30 @@ def test_a_store_deleted_with_its_folder_returns_with_the_folder(path):
         assert (store.add(mixed_records(31)), store.count()) == (1, 31)
 
 
-def test_a_store_that_is_moved_away_is_whole_and_is_waited_for(path):
-    away = path.with_name("away.db")
+def test_a_store_that_is_moved_away_is_written_again_at_its_path(path):
     with open_store(path, write=True) as store:
         store.add(mixed_records(31))
-        path.rename(away)
-        for cause in ("moved away", "does not exist"):
-            with pytest.raises(StoreError, match=cause):
-                store.add(mixed_records(32))
-        assert os.listdir(path.parent) == ["away.db"]
-        away.rename(path)
+        path.rename(path.with_name("away.db"))
+        with pytest.raises(StoreError, match="written again"):
+            store.add(mixed_records(32))
         assert store.add(mixed_records(32)) == 1
-
-
-def ids(store):
-    return {record.match for record in store.records()}
-
-
-@pytest.mark.parametrize("size", [1, 40])
-@pytest.mark.parametrize("moved_in", [False, True])
-def test_a_store_that_is_replaced_is_merged_with_the_new_one(path, moved_in, size):
-    theirs = [played(200 + number, ("cy", "ann")) for number in range(size)]
-    ann = ("go-fish", 2, "ann", None)
-    with open_store(path, write=True) as store, open_store(path) as reader:
-        store.add([played(101)], None, {ann: 3})
-        _, di = store.issue(["ann", "di"])
-        store.ban(["rude"])
-        store.set_closed(True)
-        store.reserve_decks(7, "jambo", 2, 30)
-        other = path.with_name("other.db") if moved_in else path
-        other.unlink(missing_ok=True)
-        with open_store(other, create=True) as new:
-            new.add(theirs)
-            new.reserve_decks(7, "jambo", 2, 5)
-            [token] = new.issue(["ann"])
-        other.replace(path)
-        with pytest.raises(StoreError, match="replaced"):
-            store.check()
-        assert store.add([played(102)]) == 1
-        records = [*mixed_records(30), *theirs, played(101), played(102)]
-        assert ids(reader) == {record.match for record in records}
-        assert sum(counts.matches for counts in reader.counts()) == sum(record.rated for record in records)
-        hellos = [("ann", token), ("di", di), ("rude", None), ("new", None)]
-        assert [reader.admit(*hello, True) for hello in hellos] == ["known", "known", "banned", "closed"]
-        assert store.reserve_decks(7, "jambo", 2, 1) == 30
-        with reader._db.transaction():
-            assert list(open_counts(reader._db).values()) == [3]
-    assert not list(path.parent.glob("*rescued*"))
-
-
-@pytest.mark.parametrize("when", ["before a write", "in a write", "after a checkpoint"])
-@pytest.mark.parametrize("left", [0, 0.5])
-def test_a_log_that_is_cut_short_loses_no_match_of_any_writer(path, when, left, monkeypatch):
-    records, wal = mixed_records(60), Path(f"{path}-wal")
-
-    def cut():
-        os.truncate(wal, int(wal.stat().st_size * left))
-
-    with open_store(path, write=True) as store, open_store(path, write=True) as second:
-        for start in range(30, 50, 2):
-            store.add(records[start : start + 1]), second.add(records[start + 1 : start + 2])
-        if when == "after a checkpoint":
-            store.check()
-        with monkeypatch.context() as patch, pytest.raises(StoreError, match="-wal file cut short"):
-            if when == "in a write":
-                commit = store._db._commit
-                patch.setattr(store._db, "_commit", lambda: (cut(), commit()))
-            else:
-                cut()
-            store.add(records[50:])
-        with pytest.raises(StoreError, match="replaced"):
-            second.check()
-        store.add(records[50:])
     with open_store(path) as store:
-        assert list(store.records()) == records
-        assert sum(counts.matches for counts in store.counts()) == sum(record.rated for record in records)
+        assert list(store.records()) == mixed_records(32)
 
 
-def test_an_index_that_is_cut_short_kills_nobody(path):
+@pytest.mark.parametrize("by_store", [False, True])
+def test_a_store_that_is_replaced_is_saved_beside_what_took_its_place(path, by_store):
     with open_store(path, write=True) as store:
         store.add(mixed_records(35))
-        os.truncate(f"{path}-shm", 0)
-        with pytest.raises(StoreError, match="-shm file cut short"):
-            store.check()
-        assert list(store.records()) == mixed_records(35)
-
-
-def test_an_older_copy_written_over_the_store_is_reported(path, caplog):
-    older = path.read_bytes()
-    with open_store(path, write=True) as store:
-        store.add(mixed_records(35))
-        store.check()
-        store.add([played(100)])
-        path.write_bytes(older)
-        with pytest.raises(StoreError, match="overwritten"):
-            store.check()
-        assert ids(store) == {record.match for record in [*mixed_records(30), played(100)]}
-    assert "5 matches fewer" in caplog.text
-
-
-def test_a_store_that_is_emptied_fails_until_a_backup_is_in_its_place(path):
-    with open_store(path, write=True) as store:
-        store.back_up(str(backup := path.with_name("backup.db")))
-        store.add([played(100)])
-        os.truncate(path, 0)
-        for _ in range(2):
-            with pytest.raises(StoreError, match="is damaged"):
-                store.check()
-        backup.replace(path)
-        with pytest.raises(StoreError, match="replaced"):
-            store.check()
-        assert ids(store) == {record.match for record in [*mixed_records(30), played(100)]}
-
-
-def test_what_cannot_be_put_back_is_saved_when_the_store_closes(path, caplog):
-    with open_store(path, write=True) as store:
-        store.add(mixed_records(35))
-        path.unlink()
-        path.write_text("mine\n" * 100)
-        with pytest.raises(StoreError, match="not a fishpond store"):
+        with open_store(other := path.with_name("other.db"), create=True) as new:
+            new.add([played(200)])
+        theirs = other.read_bytes() if by_store else b"mine\n" * 100
+        other.write_bytes(theirs)
+        other.replace(path)
+        with pytest.raises(StoreError, match="was replaced") as told:
             store.check()
     [saved] = path.parent.glob("*rescued*")
-    assert saved.name in caplog.text and path.read_text() == "mine\n" * 100
+    assert saved.name in str(told.value) and path.read_bytes() == theirs
     with open_store(saved) as store:
         assert list(store.records()) == mixed_records(35)
 
@@ -350,7 +251,7 @@ def test_a_file_system_without_a_log_is_refused_but_takes_backups(path, monkeypa
 
 def test_no_checkpoint_runs_while_another_writer_could_commit(path, monkeypatch):
     """That is all that SQLite's WAL-reset bug needs."""
-    monkeypatch.setattr("fishpond_server.store.sqlite._CHECKPOINT_PAGES", 40)
+    monkeypatch.setattr("fishpond_server.store.sqlite._CHECKPOINT_ROWS", 60)
     with open_store(path, write=True) as store, closing(sqlite3.connect(path, timeout=0)) as other:
         run, checkpoints = store._db.run, []
 

@@ -23,7 +23,7 @@ def read_deadline(text: str) -> tuple[int, str]:
     """
     # dateutil knows no zone's name, reads UTC+02:00 as two hours behind, and guesses where it can.
     found = re.fullmatch(
-        r"(.*?)(?:[ \[]+([A-Za-z]+/[\w/+-]+)\]?(?: \(UTC[\d:+-]*\))?)?", text.strip(), re.DOTALL
+        r"(.*?)(?:[ \[]+([A-Za-z]+/[\w/+-]+|(?i:UTC))\]?(?: \(UTC[\d:+-]*\))?)?", text.strip(), re.DOTALL
     )
     assert found
     written = re.sub("(UTC|GMT)(?=[+-])", "", found[1].upper())
@@ -77,7 +77,7 @@ def _offset(name: str | None, seconds: int | None) -> tzinfo | None:
 
 
 def _zone(name: str) -> tzinfo:
-    zones = {zone.lower(): zone for zone in available_timezones() if "/" in zone}
+    zones = {zone.lower(): zone for zone in available_timezones() if "/" in zone or zone == "UTC"}
     if name.lower() not in zones:
         raise UserError(f"there is no time zone {quote(name)}.{nearest(name, list(zones))} {_FORM}")
     return ZoneInfo(zones[name.lower()])

@@ -7,7 +7,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from fishpond_protocol.games.go_fish.deck import seeded_deal
 from fishpond_server.contests.schedule import round_robin
 from fishpond_server.core.identity import Identity
 from fishpond_server.core.lobby import Lobby
@@ -16,43 +15,45 @@ from fishpond_server.core.session import Session
 from fishpond_server.core.settings import Environment, Settings
 from fishpond_server.projects.resolving import resolve
 from fishpond_server.runner.entrant import Entrant
-from fishpond_server.runner.matchmaker import Fixture, FixtureMatchmaker
+from fishpond_server.runner.fixtures import Fixture, Rules
+from fishpond_server.runner.matchmaker import FixtureMatchmaker
 
 
 class Machine:
     def __init__(self, move_ms, jobs, cores, **ms_per_move):
-        self.matchmaker = FixtureMatchmaker("jambo", 2, jobs, cores)
+        self.results = []
+        self.matchmaker = FixtureMatchmaker(
+            Rules("jambo", 2, move_ms, seed=0), jobs, cores, self.results.append
+        )
         environment = Environment(lambda: self.now, str, token_hex, Random(0), None)
         self.lobby = Lobby(Settings(move_ms=move_ms), environment, self.matchmaker)
         self.ms_per_move = ms_per_move
         self.now = 0.0
         self.most_at_once = 0
-        self.results = []
         self.entrants = {name: Entrant(resolve(f"{name}=random"), move_ms) for name in ms_per_move}
-        self.matchmaker.entrants += self.entrants.values()
+        self.matchmaker.entrants.update(self.entrants.values())
         for name in ms_per_move:
             self.connect(name)
 
     def connect(self, name):
         session = Session(token_hex(8), Identity(name, None, b""))
-        self.entrants[name].copies.append(SimpleNamespace(token=session.secret))
+        self.entrants[name].copies.append(SimpleNamespace(token=session.secret, resume=lambda: None))
         session.attach(SimpleNamespace(send=lambda message: None, address=None), live=False)
         self.lobby.arrive(session)
         self.lobby.queue(session, QueueRequest("jambo", 2, 64, None, False), False)
 
     def load(self, matches):
         bots = list(self.entrants.values())
-        fixtures = [
-            Fixture(number, tuple(bots[bot] for bot in lineup), seeded_deal(0, "jambo", 2, number))
-            for number, lineup in enumerate(round_robin(len(bots), 2, matches))
-        ]
-        schedule = self.matchmaker.load(fixtures, lambda fixture, record: self.results.append(record))
+        for number, lineup in enumerate(round_robin(len(bots), 2, matches)):
+            seats = [bots[bot] for bot in lineup]
+            self.matchmaker.waiting.append(
+                (Fixture(token_hex(8), [bot.name for bot in seats], number), seats)
+            )
         self.lobby.step(self.now)
-        return schedule
 
     def play(self, matches):
-        schedule = self.load(matches)
-        while not schedule.finished:
+        self.load(matches)
+        while self.matchmaker.waiting or self.matchmaker.running:
             self.most_at_once = max(self.most_at_once, len(self.lobby.matches.running))
             for match in list(self.lobby.matches.running.values()):
                 while match.mover:

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from tests.rig.faulty_bots import raw_bot
 from tests.rig.folders import CHOOSE, play, write
 
 TRAINS = "open('weights.txt', 'w').write('spoiled')"
@@ -51,9 +52,23 @@ def test_the_block_is_left_out_however_its_guard_is_spelled(tmp_path):
     plays_untrained(tmp_path, {"bot.py": CHOOSE + "\n".join(guards)})
 
 
-def test_a_block_that_the_bot_needs_is_run(tmp_path):
-    source = "def choose(turn):\n    return turn.legal[AT]\nif __name__ == '__main__':\n    AT = 0\n"
-    play("bot.py", write(tmp_path, {"bot.py": source}))
+SAYS = "import sys\n{}if __name__ == '__main__':\n    print('block', file=sys.stderr)\n    {}\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "runs"),
+    [
+        ({"bot.py": SAYS.format("W = {}\n" + CHOOSE, "W = {1: 2}")}, False),
+        ({"bot.py": SAYS.format(CHOOSE, "pass"), "bot.toml": "run = 'bot.py'\nscript = true"}, True),
+        ({"bot.py": SAYS.format("", "choose = lambda turn: turn.legal[0]")}, True),
+        ({"bot.py": SAYS.format("from fishpond_bots import run\n" + CHOOSE, "run(choose)")}, True),
+        ({"bot.py": SAYS.format(CHOOSE, "import wire"), "wire.py": raw_bot()}, True),
+    ],
+    ids=["a bot", "bot.toml says so", "no bot", "the kit's run", "the port in a module"],
+)
+def test_the_block_runs_only_if_the_file_has_no_bot_or_connects_by_itself(tmp_path, files, runs):
+    said = play(".", write(tmp_path, {"bot.toml": "run = 'bot.py'"} | files))
+    assert said == "block" if runs else "block of bot.py is left out. To have it run" in said
 
 
 @pytest.mark.parametrize("method", ["spawn", pytest.param("forkserver", marks=pytest.mark.slow)])
@@ -99,17 +114,19 @@ from numpy import *
 
 
 def test_a_file_that_loads_its_own_variables_reaches_the_server_that_started_it(tmp_path):
-    plays_untrained(tmp_path, {"bot.py": "import os\nos.environ['FISHPOND_PORT'] = 'from a .env'\n" + BOT})
+    plays_untrained(
+        tmp_path,
+        {
+            "bot.py": "import os\nos.environ.update(eval(open('.env').read()))\n" + BOT,
+            ".env": "{'FISHPOND_PORT': 'mine'}",
+        },
+    )
 
 
 LAYOUTS = {
     "modules named as the library's": {
         "bot.py": "import random, queue, select\nassert random.MINE and queue.MINE and select.MINE\n" + BOT,
         **dict.fromkeys(("random.py", "queue.py", "select.py"), "MINE = 1"),
-    },
-    "other bots named as the library's": {
-        "bot.py": "import random\nrandom.seed(1)\n" + BOT,
-        **dict.fromkeys(("random.py", "socket.py", "traceback.py"), CHOOSE),
     },
     "a helper that imports the bot": {"bot.py": "import helper\n" + BOT, "helper.py": "import bot"},
     "relative imports": {

@@ -12,6 +12,7 @@ from contextlib import contextmanager, nullcontext
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import msgpack
 import pytest
 
 from fishpond_clients.check.faults import Fault
@@ -124,8 +125,7 @@ async def test_a_bot_saves_over_its_small_files_and_starts_afresh(tmp_path):
 async def test_check_reaches_a_confined_bot_and_names_a_limit_that_it_passes(tmp_path):
     async def handshake(source):
         program = resolve(str(write(tmp_path, {"pike.py": source}) / "pike.py"), None, Confinement(True, 64))
-        await build(program)
-        async with Handshake("pike", 60).started(program) as dialogue:
+        async with Handshake("pike", 60).started(await build(program)) as dialogue:
             return dialogue.hello["name"]
 
     assert await handshake(CHOOSE) == "pike"
@@ -139,11 +139,10 @@ async def test_a_signal_is_named(tmp_path):
     assert process.ending == "was killed by SIGABRT"
 
 
-async def test_a_lone_file_gets_what_it_imports_unless_that_is_another_entry(tmp_path):
+async def test_a_lone_file_gets_what_it_imports_and_no_other_file(tmp_path):
     source = "import os\nprint(sorted(os.listdir()), flush=True)\nos._exit(0)\nimport part\n" + CHOOSE
     write(tmp_path, {"pike.py": source, "part.py": "", "other.py": ""})
     assert (await run_bot(tmp_path / "pike.py"))[1] == "['part.py', 'pike.py']\n"
-    assert (await run_bot(tmp_path / "pike.py", Confinement(True, private=(tmp_path,))))[1] == "['pike.py']\n"
 
 
 async def test_a_toolchain_in_the_home_is_shown_without_what_lies_beside_it(tmp_path, monkeypatch):
@@ -202,32 +201,29 @@ async def test_what_leaves_the_entry_is_refused_unread(tmp_path, files, links):
     assert "the seed" not in str(refusal.value)
 
 
-async def test_a_lone_entry_cannot_be_a_link_to_another(tmp_path):
-    write(tmp_path, {"rival.py": CHOOSE})
-    (tmp_path / "pike.py").symlink_to("rival.py")
-    with pytest.raises(UserError, match="leads out"):
-        await run_bot(tmp_path / "pike.py", Confinement(True, private=(tmp_path,)))
-
-
-def test_sources_are_not_looked_for_in_a_loop_of_links(tmp_path, monkeypatch):
-    monkeypatch.setattr("fishpond_server.launch.sandbox.own_files._MOST_FOLDERS", 20)
+def test_sources_are_not_looked_for_in_a_loop_of_links(tmp_path):
     write(tmp_path, {"bot.toml": 'run = "bot.py"\nsources = ["**/*.py"]', "bot.py": CHOOSE})
-    (tmp_path / "again").symlink_to(".")
-    with pytest.raises(UserError, match="over 20 folders"):
-        resolve(str(tmp_path), confinement=SANDBOX)
-
-
-def test_a_build_record_that_came_with_the_entry_is_not_believed(tmp_path):
-    write(tmp_path, {"bot.toml": 'run = "bot.py"', "bot.py": CHOOSE})
-    version = resolve(str(tmp_path)).version
-    write(tmp_path, {".fishpond/notes.json": json.dumps({"kept": {version: "0123456789"}})})
-    assert resolve(str(tmp_path)).version == "0123456789"
+    version = resolve(str(tmp_path), confinement=SANDBOX).version
+    for name in ("again", "and-again"):
+        (tmp_path / name).symlink_to(".")
     assert resolve(str(tmp_path), confinement=SANDBOX).version == version
+
+
+def test_a_memo_that_came_with_the_entry_is_not_believed(tmp_path):
+    write(tmp_path, {"bot.toml": 'run = "bot.py"', "bot.py": CHOOSE, "weights": ""})
+    version = resolve(str(tmp_path)).version
+    write(tmp_path, {".fishpond/memo": msgpack.packb({"written": {"weights": ""}})})
+    assert resolve(str(tmp_path)).version != version == resolve(str(tmp_path), confinement=SANDBOX).version
+
+
+async def test_a_bot_has_one_core_and_cannot_widen_that(tmp_path):
+    source = "import os\nos.sched_setaffinity(0, range(os.cpu_count()))\nprint(len(os.sched_getaffinity(0)))"
+    assert (await run_bot(script_bot(tmp_path, source)))[1] == "1\n"
 
 
 def test_an_option_cannot_pose_as_a_packages_name(tmp_path):
     write(tmp_path, {"bot.py": CHOOSE, "requirements.txt": "git+https://git.example/minnow#egg=--pre"})
-    assert resolve(str(tmp_path / "bot.py"), confinement=SANDBOX).dependencies.requirements == ()
+    assert resolve(str(tmp_path / "bot.py"), confinement=SANDBOX).requirements.names == []
 
 
 def test_a_pipe_is_not_opened(tmp_path):
@@ -332,7 +328,7 @@ async def test_a_build_gets_its_packages_and_cannot_change_them(tmp_path, monkey
 
 
 async def test_an_install_is_bounded_in_size(tmp_path, monkeypatch):
-    monkeypatch.setattr("fishpond_server.launch.sandbox.installing.MAX_MB", 0)
+    monkeypatch.setattr("fishpond_server.sandbox.installing.MAX_MB", 0)
     wheel(offer(tmp_path / "wheels", monkeypatch), "minnow", "1.0")
     write(tmp_path, {"bot.py": CHOOSE, "requirements.txt": "minnow"})
     with pytest.raises(UserError, match="its packages take over 0 MB"):
@@ -396,13 +392,13 @@ async def test_the_self_test_gives_the_remedy(tmp_path, monkeypatch, bwrap, reme
         (tmp_path / "bwrap").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(HostError, match=remedy):
-        await require_sandbox(SANDBOX)
+        await require_sandbox(again=True)
 
 
 async def test_the_self_test_passes_here_and_notices_a_leak(tmp_path, monkeypatch):
-    await require_sandbox(SANDBOX)
+    await require_sandbox(again=True)
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     monkeypatch.setenv("FISHPOND_SANDBOX_PATHS", str(tmp_path))
     tmp_path.chmod(0o755)
     with pytest.raises(UserError, match="a bot in it sees a file outside"):
-        await require_sandbox(SANDBOX)
+        await require_sandbox(again=True)

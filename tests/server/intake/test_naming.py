@@ -1,6 +1,7 @@
 from random import Random
 
-from fishpond_server.intake.naming import Applicant, choose_names
+from fishpond_server.intake.naming import choose_names
+from fishpond_server.intake.sites import Submission
 
 
 class Runs:
@@ -9,7 +10,9 @@ class Runs:
 
     def __call__(self, *applicants, reserved=()):
         names, changes = choose_names(
-            [Applicant(*each) for each in applicants], [*self.held.values()], reserved
+            [Submission(key, label, [], asked=asked) for key, label, asked in applicants],
+            [*self.held.values()],
+            reserved,
         )
         for each in changes:
             self.held.pop(each.name.lower(), None)

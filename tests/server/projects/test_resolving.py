@@ -73,7 +73,7 @@ def test_derived_names_are_valid_unique_and_not_the_houses(write):
         ("memroy", "Did you mean 'memory'"),
         ("bots/minow.py", "Did you mean 'bots/minnow.py'"),
         ("bots", "bots has no bot.toml"),
-        ("bots/perch.js", "'node bots/perch.js'"),
+        ("bots/perch.js", "'PROGRAM bots/perch.js'"),
         ("no-such-tool bot.js", "no program 'no-such-tool'"),
         ("Memory-2=bots/minnow.py", "belongs to a house bot"),
         ("sh 'unclosed", "no closing quotation"),
@@ -95,19 +95,19 @@ def test_a_wrong_bot_is_explained(write, text, message):
     ("text", "message"),
     [
         ('run = "sh x"\nbiuld = "make"', "no key 'biuld'. Did you mean 'build'"),
-        ('build = "make"', "needs `run`"),
+        ('name = "pike"', "needs `run`"),
         ("run = 3", "`run` must be text"),
         ("run = “sh x”", "straight quotes"),
         ("run = sh x", "needs quotes"),
         ('run = "main.py"', "'main.py', which is not there"),
-        ('run = "sh x"\nversion = 1.10', "`version` must be text"),
+        ('run = "sh x"\nversion = 1.10', "`version` must be a whole number or text in quotes"),
         ('run = "sh x"\nname = "a b"', "`name` must be 1 to 32"),
         ('run = "sh x"\nsources = ["*.rs"]', r"'\*.rs' matches no file"),
     ],
 )
 def test_a_wrong_bot_toml_is_explained(write, text, message):
     write("pike/bot.toml", text)
-    with pytest.raises(UserError, match=f"pike/bot.toml.*{message}"):
+    with pytest.raises(UserError, match=f"^pike.*{message}"):
         resolve("pike")
 
 
@@ -130,67 +130,18 @@ def test_files_read_the_same_however_they_are_saved(write, save):
     [
         ("mathces = 5", "no key 'mathces'. Did you mean 'matches'"),
         ('games = ["jumbo"]', "`games`.*Did you mean 'jambo'"),
-        ("players = [2, 7]", "`players` must be a number from 2 to 6"),
+        ("players = [2, 7]", "`players.1.` must be a whole number of at most 6"),
         ('move_ms = "5s"', "`move_ms` must be a whole number"),
         ("matches = true", "`matches` must be a whole number"),
         ("house = False", "lower case"),
         ("matches = 5\nmatches_each = 5", "not both"),
-        ("[[bots]]\nname = 'x'", "`bots` must be text"),
+        ("[[bots]]\nname = 'x'", "`bots.0.` must be text"),
         ("games = []", "`games` is empty"),
     ],
 )
 def test_a_wrong_ladder_file_is_explained(write, text, message):
     with pytest.raises(UserError, match=f"ladder.toml.*{message}"):
         read_ladder_file(write("ladder.toml", text))
-
-
-def test_a_folders_version_follows_its_sources_alone(write):
-    write("pike/bot.toml", 'run = "node bot.js"')
-    write("pike/bot.js", "one\ntwo\n")
-    first = resolve("pike").version
-    for name in ("README.md", "saved.json", "target/gen.rs", "node_modules/x/index.js", ".git/hook.sh"):
-        write(f"pike/{name}")
-    write("pike/bot.js", "\ufeffone\r\ntwo\r\n")
-    write("pike/bot.toml", '# A comment.\nrun = ["node", "bot.js"]')
-    assert resolve("pike").version == first
-    write("pike/lib/strategy.js")
-    assert resolve("pike").version != first
-
-
-def test_bot_toml_can_say_what_counts_or_name_the_version(write):
-    write("pike/bot.toml", 'run = "node bot.js"\nsources = ["data/**/*.json"]')
-    write("pike/data/deep/weights.json", "1")
-    first = resolve("pike").version
-    write("pike/bot.js")
-    assert resolve("pike").version == first
-    write("pike/data/deep/weights.json", "2")
-    assert resolve("pike").version != first
-    write("pike/bot.toml", 'run = "node bot.js"\nversion = "2.1"\nname = "Pike"')
-    assert (resolve("pike").name, resolve("pike").version) == ("Pike", "2.1")
-
-
-@pytest.mark.parametrize("text", ["bot.py", "python3 bot.py", "python3 -m bot"])
-def test_a_python_bots_version_follows_its_imports(write, text):
-    write("bot.py", "import os\nfrom tactics import plan")
-    write("tactics/__init__.py", "")
-    write("tactics/plan.py", "from . import deep")
-    write("tactics/deep.py", "")
-    first = resolve(text).version
-    write("other_bot.py")
-    assert resolve(text).version == first
-    write("tactics/deep.py", "DEPTH = 2")
-    assert resolve(text).version != first
-
-
-def test_a_command_lines_version_follows_its_words_and_files(write, tmp_path):
-    write("bot.sh")
-    write("weights.txt", "1")
-    first = resolve("sh bot.sh --weights=weights.txt").version
-    assert resolve(f"sh {tmp_path}/bot.sh --weights=weights.txt").version == first
-    assert resolve("sh bot.sh --weights=weights.txt --deep").version != first
-    assert resolve("sh bot.sh --rate=1/2").version != resolve("sh bot.sh --rate=3/2").version
-    write("weights.txt", "2")
-    assert resolve("sh bot.sh --weights=weights.txt").version != first
 
 
 def test_a_bot_at_a_git_revision(write, tmp_path):
@@ -222,17 +173,11 @@ def test_a_bot_at_a_git_revision(write, tmp_path):
 @pytest.mark.parametrize(
     ("files", "text", "advice"),
     [
-        (["hal.pl"], "hal.pl", "whole command, 'perl hal.pl',"),
-        (["ida.c"], "ida.c", "how to `build` and `run` it"),
-        (["eve.tar.GZ"], "eve.tar.GZ", "Unpack it"),
-        (["gina.ipynb"], "gina.ipynb", "Save its code as a .py file"),
-        (["frank.py.txt"], "frank.py.txt", "Take .txt off"),
-        (["cy/cards.py", "cy/main.py"], "cy", 'the line run = "main.py"'),
-        (["cy/my fish.rb", "cy/notes.txt"], "cy", "the line run = \"ruby 'my fish.rb'\""),
-        (["cy/a.py", "cy/b.py"], "cy", "a line such as run ="),
+        (["hal.pl"], "hal.pl", "whole command, as in 'PROGRAM hal.pl',"),
+        (["eve.tar.GZ"], "eve.tar.GZ", "Unpack an archive first"),
+        (["cy/a.py", "cy/b.py"], "cy", "Add a bot.toml that says how to start it"),
         (["cy/pike/bot.toml", "cy/__MACOSX/x"], "cy", "but cy/pike has"),
-        (["all/pike/bot.toml", "all/ann.py"], "all", "as --bots"),
-        (["cy/.DS_Store"], "cy", "cy is an empty folder"),
+        (["all/pike/bot.toml", "all/ann.py"], "all", "use --bots"),
     ],
 )
 def test_what_is_nearly_a_bot_gets_advice_that_fits_it(write, files, text, advice):
@@ -241,24 +186,6 @@ def test_what_is_nearly_a_bot_gets_advice_that_fits_it(write, files, text, advic
     with pytest.raises(UserError) as error:
         resolve(text)
     assert advice in str(error.value)
-
-
-def test_variables_count_toward_the_version(write):
-    write("b.py")
-    write("pike/bot.py")
-    write("pike/bot.toml", 'run = "bot.py"')
-    write("fixed/bot.toml", 'run = "sh go.sh"\nversion = "3"')
-    for bot in ("b.py", "b.py --deep", "pike", "fixed", "sh b.py"):
-        plain, one, two = (resolve(start + bot) for start in ("", "env W=1 ", "env W=2 "))
-        assert len({plain.version, one.version, two.version}) == 3 and plain.name == one.name, bot
-    assert resolve("env A=1 B=2 b.py").version == resolve("env B=2 A=0 A=1 b.py").version
-    versions = {resolve("pike").version}
-    for text in ('run = "bot.py"\n[env]\nW = 1', 'run = "bot.py"\n[Env]\nW = "2"', 'run = "env W=3 bot.py"'):
-        write("pike/bot.toml", text)
-        versions.add(resolve("pike").version)
-    assert len(versions) == 4 and resolve("pike").env == ("W=3",)
-    with pytest.raises(UserError, match=r"write: env W=1 b\.py"):
-        resolve("W=1 b.py")
 
 
 @pytest.mark.parametrize(

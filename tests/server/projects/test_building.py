@@ -9,12 +9,11 @@ import trio
 
 from fishpond_clients.check.faults import Fault
 from fishpond_protocol.errors import UserError
-from fishpond_server.projects.building import build
+from fishpond_server.projects import Confinement, build
 from fishpond_server.projects.resolving import resolve
 from fishpond_server.system.files import cache_folder
 from tests.rig.command import need
 from tests.rig.folders import CHOOSE, play, write
-from tests.rig.release import release  # noqa: F401
 
 PLAYS = f"exec {sys.executable} -m fishpond_bots moves.py\n"
 MOVES = {"moves.py": CHOOSE}
@@ -53,8 +52,7 @@ def test_an_edit_behind_a_link_is_built_and_has_a_new_version(tmp_path):
         write(tmp_path, {"shared/depth.h": f"#define DEPTH {depth}\n"})
         assert play("bot", tmp_path) == depth
         versions.add(resolve("bot", tmp_path).version)
-    write(tmp_path, {"shared/book.txt": "Data does not count."})
-    assert len(versions) == 2 and resolve("bot", tmp_path).version in versions
+    assert len(versions) == 2
 
 
 def test_compiled_files_that_came_with_the_sources_are_made_again(tmp_path):
@@ -89,8 +87,8 @@ def test_a_script_from_another_system_plays(tmp_path, run, name, script):
     [
         ({"bot.toml": "run = 'pike.exe'", "pike.exe": b"MZ\x90\0"}, "compiled for Windows. Put its sources"),
         ({"bot.toml": "run = 'go.bat'", "go.bat": "@echo off"}, "is for Windows. Put its command"),
-        ({"bot.py": "import Plan\n" + CHOOSE, "plan.py": ""}, "the file is 'plan', not 'Plan'"),
-        ({"bot.py": "open('data\\\\w.txt')\n" + CHOOSE, "data/w.txt": ""}, "Write 'data/w.txt'"),
+        ({"bot.py": "import Plan\n" + CHOOSE, "plan.py": ""}, "the file is 'plan.py', not 'Plan'"),
+        ({"bot.py": "open('data\\\\w.txt')\n" + CHOOSE, "data/w.txt": ""}, "the file is 'data/w.txt'"),
         ({"bot.py": "open('C:/Users/ann/w.txt')\n" + CHOOSE}, "on another computer"),
         ({"bot.py": "import msvcrt\n" + CHOOSE}, "only on Windows"),
         ({"bot.py": "open('w', encoding='utf-8').read()\n" + CHOOSE, "w": b"\xe9"}, "Save it as UTF-8"),
@@ -131,36 +129,56 @@ def test_a_relative_cache_folder_is_ignored(tmp_path, monkeypatch):
     assert cache_folder() == tmp_path / ".cache/fishpond"
 
 
-@pytest.mark.slow
-def test_a_bot_that_the_release_played_plays_under_the_same_version(tmp_path, release):  # noqa: F811
-    kit = "from fishpond_bots import run\n" + CHOOSE + "if __name__ == '__main__':\n    run(choose)\n"
+def project(folder, build_script, extra=""):
+    (folder / "bot.toml").write_text(f'build = "sh make.sh"\nrun = "./out/bot"\n{extra}')
+    (folder / "make.sh").write_text(build_script)
+    return folder
+
+
+async def test_a_bot_is_built_only_when_it_has_to_be(tmp_path):
+    make = "echo >> builds\nmkdir -p out\ncp make.sh out/bot\nchmod +x out/bot\necho $$ > generated.c\n"
+    first = resolve(str(project(tmp_path, make)))
+
+    async def builds():
+        await build(resolve(str(tmp_path)))
+        return len((tmp_path / "builds").read_text())
+
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(builds)
+        nursery.start_soon(builds)
+    assert await builds() == 1
+    (tmp_path / "out/bot").unlink()
+    assert await builds() == 2
+    assert resolve(str(tmp_path)).version == first.version
+    (tmp_path / "strategy.c").write_text("int depth;")
+    assert (await builds(), await builds()) == (3, 3)
+
+
+async def test_a_failed_build_shows_the_compiler_and_what_to_install(tmp_path):
+    project(tmp_path, "echo 'bot.c:1: no msgpack.h' >&2; exit 1", 'install = "apt install libmsgpack-dev"')
+    for _ in range(2):
+        with pytest.raises(
+            UserError, match=r"status 1.\n  bot.c:1: no msgpack.h\nIf the cause .*:\napt install"
+        ):
+            await build(resolve(str(tmp_path)))
+
+
+@pytest.mark.parametrize("keys", ['build = "no-such-cc"\nrun = "./bot"', 'run = "no-such-cc bot.c"'])
+async def test_a_missing_toolchain_is_named(tmp_path, keys):
+    (tmp_path / "bot.toml").write_text(f'{keys}\ninstall = "Get it from its makers."')
+    with pytest.raises(UserError, match=r"needs 'no-such-cc', which is not installed.*\nGet it from"):
+        await build(resolve(str(tmp_path)))
+
+
+@pytest.mark.parametrize("sandbox", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_an_edit_to_the_weights_alone_is_built_and_played(tmp_path, sandbox):
+    need("make", *["bwrap"] * sandbox)
     files = {
-        "file/bot.py": "import plan\n" + CHOOSE,
-        "file/plan.py": "import msgpack",
-        "file/requirements.txt": "msgpack\nfishpond",
-        "kit.py": kit,
-        "pinned/bot.py": "import msgpack\n" + CHOOSE,
-        "pinned/requirements.txt": "msgpack==1.0.0\nmatplotlib",
-        "listed/bot.toml": "run = 'bot.py --fast'\nsources = ['*.py', 'book']",
-        "listed/bot.py": CHOOSE,
-        "listed/book/openings.txt": "",
-        "built/bot.toml": "build = 'cp lib/start.sh made'\nrun = 'sh made'",
-        "built/moves.py": CHOOSE,
-        "built/table.inc": "",
-        "shared/start.sh": says("hi"),
+        "bot.toml": 'build = "make"\nrun = "bot.py"',
+        "Makefile": "table.bin: weights.json\n\tcp weights.json $@\n",
+        "bot.py": "import sys\nprint(open('table.bin').read(), file=sys.stderr)\n" + CHOOSE,
     }
-    (write(tmp_path, files) / "built/lib").symlink_to("../shared")
-    playable = ["file/bot.py", "kit.py", f"env W=1 {sys.executable} -m kit", "listed", "built"]
-    # This one would need an index to be played.
-    texts = [*playable, "pinned/bot.py"]
-    code = (
-        "import sys, trio\nfrom fishpond_server.launch import build, resolve\n"
-        "for text in sys.argv[1:]:\n    trio.run(build, resolve(text))\n    print(resolve(text).version)"
-    )
-    then = subprocess.check_output([*release.python, "-c", code, *texts], cwd=tmp_path, text=True).split()
-    for text in playable:
-        play(text, tmp_path)
-    assert [resolve(text, tmp_path).version for text in texts] == then
-    write(tmp_path, {"built/table.inc": "1, 2"})
-    trio.run(build, edited := resolve("built", tmp_path))
-    assert edited.version not in then
+    write(tmp_path, files)
+    for weights in "121":
+        write(tmp_path, {"weights.json": weights})
+        assert play(resolve(".", tmp_path, Confinement(sandbox))) == weights

@@ -4,13 +4,14 @@ from collections import Counter
 from random import Random
 
 import pytest
-from fishpond_server.ladder.portable.plan import Played
 
 from fishpond_protocol.errors import UserError
 from fishpond_server.contests.season import final, hosted
-from fishpond_server.contests.season.batches import finished_of, plan_for
+from fishpond_server.contests.season.batches import finished_of, job_for
+from fishpond_server.pages.season_pages import season_verdict
 from fishpond_server.projects.program import Confinement
 from fishpond_server.ratings.season import SeasonResults
+from fishpond_server.runner import News
 from fishpond_server.store.database import now_ms
 from tests.rig.records import played
 from tests.rig.seasons import NOW, SPRING, accept
@@ -39,20 +40,16 @@ class Pretender:
 
     def do(self, task):
         uploads = {upload.id: upload for upload in self.store.uploads("spring")}
-        plan, records = plan_for(task, self.season, uploads, Confinement()), {}
-        for number, seats, _ in plan.matches:
-            names, versions, *_ = zip(*(plan.bots[seat] for seat in seats), strict=True)
+        (bots, job), records = job_for(task, self.season, uploads, Confinement()), []
+        versions = {bot.name: bot.version for bot in bots}
+        for match, names, *_ in job.fixtures:
             order = [0 if name in self.level else [*NAMES, name].index(name) for name in names]
             places = tuple(1 + sum(other < own for other in order) for own in order)
             if not set(names) & set(self.broken):
-                match = self.dice.randbytes(10).hex()
-                records[number] = self.record._replace(
-                    match=match, names=names, versions=versions, places=places
-                )
-        benched = {bot.name: "it keeps failing" for bot in plan.bots if bot.name in self.broken}
-        self.store.finish_batch(
-            task, finished_of(task, self.season, uploads, plan, Played(records, benched, {}))
-        )
+                seated = {"names": tuple(names), "versions": tuple(map(versions.get, names))}
+                records.append(self.record._replace(match=match, places=places, **seated))
+        benched = {name: "it keeps failing" for name in versions if name in self.broken}
+        self.store.finish_batch(task, finished_of(task, self.season, uploads, job, News(records, benched)))
         return records
 
     def final(self, matches_each=None, knockout=None):
@@ -68,9 +65,7 @@ class Pretender:
         for _ in range(batches):
             if not (task := play.first_batch(self.season) or play.next_batch(self.season)):
                 break
-            seats.update(
-                name for each in self.do(self.store.add_claimed_task(task)).values() for name in each.names
-            )
+            seats.update(name for each in self.do(self.store.add_claimed_task(task)) for name in each.names)
         return seats
 
 
@@ -96,13 +91,13 @@ def test_a_knockout_gives_the_best_seeds_the_byes(store, players):
         [("ann", "Bob", "ann")],
     ]
     assert results.rounds[-1][0][2:7] == (24, 0, 0, 1.0, False)
-    assert results.verdict[0] == "ann wins the knockout."
+    assert season_verdict(results)[0] == "ann wins the knockout."
     assert final.planned_matches(results.season) == store.count()
 
 
 def test_it_says_where_it_cannot_tell_entries_apart(store):
     results = Pretender(store, names=["ann", "Bob", "ed"], level=["Bob"]).final(40, knockout=2)
-    assert results.verdict == [
+    assert season_verdict(results) == [
         "ann wins the knockout, but its matches with Bob can't tell the two apart.",
         "ann is first in the round robin, but the result can't tell it apart from Bob.",
     ]
@@ -131,7 +126,7 @@ def test_the_final_waits_for_an_upload_that_arrived_in_time(store):
     final.call_for_final(store, worker.season, 2, None)
     final.advance(store, worker.season, Random())
     assert worker.season.final.field is None
-    store.finish_check(store.claim_task(["spring"]), True, "")
+    store.finish_check(store.claim_task(["spring"]), "v1", "")
     assert [row.name for row in worker.final().ladder.leaderboard] == ["ann", "cy"]
 
 

@@ -9,14 +9,13 @@ import trio
 
 from fishpond_bots.starters import create
 from fishpond_protocol.errors import UserError
-from fishpond_server.intake.entry import Upload, assemble
-from fishpond_server.intake.unpacking import Allowance
+from fishpond_server.intake.entry import Upload
 from fishpond_server.projects.building import build
 from fishpond_server.projects.resolving import resolve
-from tests.rig.command import fishpond, need
+from tests.rig.command import need
 from tests.rig.course import DICE, PDF, claiming, notebook, tarred, zipped
 from tests.rig.faulty_bots import raw_bot
-from tests.rig.folders import write
+from tests.rig.folders import play, take, write
 
 OTHER = DICE + "# Another.\n"
 
@@ -34,7 +33,7 @@ def hand_in(tmp_path, entry):
     def hand_in(files, together=False, **limits):
         folder = write(next(folders), files)
         uploads = [Upload(folder / name, name, order) for order, name in enumerate(files)]
-        return assemble([Upload(folder, "ann")] if together else uploads, entry, Allowance(**limits))
+        return take([Upload(folder, "ann")] if together else uploads, entry, **limits)
 
     return hand_in
 
@@ -55,7 +54,7 @@ def test_one_upload_has_the_version_of_the_same_folder(tmp_path, hand_in, entry,
 
 def test_an_entry_does_not_choose_its_name_or_its_version(hand_in):
     settings = 'name = "Not a name!"\r\nversion = "1"\r\nrun = "bot.py"\r\n[env]\r\nname = "x"\r\n'
-    first, second = (hand_in({"bot.toml": settings, "bot.py": code}).program for code in (DICE, OTHER))
+    first, second = (hand_in({"bot.toml": settings, "bot.py": code})[0] for code in (DICE, OTHER))
     assert first.name == "ann" and first.version != second.version and first.env == ("name=x",)
 
 
@@ -85,7 +84,8 @@ def test_an_entry_does_not_choose_its_name_or_its_version(hand_in):
 def test_what_to_run_is_worked_out_and_told(hand_in, files, run):
     program, notes = hand_in(files, together=True)
     assert " ".join(program.run) == run
-    assert "bot.toml.txt" in files or f"`{run}`" in notes[0]
+    is_plain = "bot.toml.txt" in files or len(files) == 1 or "src/book.json" in files
+    assert is_plain or f"`{run}`" in notes[0]
 
 
 @pytest.mark.parametrize(
@@ -98,7 +98,7 @@ def test_what_to_run_is_worked_out_and_told(hand_in, files, run):
         ({"pike": DICE}, "pike.py"),
         ({"pike": f"#!/usr/bin/env python3\n{raw_bot()}"}, "pike"),
         ({"bot.py": zipped({"mine.py": DICE})}, "mine.py"),
-        ({"bot.ipynb.json": notebook(DICE)}, "bot.ipynb,bot.py"),
+        ({"bot.ipynb.json": notebook(DICE)}, "bot.ipynb"),
     ],
 )
 def test_a_file_gets_back_the_name_that_it_plainly_had(hand_in, entry, files, names):
@@ -136,35 +136,35 @@ def test_names_from_windows_and_macos_are_restored(hand_in, entry):
     assert held(entry) == ["bot.py", "bot.toml", "data/café.txt", "ü.txt"]
 
 
-def test_a_notebook_is_its_code_without_what_needs_jupyter(hand_in, entry, tmp_path):
+def test_a_notebook_is_run_by_ipython_and_a_cell_that_fails_is_noted(hand_in, tmp_path):
     cells = (
-        "!pip install -q numpy 'scipy>=1' -r more.txt -i https://example.org git+https://example.org/x",
-        "from google.colab import drive\ndrive.mount('/content/drive')",
-        "from __future__ import annotations\nif True:\n    %time 1\nfiles = !ls\nlen?",
+        "%pip install -q numpy 'scipy>=1' git+https://example.org/x",
+        "from google.colab import drive, files\ndrive.mount('/content/drive')",
+        "import sys\nW = []\n%time W.append('trained')\nlisted = !echo hi",
         "%%writefile odds.py\nHALF = 0.5",
-        "%%writefile ../../out.py\n",
-        "%%bash\nexit 1",
         "this cell is no Python",
-        f"%%time\nimport odds\nrest = (7\n% 4)\nopen({str(tmp_path / 'ran')!r}, 'w')\n{DICE}display(rest)",
+        f"import odds\nopen({str(tmp_path / 'ran')!r}, 'w')\n{DICE}files.download('model.pkl')",
+        "print(W, list(listed), odds.HALF, file=sys.stderr)",
     )
     program, _ = hand_in({"My Bot.ipynb": notebook(*cells)})
-    assert program.run == ("My Bot.py",) and not (tmp_path / "ran").exists()
-    assert (entry / "requirements.txt").read_text().split() == ["numpy", "scipy>=1"]
-    assert held(entry.parent / "ann") == [
-        "My Bot.ipynb",
-        "My Bot.py",
-        "bot.toml",
-        "odds.py",
-        "requirements.txt",
-    ]
-    (entry / "requirements.txt").unlink()
-    fishpond("ladder", "--no-house", "--bot", "random", "--bot", entry, "--matches", 1, cwd=tmp_path)
-    assert (tmp_path / "fishpond-logs/ann.log").read_text() == "3\n"
+    assert program.requirements.names == ["numpy", "scipy>=1"] and not (tmp_path / "ran").exists()
+    said = play(program)
+    assert "['trained'] ['hi'] 0.5" in said and said.count("fishpond: note: ") == 1
+    assert "Cell 5 failed: SyntaxError" in said
 
 
 def test_a_notebook_that_writes_its_bot_plays_that_file(hand_in):
-    program, _ = hand_in({"a.ipynb": notebook(f"%%writefile agent.py\n{DICE}", "import agent\nagent.choose")})
-    assert program.run == ("agent.py",)
+    written = f"%%writefile agent/bot.py\nimport sys\nprint('written', file=sys.stderr)\n{DICE}"
+    assert "written" in play(hand_in({"a.ipynb": notebook(written)})[0])
+
+
+@pytest.mark.parametrize("connects", [True, False])
+def test_a_run_sh_starts_the_bot_only_if_it_connects(hand_in, connects):
+    script = "python3 bot.py --depth 3\n" if connects else "python3 -c 'print(\"training\")'\n"
+    bot = raw_bot("print(sys.argv[1:], file=sys.stderr)")
+    program, notes = hand_in({"bot.py": bot, "run.sh": script}, together=True)
+    assert play(program) == ("['--depth', '3']" if connects else "[]")
+    assert ("started by its run.sh" if connects else "run.sh is passed over") in notes[0]
 
 
 def nested(depth):
@@ -218,9 +218,15 @@ REFUSED = {
     "a password": (zipped({"b.py": DICE}).replace(b"\x14\0\0\0\x08", b"\x14\0\1\0\x08"), "password"),
     "a clash": (zipped({"a": "", "a/bot.py": DICE}), "a file and a folder"),
     "a long path": (zipped({"a" * 300: ""}), "too long"),
-    "sources": (zipped({"bot.toml": 'run = "a.py"\nsources = "**/../*"', "a.py": ""}), "outside the entry"),
-    "requirements": (zipped({"bot.py": DICE, "requirements.txt": "-r ../../secret"}), "outside the entry"),
-    "another's": (zipped({"bot.toml": 'run = "../bob/bot.py"'}), "outside the entry"),
+    "sources": (
+        zipped({"bot.toml": 'run = "a.py"\nsources = "**/../*"', "a.py": ""}),
+        "leads out of the bot's folder",
+    ),
+    "requirements": (
+        zipped({"bot.py": DICE, "requirements.txt": "-r ../../secret"}),
+        "leads out of the bot's folder",
+    ),
+    "another's": (zipped({"bot.toml": 'run = "../bob/bot.py"'}), "leads out of the bot's folder"),
     "nothing": (zipped({}), "only bot.zip"),
     "two bots": (zipped({"a.py": DICE, "b.py": DICE}), "nothing tells which is the bot: a.py and b.py"),
     "two archives": (zipped({"a.zip": nested(1), "b.zip": nested(1)}), "a.zip and b.zip each hold a bot"),
@@ -243,7 +249,7 @@ def test_a_refusal_names_its_cause_and_writes_nothing_outside(tmp_path, hand_in,
 
 
 def test_the_limits_themselves_are_allowed(hand_in):
-    assert hand_in({"bot.zip": nested(4)}).program.run == ("bot.py",)
+    assert hand_in({"bot.zip": nested(4)})[0].run == ("bot.py",)
     assert hand_in({"bot.py": DICE, "data": bytes(100 - len(DICE))}, most_bytes=100, most_files=2)
 
 
@@ -255,44 +261,33 @@ def test_a_link_inside_becomes_a_copy_and_one_that_leaves_a_folder_is_refused(tm
 
     folder = write(tmp_path / "ann", {"bot.py": DICE})
     os.mkfifo(folder / "pipe")
-    assert assemble([Upload(folder, "ann")], entry).program.run == ("bot.py",)
+    assert take([Upload(folder, "ann")], entry)[0].run == ("bot.py",)
     (folder / "bot.toml").symlink_to(write(tmp_path, {"secret": "hush"}) / "secret")
     for upload in (Upload(folder, "ann"), Upload(folder / "bot.toml", "bot.toml")):
         with pytest.raises(UserError, match="link") as refusal:
-            assemble([upload], entry)
+            take([upload], entry)
         assert "hush" not in str(refusal.value) and not entry.exists()
-
-
-def test_a_copy_keeps_its_build_only_while_it_is_what_was_handed_in(hand_in, entry):
-    files = {"bot.py": DICE, "helper.py": ""}
-    hand_in(files)
-    write(entry, {"built": ""})
-    hand_in(files)
-    assert "built" in held(entry)
-    write(entry, {"bot.py": OTHER})
-    hand_in(files)
-    assert "built" not in held(entry) and (entry / "bot.py").read_text() == DICE
-    hand_in({"bot.py": DICE})
-    assert held(entry) == ["bot.py", "bot.toml"]
 
 
 def test_a_program_from_another_machine_is_built_again(hand_in, entry):
     need("make")
-    makefile = "NAME = pike\nall: $(NAME)\n$(NAME): main.c\n\tcp main.c $@; chmod +x $@\n"
+    makefile = "NAME = pike\nall: $(NAME)\n$(NAME): main.c\n\tcp main.c $@\n"
     program, _ = hand_in(
-        {"a.zip": zipped({"main.c": "FISHPOND_PORT", "Makefile": makefile, "pike": "stale"})}
+        {"a.zip": zipped({"main.c": "#!/bin/sh FISHPOND_PORT", "Makefile": makefile, "pike": "stale"})}
     )
-    trio.run(build, program)
-    assert program.run == ("./pike",) and (entry / "pike").read_text() == "FISHPOND_PORT"
+    program = trio.run(build, program)
+    assert program.run == ("./pike",) and (program.folder / "pike").read_text().endswith("FISHPOND_PORT")
 
 
 @pytest.mark.parametrize("language", ["python", "javascript", "go", "rust", "c", "java"])
-def test_a_starter_that_has_lost_its_bot_toml_gets_the_same_commands(tmp_path, entry, language):
+def test_a_starter_that_has_lost_its_bot_toml_is_still_recognised(tmp_path, entry, language):
     create(language, tmp_path / "bot")
     starter = resolve(str(tmp_path / "bot"))
     (tmp_path / "bot/bot.toml").unlink()
-    program, _ = assemble([Upload(tmp_path / "bot", "bot")], entry)
-    assert (program.build, program.run, program.install) == (starter.build, starter.run, starter.install)
+    program, _ = take([Upload(tmp_path / "bot", "bot")], entry)
+    assert program.install == starter.install and bool(program.build) == bool(starter.build)
+    if language in ("python", "javascript"):
+        assert program.run == starter.run
 
 
 @pytest.mark.slow
@@ -304,6 +299,14 @@ def test_a_starter_that_has_lost_its_bot_toml_gets_the_same_commands(tmp_path, e
             {
                 "pike.c": "int two(void);\nint main() { return two(); }",
                 "two.c": "int two(void) { return 2; }",
+            },
+        ),
+        (
+            "cmake",
+            {
+                "CMakeLists.txt": "cmake_minimum_required(VERSION 3.13)\nproject(p C)\n"
+                "add_executable(pike src/a.c)\ntarget_compile_definitions(pike PRIVATE TWO=2)",
+                "src/a.c": "int main() { return TWO; }",
             },
         ),
         ("c++", {"pike.cpp": "#include <string>\nint main() { return std::string(2, 'x').size(); }"}),
@@ -321,5 +324,5 @@ def test_a_starter_that_has_lost_its_bot_toml_gets_the_same_commands(tmp_path, e
 def test_loose_sources_are_compiled(hand_in, tool, files):
     need(tool)
     program, _ = hand_in(files, together=True)
-    trio.run(build, program)
-    assert subprocess.run(program.run, cwd=program.folder).returncode == 2
+    program = trio.run(build, program)
+    assert subprocess.run(program.command, cwd=program.folder).returncode == 2

@@ -7,10 +7,10 @@ from importlib.metadata import version
 
 import pytest
 import trio
-from fishpond_server.launch.interpreters import python_for
+from packaging.requirements import Requirement
 
 from fishpond_protocol.errors import UserError
-from fishpond_server.projects.building import build
+from fishpond_server.projects import Confinement, build
 from fishpond_server.projects.resolving import resolve
 from fishpond_server.system.files import cache_folder
 from tests.rig.command import fishpond
@@ -31,7 +31,7 @@ def wheels(tmp_path, monkeypatch):
 
 
 def declared(folder, files, text="bot.py"):
-    return resolve(text, write(folder, {"bot.py": CHOOSE} | files)).dependencies
+    return resolve(text, write(folder, {"bot.py": CHOOSE} | files)).requirements
 
 
 @pytest.mark.parametrize(
@@ -41,8 +41,8 @@ def declared(folder, files, text="bot.py"):
         {"requirements.txt": "bait==1.0 \\"},
         {"Requirements.TXT": "\ufeff# Mine\r\n\r\n  bait==1.0  # for lures\r\n"},
         {"requirements.txt": "bait==1.0\r\nfishpond==1.0.0\r\n".encode("utf-16")},
-        {"requirements.txt.txt": "bait==1.0\nrandom\npython==3.11\nfishpond_bots\npkg_resources==0.0.0"},
-        {"requirements.txt": "bait==1.0\npywin32==306\nappnope==0.1\nhook; sys_platform == 'win32'"},
+        {"requirements.txt": "bait==1.0\nrandom\npython==3.11\nfishpond_bots\npkg_resources==0.0.0"},
+        {"requirements.txt": "bait==1.0\npywin32==306\nappnope==0.1"},
         {"requirements.txt": "bait==1.0\nfishpond @ git+https://example.org/fishpond.git@0a1b"},
         {"requirements.txt": "bait==1.0\nfishpond @ file:///C:/Users/ann/fishpond"},
         {"requirements.txt": "bait==1.0\n-e git+https://example.org/ann/arena.git@0a1b#egg=fishpond"},
@@ -58,7 +58,7 @@ def declared(folder, files, text="bot.py"):
 )
 def test_each_way_of_declaring_a_package(tmp_path, files):
     found = declared(tmp_path, files)
-    assert (found.requirements, found.origins, found.fault) == (("bait==1.0",), (), "")
+    assert (found.names, found.places) == (["bait==1.0"], [])
 
 
 def test_places_are_kept_apart_from_what_is_wanted(tmp_path, wheels):
@@ -73,30 +73,33 @@ def test_places_are_kept_apart_from_what_is_wanted(tmp_path, wheels):
         "https://example.org/net.zip",
     ]
     found = declared(tmp_path, {"requirements.txt": "\n".join(lines), "limits.txt": "reel<3"})
-    assert found.requirements == ("bait==1.0 --hash=sha256:00ff", "hook", "reel")
-    assert found.constraints == ("reel<3",)
-    assert found.origins == (
+    assert found.names == ["bait==1.0 --hash=sha256:00ff", "hook", "reel"]
+    assert found.constraints == ["reel<3"]
+    assert tuple(found.places) == (
         "--extra-index-url https://example.org/simple",
-        f"--find-links {wheels.as_uri()}",
+        f"-f {wheels.as_uri()}",
         "hook @ https://example.org/hook.zip",
         "https://example.org/net.zip",
     )
-    assert "line 8 of requirements.txt is left out" in found.notes[0]
-    assert found.from_our_index().origins == ()
+    assert "'file:///home/nobody/rod' is left out" in found.notes[0]
+    assert resolve("bot.py", tmp_path, Confinement(sandbox=True)).requirements.places == []
 
 
 @pytest.mark.parametrize(
-    ("wanted", "line"),
+    ("wanted", "allowed"),
     [
-        ("'^1.2.3'", "bait==1.*,>=1.2.3"),
-        ("'^0.2'", "bait==0.2.*,>=0.2"),
-        ("'~1.2.3'", "bait==1.2.*,>=1.2.3"),
-        ("{version = '*', extras = ['live']}", "bait[live]"),
+        ("'^1.2.3'", ["1.2.3", "1.15"]),
+        ("'~1.2.3'", ["1.2.3"]),
+        ("'^1.15 || ^2.0'", ["1.15", "2.1"]),
+        ("{version = '*', platform = 'no-such-system'}", []),
+        ("[{version = '0.2', python = '<3.9'}, {version = '2.1', python = '>=3.9'}]", ["2.1"]),
     ],
 )
-def test_poetrys_versions(tmp_path, wanted, line):
+def test_poetrys_versions(tmp_path, wanted, allowed):
     found = declared(tmp_path, {"pyproject.toml": f"[tool.poetry.dependencies]\nbait = {wanted}"})
-    assert found.requirements == (line,)
+    here = [each for each in map(Requirement, found.names) if not each.marker or each.marker.evaluate()]
+    versions = ["0.2", "1.2.3", "1.15", "2.1", "3.0"]
+    assert [version for each in here for version in each.specifier.filter(versions)] == allowed
 
 
 @pytest.mark.parametrize(
@@ -104,13 +107,16 @@ def test_poetrys_versions(tmp_path, wanted, line):
     [
         (
             {"requirements.txt": "bait\npip install hook"},
-            "line 2 of requirements.txt .* only the package's name",
+            "'pip install hook' is not a requirement. Write one package a line",
         ),
-        ({"requirements.txt": "numpy=1.26=py311"}, "line 1 .* is not a requirement: 'numpy=1.26=py311'"),
+        (
+            {"requirements.txt": "numpy=1.26=py311"},
+            "in requirements.txt, 'numpy=1.26=py311' is not a requirement",
+        ),
         ({"requirements.txt": "-r gone.txt"}, "'gone.txt', which is not there"),
         ({"requirements.txt": "bait\n" * 2001}, "limit of 2,000"),
         ({"requirements.txt": "-c more.txt", "more.txt": "bait\n" * 2001}, "limit of 2,000"),
-        ({"requirements.txt": "./" + "[" * 500_000}, "over 2,000 characters"),
+        ({"requirements.txt": "./" + "[" * 500_000}, "lines of 2,000 characters"),
         ({"pyproject.toml": "[project]\ndependencies = 'bait'"}, "must be an array"),
         ({"pyproject.toml": "[project]\ndependencies = [3]"}, "wrong type"),
         ({"pyproject.toml": "[project\n"}, "pyproject.toml is not valid TOML"),
@@ -119,26 +125,25 @@ def test_poetrys_versions(tmp_path, wanted, line):
     ids=lambda value: ascii(value)[:40],
 )
 def test_the_first_line_of_a_failure_has_the_reason(tmp_path, files, words):
-    program = resolve("bot.py", write(tmp_path, {"bot.py": CHOOSE} | files))
+    write(tmp_path, {"bot.py": CHOOSE} | files)
     for _ in range(2):
-        with pytest.raises(UserError, match=f"^the dependencies of bot can't be installed: .*{words}"):
-            trio.run(build, program)
+        with pytest.raises(UserError, match=f"^.*bot.*{words}"):
+            trio.run(build, resolve("bot.py", tmp_path))
 
 
 def test_nothing_is_installed_for_a_bot_that_needs_nothing_more(tmp_path):
-    plain = resolve("bot.py", write(tmp_path, {"bot.py": CHOOSE}))
+    write(tmp_path, {"bot.py": CHOOSE})
     write(tmp_path, {"requirements.txt": f"NumPy\nmsgpack=={version('msgpack')}\nhypercorn[trio]\nfishpond"})
     write(
         tmp_path, {"js/bot.toml": 'run = "sh bot.sh"', "js/bot.sh": "node x", "js/requirements.txt": "bait"}
     )
     for text in ("bot.py", "js"):
-        trio.run(build, program := resolve(text, tmp_path))
-        assert python_for(program).kind == "ours"
-    assert resolve("bot.py", tmp_path).version == plain.version
+        assert not trio.run(build, resolve(text, tmp_path)).packages
     assert not (cache_folder() / "environments").exists()
     for line in ("msgpack<0.1", "hypercorn[h3]"):
         write(tmp_path, {"requirements.txt": line})
-        assert python_for(resolve("bot.py", tmp_path)).kind == "cached"
+        with pytest.raises(UserError, match="can't be installed"):
+            trio.run(build, resolve("bot.py", tmp_path))
 
 
 def test_a_files_version_follows_the_packages_that_are_installed_for_it(tmp_path):
@@ -161,7 +166,7 @@ def test_bots_get_their_own_versions_of_a_package_and_a_failure_benches_one(tmp_
             f"{name}/requirements.txt": line,
         }
     write(tmp_path / "entries", files)
-    options = ["--no-house", "--matches", 6, "--move-ms", 60_000, "--json"]
+    options = ["--no-sandbox", "--no-house", "--matches", 6, "--move-ms", 60_000, "--json"]
     done = fishpond("ladder", "--bots", "entries", *options, cwd=tmp_path)
     result = json.loads(done.stdout)
     assert {row["name"] for row in result["ladders"][0]["standings"]} == {"ann", "bob", "dee"}
@@ -171,8 +176,8 @@ def test_bots_get_their_own_versions_of_a_package_and_a_failure_benches_one(tmp_
     for name, said in (("ann", "bait 1.0"), ("bob", "bait 2.0"), ("dee", "bait 1.0")):
         assert said in (tmp_path / f"fishpond-logs/{name}.log").read_text()
     assert "Installing 1 package for bob" in done.stderr and "Installed 2 packages" in done.stderr
-    # It needs what ann does.
-    assert "Installing 1 package for dee" not in done.stderr
+    # ann and dee need the same.
+    assert done.stderr.count("Installing 1 package for") == 3
 
 
 def test_one_environment_is_made_once_and_serves_the_build_and_scripts_too(tmp_path, wheels):
@@ -189,7 +194,7 @@ def test_one_environment_is_made_once_and_serves_the_build_and_scripts_too(tmp_p
     async def build_twice():
         async with trio.open_nursery() as nursery:
             for _ in range(2):
-                nursery.start_soon(build, program, (), said.append)
+                nursery.start_soon(build, program, said.append)
 
     trio.run(build_twice)
     assert sum(line.startswith("Installing") for line in said) == 1
@@ -219,8 +224,8 @@ def test_a_virtual_environment_from_elsewhere_or_without_the_packages_is_passed_
         tmp_path, files | {"venv/pyvenv.cfg": "home = C:\\Python312", "venv/Scripts/python.exe": b"MZ\x90\0"}
     )
     venv.create(tmp_path / ".venv", symlinks=True)
-    trio.run(build, resolve(".", tmp_path), (), (said := []).append)
-    assert "'venv/Scripts/python.exe' is missing or does not run here" in said[0]
+    trio.run(build, resolve(".", tmp_path), (said := []).append)
+    assert "'venv/Scripts/python.exe' does not run here" in said[-1]
     assert play(".", tmp_path) == "bait 1.0"
 
 
@@ -241,4 +246,4 @@ def test_the_output_of_pip_freeze_here_needs_nothing(tmp_path):
         "bot.py", write(tmp_path, {"bot.py": CHOOSE, "requirements.txt": frozen.encode("utf-16")})
     )
     assert "fishpond" in frozen or "-e " in frozen
-    assert len(program.dependencies.requirements) > 10 and python_for(program).kind == "ours"
+    assert len(program.requirements.names) > 10 and trio.run(build, program).command[0] == sys.executable
