@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 TSC := .venv/typescript/node_modules/.bin/tsc
 
-.PHONY: install ladder play test test-slow lint lint-scripts
+.PHONY: install ladder play test test-slow compile lint lint-scripts
 
 install: .venv/.installed
 
@@ -12,11 +12,15 @@ ladder: .venv/.installed
 play: .venv/.installed
 	$(BIN)/fishpond play $(ARGS)
 
-test: .venv/.installed-for-tests
+test: compile
 	$(BIN)/pytest -q -n auto --dist worksteal -m 'not slow' $(ARGS)
 
-test-slow: .venv/.installed-for-tests
+test-slow: compile
 	$(BIN)/pytest -q -n auto --dist worksteal -m slow $(ARGS)
+
+# The tests start thousands of processes, and where Python may write no bytecode each would compile anew.
+compile: .venv/.installed-for-tests
+	@$(BIN)/python -m compileall -q -x starters/python */fishpond_*
 
 lint: .venv/.installed-for-tests
 	$(BIN)/ruff check .

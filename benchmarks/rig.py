@@ -26,6 +26,13 @@ def pin_to_one_core() -> None:
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
 
+def path_of(checkout: Path) -> str:
+    """The PYTHONPATH that runs a checkout's code."""
+    return os.pathsep.join(
+        str(checkout.absolute() / name) for name in ("protocol", "bots", "server", "clients")
+    )
+
+
 def cpu_seconds(pid: int) -> float:
     """User and system time of all a process's threads, from its POSIX CPU clock (Linux)."""
     return time.clock_gettime(~pid << 3 | 2)

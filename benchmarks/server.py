@@ -18,7 +18,7 @@ from statistics import median, quantiles
 from typing import Any
 
 import msgpack
-from rig import Bots, connect, cpu_seconds, pin_to_one_core, serve
+from rig import Bots, connect, cpu_seconds, path_of, pin_to_one_core, serve
 
 from fishpond_protocol import Position
 from fishpond_protocol.games.go_fish.deck import seeded_deal
@@ -27,7 +27,6 @@ from fishpond_protocol.wire.codecs import Message, encode
 
 # Rounds of other cases, and of other processes, pass while a case's matches wait. The clock is on, but long.
 CLOCK = ("--move-ms", "600000")
-PLAIN_TRIO = (sys.executable, str(Path(__file__).with_name("plain_trio.py").absolute()))
 Measure = Callable[[int], float]
 
 
@@ -116,9 +115,6 @@ CASES = {
     "floor": floor,
     "server, 64 matches at once": lambda: server(2, 64),
     "server, one match at a time": lambda: server(2, 1),
-    "plain Trio, 64 matches at once": lambda: server(2, 64, command=PLAIN_TRIO),
-    "plain Trio, one match at a time": lambda: server(2, 1, command=PLAIN_TRIO),
-    "plain Trio, 1,000 connections": lambda: server(1000, 1, command=PLAIN_TRIO),
     "server, 100 connections": lambda: server(100, 1),
     "server, 1,000 connections": lambda: server(1000, 1),
     "kit bot, 64 matches at once": kit_bot,
@@ -127,15 +123,12 @@ CASES = {
 
 def compare(checkout: Path, decisions: int, rounds: int) -> None:
     """Each round has fresh processes, since one may be lucky in its memory layout, and they take turns."""
-    path = os.pathsep.join(
-        str(checkout.absolute() / name) for name in ("protocol", "bots", "server", "clients")
-    )
     for title, concurrency in (("64 matches at once", 64), ("one match at a time", 1)):
         ratios = []
         for _ in range(rounds):
             with (
                 server(2, concurrency) as ours,
-                server(2, concurrency, env=os.environ | {"PYTHONPATH": path}) as theirs,
+                server(2, concurrency, env=os.environ | {"PYTHONPATH": path_of(checkout)}) as theirs,
             ):
                 costs = [(ours(decisions // 10), theirs(decisions // 10)) for _ in range(40)][20:]
             ratios.append(sum(mine for mine, _ in costs) / sum(other for _, other in costs))

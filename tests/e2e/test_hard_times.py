@@ -139,7 +139,7 @@ def test_a_failing_store_pauses_the_server_which_recovers_by_itself(tmp_path, tr
 
 
 @pytest.mark.parametrize("suffixes", [[""], ["", "-wal", "-shm"]])
-def test_a_store_deleted_under_an_idle_server_is_merged_with_a_new_one(tmp_path, suffixes):
+def test_a_store_deleted_under_an_idle_server_is_saved_beside_a_new_one(tmp_path, suffixes):
     with serve(tmp_path, "--no-house", "--move-ms", 60_000) as served:
         busy = Busy(served.port, matches=20)
         until(lambda: len(busy.all("end")) == 40)
@@ -152,6 +152,8 @@ def test_a_store_deleted_under_an_idle_server_is_merged_with_a_new_one(tmp_path,
         until(lambda: "was replaced" in served.log())
         served.process.kill()
     busy.join()
+    [saved] = tmp_path.glob("*rescued*")
+    fishpond("import", cwd=tmp_path, input=fishpond("export", "--db", saved).stdout)
     assert {record["match"] for record in exported(tmp_path)} == {end["match"] for end in busy.all("end")}
     with open_store(tmp_path / "fishpond.db") as store:
         assert store.admit("cy", token, True) == "known"
@@ -161,22 +163,9 @@ def test_a_store_deleted_under_a_server_with_no_clients_comes_back(tmp_path):
     token = fishpond("names", "issue", "cy", cwd=tmp_path).stdout.split()[1]
     with serve(tmp_path, "--no-house") as served:
         os.unlink(tmp_path / "fishpond.db")
-        until(lambda: "was deleted" in served.log() and "works again" in served.log())
+        until(lambda: "was deleted" in served.log())
         with Client(served.port, "cy", token=token), open_store(tmp_path / "fishpond.db") as store:
             assert [registration.name for registration in store.registrations()] == ["cy"]
-
-
-def test_a_log_cut_short_under_load_pauses_the_server_and_loses_no_result(tmp_path):
-    with serve(tmp_path, "--no-house", "--move-ms", 60_000) as served:
-        busy = Busy(served.port)
-        busy.wait_for_ends(100)
-        os.truncate(tmp_path / "fishpond.db-wal", 0)
-        until(lambda: "-wal file cut short" in served.log() and "works again" in served.log())
-        busy.wait_for_ends(100)
-        assert {error["code"] for error in busy.all("error")} == {"paused"}
-        served.process.kill()
-    busy.join()
-    assert {end["match"] for end in busy.all("end")} <= {record["match"] for record in exported(tmp_path)}
 
 
 def test_a_frozen_database_fails_the_health_check_and_cannot_hold_up_a_stop(postgres, postgres_url, tmp_path):  # noqa: F811

@@ -223,7 +223,7 @@ def test_with_no_clock_nothing_hangs_the_run(tmp_path):
     )
     (tmp_path / "quick.toml").write_text("start_seconds = 3\nmove_ms = 0\nmatches_each = 20")
     rows, benched, _ = ladder("quick.toml", *own(bots), *QUICK)
-    assert "never connected" in benched["absent"] and benched["absent"].endswith("loading")
+    assert "never connected" in benched["absent"] and "still loading when it was stopped" in benched["absent"]
     assert "no `queue`" in benched["shy"] and "never moves" in benched["silent"]
     assert all(rows[name]["matches"] in (20, 21) for name in ("random", "greedy", "memory"))
     assert running(tmp_path) == []

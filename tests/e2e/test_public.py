@@ -64,8 +64,8 @@ def flags():
         parser = Parser(name, "", [])
         import_module(f"fishpond_clients.commands.{name.replace('import', 'import_')}").add_arguments(parser)
         for action in parser._actions[1:]:
-            word = " ".join(action.option_strings) or action.dest.upper()
-            yield from (f"command {name} {word} {choice}".strip() for choice in action.choices or [""])
+            for word in action.option_strings or [action.dest.upper()]:
+                yield from (f"command {name} {word} {choice}".strip() for choice in action.choices or [""])
 
 
 def keys_of(value, path):

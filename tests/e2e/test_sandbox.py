@@ -15,7 +15,6 @@ from tests.rig.sandbox import bubblewrap, unprivileged  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("bubblewrap")
 
-WARNING = "without --sandbox"
 # It plays only if it finds nothing, and if the referee soon hangs up on its spare connections.
 NOSY = """
 import os, socket
@@ -55,13 +54,13 @@ def test_a_class_plays_confined_and_a_hog_costs_the_others_nothing(tmp_path, mon
     entries |= {"built/draft.py": f"import minnow\n{CHOOSE}", "built/requirements.txt": "minnow"}
     wheel(offer(tmp_path / "wheels", monkeypatch), "minnow", "1.0")
     write(tmp_path / "entries", entries)
-    settings = "sandbox = true\nmemory_mb = 64\nmatches_each = 30\nmove_ms = 60000\nstart_seconds = 120"
+    settings = "memory_mb = 64\nmatches_each = 30\nmove_ms = 60000\nstart_seconds = 120"
     write(tmp_path, {"league.toml": f'bots_folder = "entries"\nhouse = false\n{settings}'})
     words = [*(unprivileged(tmp_path) if user != "this user" else []), *FISHPOND]
     done = subprocess.run(
         [*words, "ladder", "league.toml", "--json"], cwd=tmp_path, capture_output=True, text=True
     )
-    assert done.returncode == 0 and WARNING not in done.stderr, done.stderr
+    assert done.returncode == 0, done.stderr
     assert list(benched(done)) == ["hog"] and MEMORY in benched(done)["hog"].splitlines()[0]
     assert MEMORY in (tmp_path / "fishpond-logs/hog.log").read_text()
     assert {name: lost for name, lost in forfeits(done).items() if name != "hog"} == {
@@ -74,16 +73,10 @@ def test_a_class_plays_confined_and_a_hog_costs_the_others_nothing(tmp_path, mon
 
 def test_with_no_bubblewrap_nothing_runs(tmp_path):
     write(tmp_path, {"entries/a.py": f"open({str(tmp_path / 'ran')!r}, 'w')\n{CHOOSE}"})
-    for words in (["ladder", "--bots", "entries"], ["duel", "entries/a.py", "random"]):
-        done = fishpond(*words, "--sandbox", cwd=tmp_path, env=os.environ | {"PATH": str(tmp_path)}, status=2)
-        assert "apt install bubblewrap" in done.stderr
+    for words in (["ladder", "--bots", "entries"], ["duel", "entries/a.py", "random", "--sandbox"]):
+        done = fishpond(*words, cwd=tmp_path, env=os.environ | {"PATH": str(tmp_path)}, status=2)
+        assert "apt install bubblewrap" in done.stderr and "--no-sandbox" in done.stderr
     assert os.listdir(tmp_path) == ["entries"]
-
-
-def test_a_folder_of_bots_with_no_sandbox_gets_one_line_of_warning(tmp_path):
-    write(tmp_path, {"entries/a.py": CHOOSE, "entries/b.py": CHOOSE})
-    done = fishpond("ladder", "--bots", "entries", "--no-house", "--matches", 2, cwd=tmp_path)
-    assert len([line for line in done.stderr.splitlines() if WARNING in line]) == 1
 
 
 @pytest.mark.slow
@@ -135,7 +128,7 @@ def test_java_and_go_are_held_to_their_memory(tmp_path, tool, flags):
     need(tool)
     write(tmp_path / "hog", HOGS[tool])
     done = fishpond("duel", "hog", "random", *flags, "--memory-mb=64", cwd=tmp_path, status=2, timeout=500)
-    assert f"last time it {MEMORY}" in done.stderr
+    assert ("OutOfMemoryError" if tool == "javac" else f"last time it {MEMORY}") in done.stderr
 
 
 @pytest.mark.slow

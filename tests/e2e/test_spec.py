@@ -12,6 +12,7 @@ import pytest
 
 from fishpond_bots.go_fish.house import HOUSE_VERSIONS
 from fishpond_protocol.errors import ERROR_CODES
+from fishpond_protocol.game.record import FORFEIT_CAUSES, REASONS
 from fishpond_protocol.games.go_fish import events
 from fishpond_protocol.games.go_fish.variants import GAMES
 from fishpond_protocol.wire.codecs import decode, encode
@@ -75,7 +76,7 @@ def test_the_events_errors_limits_and_games():
     assert {row[0]: False for row in rows(goes_on)} | {row[0]: True for row in rows(closes)} == ERROR_CODES
     assert {row[0]: int(row[1]) for row in rows(section("Limits"))} == vars(Limits())
     assert [row[0] for row in rows(section("All games"))] == list(GAMES)
-    for word in (*events.REASONS, *events.FORFEIT_CAUSES, *HOUSE_VERSIONS):
+    for word in (*REASONS, *FORFEIT_CAUSES, *HOUSE_VERSIONS):
         assert f"`{word}`" in SPEC
 
 

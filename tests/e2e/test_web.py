@@ -298,7 +298,7 @@ def web_process(served):
 
     def find():
         found = subprocess.run(
-            ["pgrep", "-P", str(served.process.pid), "-f", "fishpond_server.web"], capture_output=True
+            ["pgrep", "-P", str(served.process.pid), "-f", "serve_pages"], capture_output=True
         )
         return found.stdout and int(found.stdout)
 
@@ -317,7 +317,7 @@ def test_no_match_notices_when_the_pages_are_frozen_or_killed_and_they_come_back
         os.kill(first, signal.SIGKILL)
         duo.play(6)
         assert get(served.web, f"/api/matches/{duo.match}").json()["turn"] == 6
-        assert web_process(served) != first and "their process was killed by SIGKILL" in served.log()
+        assert web_process(served) != first and "its process was killed by SIGKILL" in served.log()
 
 
 def test_the_pages_say_when_their_server_is_frozen_and_end_with_it(tmp_path):

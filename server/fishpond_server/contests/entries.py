@@ -22,6 +22,7 @@ from ..projects import (
     Program,
     build,
     changes_since_last_run,
+    check_sandbox,
     house_program,
     resolve,
     resolve_folder,
@@ -30,7 +31,6 @@ from ..projects import (
     with_unique_names,
 )
 from ..ratings import Benched, Enrolled, Entry, Results
-from ..sandbox import require_sandbox
 from ..store import HeldName, open_store
 from ..system.errors import HostError
 from ..system.files import is_inside, storable
@@ -131,7 +131,7 @@ async def _find_entries(
     ours = [*config.confinement.private, folder / ENTRY_FOLDER, folder / LOG_FOLDER]
     submissions = await trio.to_thread.run_sync(read_download, folder, config.entries, ours, say)
     if config.sandbox is not False:
-        await require_sandbox(config.confinement.private)
+        await check_sandbox(config.confinement)
     found = list(map(Found, submissions))
     joined = _join(rows, found, config, say) if rows else None
 

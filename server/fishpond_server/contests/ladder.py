@@ -62,8 +62,8 @@ async def run_ladder(plan: Plan, display: Display) -> Outcome:
                 )
                 try:
                     await rounds.play(programs)
-                except _TooFew as error:
-                    outcome.shortfall = str(error)
+                except* _TooFew:
+                    outcome.shortfall = rounds.shortfall
                 finally:
                     rounds.account_in(results, f"in {game} for {players}, " if len(kinds) > 1 else "")
                 plan.finished, plan.round, plan.sat, plan.decks = plan.finished + 1, [], {}, 0
@@ -114,6 +114,7 @@ class _Rounds:
         self._tables: Iterator[tuple[str, ...]] = iter(())
         self._adds_to_earlier = False
         self._runner: Runner | None = None
+        self.shortfall = ""
 
     async def play(self, programs: Sequence[Program]) -> None:
         plan, config, bots = self._plan, self._config, [*programs, *self._opponents]
@@ -164,6 +165,10 @@ class _Rounds:
                 entry.notes.extend(
                     note for note in runner.notes.get(entry.name, ()) if note not in entry.notes
                 )
+
+    def _stop(self, shortfall: str) -> _TooFew:
+        self.shortfall = shortfall
+        return _TooFew()
 
     def _count(self, record: Record) -> None:
         self._played += 1
@@ -223,9 +228,11 @@ class _Rounds:
                 [""], opponents, self._players, range(len(opponents) * self._players), None
             )
             if not any(benched.isdisjoint(seats) for _, seats in tables):
-                raise _TooFew("too few bots: every table of the gauntlet needs an opponent that was benched.")
+                raise self._stop(
+                    "too few bots: every table of the gauntlet needs an opponent that was benched."
+                )
         if not (entrants or plan.decks):
-            raise _TooFew("too few bots: the gauntlet has no entrant that can play. Add some with --bot.")
+            raise self._stop("too few bots: the gauntlet has no entrant that can play. Add some with --bot.")
         if not plan.decks:
             plan.all_decks = config.matches_each or max(1, config.matches // len(entrants))
             if not config.matches_each and (total := plan.all_decks * len(entrants)) != config.matches:
@@ -255,7 +262,7 @@ class _Rounds:
     async def _fill_table(self, runner: Runner) -> None:
         while (missing := self._players - len(runner.active)) > 0:
             if not self._config.house or runner.benched.keys() & HOUSE_NAMES:
-                raise _TooFew(_too_few(len(runner.active), self._players))
+                raise self._stop(_too_few(len(runner.active), self._players))
             await runner.enter(map(house_program, islice(house_names(taken=runner.bots), missing)))
 
     def _matches_of(self, name: str) -> int:

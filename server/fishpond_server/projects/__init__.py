@@ -1,6 +1,6 @@
 """A bot as a program: its manifest, snapshot, Python, build, process and supervisor."""
 
-from .building import build, changes_since_last_run
+from .building import build, changes_since_last_run, check_sandbox
 from .copying import MAX_PACKED_MB, cached, pack, unzip, zipped
 from .executables import built_for, first_line, is_program
 from .house import open_house

@@ -46,7 +46,7 @@ from .commands import is_path, python_command
 from .copying import cached, files_to_copy, key_of, moved
 from .diagnosis import diagnose
 from .executables import built_for, install_advice, is_program, on_path
-from .program import Program
+from .program import Confinement, Program
 from .pythons import command_for, packages_of, python_for
 from .snapshot import (
     Snapshot,
@@ -77,7 +77,7 @@ async def build(program: Program, say: Say = lambda text: None, *, apart: bool =
     if program.house:
         return program
     if program.sandboxed:
-        await require_sandbox(program.confinement.private)
+        await check_sandbox(program.confinement)
     try:
         if apart or program.untrusted:
             snapshot = await run_sync(take_snapshot, program)
@@ -100,6 +100,14 @@ async def build(program: Program, say: Say = lambda text: None, *, apart: bool =
         notes=tuple(notes),
         origin=program,
     )
+
+
+async def check_sandbox(confinement: Confinement) -> None:
+    """Raises HostError with the remedy, unless bots can be confined here."""
+    try:
+        await require_sandbox(confinement.private)
+    except HostError as error:
+        raise HostError(f"{error}\nWith --no-sandbox, the bots run with all your rights instead.") from None
 
 
 def changes_since_last_run(program: Program) -> str | None:

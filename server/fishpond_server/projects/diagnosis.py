@@ -39,6 +39,7 @@ _CAUSES = {
     r"^EOFError: EOF when reading a line": (
         'A bot has no keyboard. Move `input()` under if __name__ == "__main__":, which is not run.'
     ),
+    r"java\.lang\.OutOfMemoryError": "Under a limit on memory, Java's heap gets three quarters of it.",
     r"^NameError": "The file is imported, so a name that only its `__main__` block sets is not there.",
     r"no makefile found": "make reads a file named exactly Makefile, with no ending.",
 }

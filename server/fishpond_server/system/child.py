@@ -69,7 +69,7 @@ class Child(Channel):
         try:
             (ours, theirs), (self._lifeline, watched) = socket.socketpair(), socket.socketpair()
             with theirs, watched:
-                self._process = _start([watched, theirs, *shared])
+                self._process = _start([watched, theirs, *shared], main.__name__.strip("_"))
         except OSError as error:
             raise HostError(f"can't start a process: {error.strerror}.") from None
         super().__init__(ours)
@@ -172,7 +172,8 @@ def lower_priority(niceness: int) -> None:
         os.nice(niceness)
 
 
-def _start(shared: list[socket.socket]) -> "subprocess.Popen[bytes]":
+def _start(shared: list[socket.socket], label: str) -> "subprocess.Popen[bytes]":
+    """`label` is only for a list of processes."""
     options: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL}
     if sys.platform == "win32":
         # As multiprocessing does, to stay in the virtual environment.
@@ -180,7 +181,7 @@ def _start(shared: list[socket.socket]) -> "subprocess.Popen[bytes]":
         options["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP
     else:
         options |= {"pass_fds": [sock.fileno() for sock in shared], "start_new_session": True}
-    child = subprocess.Popen([PYTHON, "-P", "-m", str(__package__)], **options)
+    child = subprocess.Popen([PYTHON, "-P", "-m", str(__package__), label], **options)
     assert child.stdin
     with child.stdin:
         if sys.platform == "win32":

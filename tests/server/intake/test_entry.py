@@ -273,7 +273,15 @@ def test_a_program_from_another_machine_is_built_again(hand_in, entry):
     need("make")
     makefile = "NAME = pike\nall: $(NAME)\n$(NAME): main.c\n\tcp main.c $@\n"
     program, _ = hand_in(
-        {"a.zip": zipped({"main.c": "#!/bin/sh FISHPOND_PORT", "Makefile": makefile, "pike": "stale"})}
+        {
+            "a.zip": zipped(
+                {
+                    "main.c": "#!/bin/sh FISHPOND_PORT",
+                    "Makefile": makefile,
+                    "pike": b"\xcf\xfa\xed\xfe from a Mac",
+                }
+            )
+        }
     )
     program = trio.run(build, program)
     assert program.run == ("./pike",) and (program.folder / "pike").read_text().endswith("FISHPOND_PORT")

@@ -21,7 +21,7 @@ def joined(tmp_path):
     "saved",
     [
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
-        CLEAN.replace("\n", "\r").encode("cp1252"),
+        CLEAN.replace("\n", "\r"),
         CLEAN.replace(",1", "\t1")
         .replace(",7", "\t7")
         .replace(",\n", "\t\n")
@@ -103,10 +103,18 @@ def test_a_roster_that_joins_in_no_way_or_in_two_is_refused_until_a_column_is_na
         joined(roster, entries, "Login")
 
 
-def test_names_in_any_alphabet_and_a_student_called_sum(joined):
-    roster = "Студент,Логин\nИванов Иван,ivan\nПетрова Мария,maria\nSum,sum\n".encode("cp1251")
+@pytest.mark.parametrize(
+    ("names", "encoding"),
+    [
+        (["Иванов Иван", "Петрова Мария"], "cp1251"),
+        (["Søren Sæther", "José Núñez"], "cp1252"),
+        (["Łukasz Żółć", "Jiří Dvořák"], "cp1250"),
+    ],
+)
+def test_names_in_any_encoding_and_a_student_called_sum(joined, names, encoding):
+    roster = "Student,Login\n{},ivan\n{},maria\nSum,sum\n".format(*names).encode(encoding)
     found = joined(roster, [[{"file": "ivan"}], [{"file": "maria"}]])
-    assert [row[0] for row in found.roster.rows] == ["Иванов Иван", "Петрова Мария", "Sum"]
+    assert [row[0] for row in found.roster.rows] == [*names, "Sum"]
 
 
 @pytest.mark.parametrize(
