@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING
 
 from fishpond_protocol.games.go_fish.variants import DEFAULT_GAME
 
-from .go_fish.env.evaluation import evaluate
 from .go_fish.env.observers import move_for, observe
-from .go_fish.env.series import Against
+from .go_fish.env.series import Against, evaluate
 
 if TYPE_CHECKING:
     from .go_fish.env.aec import TableEnv

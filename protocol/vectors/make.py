@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgpack
 
-from fishpond_clients.check.trial_match import TrialMatch
+from fishpond_clients.check.match_runner import TrialMatch
 from fishpond_protocol.errors import PeerError
 from fishpond_protocol.games.go_fish.variants import GAMES
 from fishpond_protocol.wire.codecs import Message, encode

@@ -39,7 +39,7 @@ def marks_in(text):
 @pytest.fixture(scope="module")
 def graded(tmp_path_factory):
     folder = tmp_path_factory.mktemp("class")
-    return folder, grade(folder, course.canvas)
+    return folder, grade(folder, course.canvas, "--no-sandbox")
 
 
 def check_class(folder, rows):
@@ -91,7 +91,7 @@ def test_every_working_bot_is_ranked_and_every_other_explained(graded):
 @pytest.mark.slow
 def test_the_same_in_the_sandbox(tmp_path):
     need("bwrap")
-    rows = grade(tmp_path, course.moodle, "--sandbox", "--no-house")
+    rows = grade(tmp_path, course.moodle, "--no-house")
     check_class(tmp_path, rows)
     assert rows[1019]["Vollständiger Name"] == "'=Sam <i>Sprat"
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 import pytest
 
 from fishpond_protocol.game.record import share_beaten
-from fishpond_server.ratings.paired import margin_of
+from fishpond_server.ratings.sequential import margin_of
 from tests.rig import faulty_bots
 from tests.rig.command import fishpond, need
 from tests.rig.records import played

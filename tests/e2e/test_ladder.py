@@ -19,7 +19,7 @@ from fishpond_server.process.output import LOG_BYTES
 from fishpond_server.runner import arena
 from fishpond_server.store import Store, StoreError
 from tests.rig import faulty_bots
-from tests.rig.command import FISHPOND, fishpond
+from tests.rig.command import FISHPOND, fishpond, need
 from tests.rig.faulty_bots import LITTER, raw_bot
 from tests.rig.postgres import PASSWORD, postgres, postgres_url  # noqa: F401
 from tests.rig.processes import running, until
@@ -106,6 +106,7 @@ def test_a_seed_repeats_a_run_and_a_second_run_goes_on_with_most_for_the_new_ver
 
 
 def test_a_class_with_a_file_accounts_for_every_entrant(tmp_path):
+    need("bwrap")
     league = tmp_path / "the league"
     league.mkdir()
     entries = enter(league / "Zoë's class", ann=DICE, bob=raw_bot(), cy=DICE, broken="def choose(:\n")

@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 
 from fishpond_bots.starters import starter_files
 from fishpond_server.store import open_store
+from tests.rig.browser import browser, visitor  # noqa: F401
 from tests.rig.command import ROOT, fishpond, need, serve
 from tests.rig.course import notebook, tarred, zipped
 from tests.rig.faulty_bots import CRASHING, ILLEGAL
@@ -60,7 +61,7 @@ def db(request, tmp_path):
     return str(tmp_path / "pond.db") if request.param == "sqlite" else request.getfixturevalue("postgres_url")
 
 
-def test_thirty_entries_from_upload_to_a_published_final(db, tmp_path, visitor):
+def test_thirty_entries_from_upload_to_a_published_final(db, tmp_path, visitor):  # noqa: F811
     need("cc", "make", "node", "npm")
 
     def run(*words, **options):

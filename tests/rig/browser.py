@@ -1,9 +1,10 @@
-"""The pages in headless Chromium. tests/e2e/conftest.py has the fixtures."""
+"""The pages in headless Chromium."""
 
 import re
 import shutil
 from contextlib import contextmanager
 
+import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from fishpond_protocol.games.go_fish.replay import steps
@@ -116,3 +117,20 @@ def join_table(page, address, name):
     expect(page.locator("#tables")).to_contain_text("seats free")
     page.get_by_label("Your name").fill(name)
     page.get_by_role("button", name="Join").click()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def visitor(browser):
+    with visitors(browser) as visitor:
+        yield visitor
+
+
+@pytest.fixture
+def page(visitor):
+    return visitor()

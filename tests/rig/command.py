@@ -16,6 +16,8 @@ FISHPOND = [sys.executable, "-m", "fishpond_clients"]
 
 def fishpond(*args, status=0, timeout=180, **options):
     """Run a command to its end, and check its exit status (None: any) and that it showed no traceback."""
+    if "--bots" in args and "--no-sandbox" not in args:
+        need("bwrap")
     done = subprocess.run(
         [*FISHPOND, *map(str, args)], capture_output=True, text=True, timeout=timeout, **options
     )

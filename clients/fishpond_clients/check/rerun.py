@@ -1,17 +1,34 @@
 """Feeding a bot what one seat of a stored match was sent."""
 
+from typing import NamedTuple, Protocol
+
 import trio
 
-from fishpond_protocol.game.record import Record
+from fishpond_protocol.game.record import Move, Record
 from fishpond_protocol.games.go_fish.referee import messages_for
 from fishpond_server.projects import Program
 from fishpond_server.system.errors import describe_exit
 
-from .choice import Choice, Listener
 from .faults import Fault
 from .handshake import START_WAIT, Handshake
 from .match_runner import answer_to, deadline_in, queued
 from .trace import Trace
+
+
+class Choice(NamedTuple):
+    turn: int
+    # None where the seat forfeited instead, or the match was stopped; and now, where the bot resigns.
+    then: Move | None
+    now: Move | None
+    legal: bool
+    seconds: float
+
+
+class Listener(Protocol):
+    def asked(self, turn: int | None) -> None:
+        """The bot is about to be sent this turn, or with None the `end`."""
+
+    def chose(self, choice: Choice) -> None: ...
 
 
 async def rerun(

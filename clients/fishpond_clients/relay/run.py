@@ -15,8 +15,7 @@ from ..check.faults import Fault
 from ..check.handshake import START_WAIT, Handshake
 from ..check.trace import Trace
 from . import uplink
-from .relay import Relay, first_to_finish
-from .results import Results
+from .relay import Relay, Results, first_to_finish
 
 
 class RelayRun:

@@ -16,7 +16,7 @@ from fishpond_protocol.games.go_fish.replay import replay
 from fishpond_protocol.games.go_fish.view import sees
 from fishpond_protocol.wording import plain
 
-from ..check.choice import Choice
+from ..check.rerun import Choice
 
 _MARGIN = " " * 6
 

@@ -59,8 +59,7 @@ def _lines(ladder: Message, most: int | None) -> list[str]:
     title = plain(
         f"{ladder['game']}, {ladder['players']} players: {counted(ladder['matches'], 'rated match')}"
     )
-    # A server from before leaderboards sends only every version.
-    every = ladder.get("leaderboard") or [row for row in ladder["rows"] if row["latest"]]
+    every = ladder.get("leaderboard", [])
     if not (rows := every[:most]):
         return [title]
     lines = column_lines(

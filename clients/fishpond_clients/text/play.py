@@ -4,10 +4,13 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
+from io import StringIO
 from itertools import cycle, islice
 from threading import Timer
 from time import sleep
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
+
+import segno
 
 from fishpond_bots.kit.address import Address
 from fishpond_bots.kit.client import Client
@@ -127,7 +130,6 @@ def play_on_web(
     from fishpond_server.web import PlayOffer
 
     from .local_server import LocalServer, Pages, prepare_opponents
-    from .qr_code import print_qr_code
 
     players = _seats(options, friends=bool(public))
     bots = options.against if public else _filled(options.against, players - 1)
@@ -206,3 +208,17 @@ def _seats(options: PlayOptions, friends: int) -> int:
 
 def _filled(bots: Sequence[str], seats: int) -> list[str]:
     return list(islice(cycle(bots or _USUAL_OPPONENTS), seats))
+
+
+# A camera needs dark on light, whatever colours the terminal has. The blocks are the light squares.
+_WHITE_ON_BLACK, _USUAL = "\x1b[97;40m", "\x1b[0m"
+
+
+def print_qr_code(link: str) -> None:
+    code, drawn = segno.make_qr(link), StringIO()
+    blocks = "utf" in sys.stdout.encoding.lower()
+    # Without blocks it is drawn with escape codes alone.
+    if blocks or sys.stdout.isatty():
+        code.terminal(drawn, border=2, compact=blocks)
+    for row in drawn.getvalue().splitlines():
+        print(f"{_WHITE_ON_BLACK}{row}{_USUAL}" if sys.stdout.isatty() else row, flush=True)

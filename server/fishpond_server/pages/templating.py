@@ -1,5 +1,6 @@
 """The templates, their wording of numbers and times, and the files that pages load."""
 
+import re
 from base64 import b64encode
 from datetime import datetime
 from functools import cache
@@ -14,7 +15,6 @@ from fishpond_protocol.games.go_fish.variants import GAMES
 from fishpond_protocol.wording import LUCK_EXPLAINED, counted, listed, ordinal, percent, plain, signed
 
 from . import links
-from .bundle import bundle
 
 ASSETS = {
     "site.css": "text/css",
@@ -111,3 +111,24 @@ _templates.globals.update(
     name_link=links.name_link,
     rules_of=rules_of,
 )
+
+
+_IMPORT = re.compile(r'^import (\{[\w\s,]+\}) from "\./(\w+)\.js";$', re.M)
+_EXPORT = re.compile(r"^export ((?:const|class|(?:async )?function) (\w+))", re.M)
+
+
+def bundle(entry: str) -> str:
+    """Each module once, after those that it imports, and in a scope of its own."""
+    modules: dict[str, str] = {}
+
+    def add(name: str) -> None:
+        source = (files(__package__) / "scripts" / f"{name}.js").read_text("utf-8")
+        for _, imported in _IMPORT.findall(source):
+            if imported not in modules:
+                add(imported)
+        exports = ", ".join(exported for _, exported in _EXPORT.findall(source))
+        body = _EXPORT.sub(r"\1", _IMPORT.sub(r"const \1 = \2_js;", source))
+        modules[name] = f"const {name}_js = (() => {{\n{body}\nreturn {{ {exports} }};\n}})();\n"
+
+    add(entry.removesuffix(".js"))
+    return "\n".join(modules.values())

@@ -2,8 +2,8 @@
 
 from .fit import DENSE_BOTS
 from .luck import BATCH, catch_up, next_batch, seat_luck
-from .paired import Luck, PairScorer
 from .results import Benched, Enrolled, Entry, Outcome, Results
 from .rows import Standing, only
 from .season import SeasonResults, Tie, counts_of, describe, winner_of
+from .sequential import Luck, PairScorer
 from .standings import Ladder, Point, history, ladder_message, ladders, ladders_json, luck_reminder

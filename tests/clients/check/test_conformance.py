@@ -9,8 +9,8 @@ import trio
 
 from fishpond_clients.check.conformance import HANDSHAKE, check
 from fishpond_clients.check.dialogue import Dialogue
+from fishpond_clients.check.match_runner import TrialMatch
 from fishpond_clients.check.trace import line_for
-from fishpond_clients.check.trial_match import TrialMatch
 from fishpond_server.projects import build, resolve
 from tests.rig.command import ROOT, fishpond
 from tests.rig.raw_bots import LEAST, flawed

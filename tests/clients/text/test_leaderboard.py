@@ -41,9 +41,9 @@ def test_a_spectator_sees_it_in_the_list_and_while_watching(tmp_path):
 
 
 @pytest.mark.parametrize(("rows", "names"), [([("a\x1b[2J", True), ("b", False)], ["a?[2J"]), ([], [])])
-def test_an_older_server_has_only_rows(rows, names):
+def test_names_stay_text_and_a_ladder_may_be_empty(rows, names):
     figures = {"version": None, "matches": 9, "rating": 1, "low": 0, "high": 2}
     rows = [{"name": name, "latest": latest} | figures for name, latest in rows]
-    ladder = {"type": "ladder", "game": "jambo", "players": 3, "matches": 9, "rows": rows}
+    ladder = {"type": "ladder", "game": "jambo", "players": 3, "matches": 9, "leaderboard": rows[:1]}
     title, *lines = Leaderboard(None).answer_in(ladder)
     assert (title, [line.split()[1] for line in lines[2:]]) == ("jambo, 3 players: 9 rated matches", names)

@@ -1,17 +1,19 @@
-"""The matches that an environment plays, one after another: their decks, and who sits where."""
+"""Matches one after another, for an environment or to measure a bot: their decks, and who sits where."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fishpond_protocol.games.go_fish.deck import seeded_deal
 from fishpond_protocol.games.go_fish.rules import Position
+from fishpond_protocol.games.go_fish.variants import DEFAULT_GAME
 from fishpond_protocol.wording import counted
 
+from ...arrays import Floats, np
 from ...kit.turn import Bot, kind_of
 from ..house import house_bot
-from ..local_play import is_one_bot
+from ..local_play import LocalMatch, is_one_bot
 from .encoding import encoding_for
-from .episode import Episode
+from .episode import Episode, shares_of
 
 #: One bot for all the other seats, or one for each, in the order of play from the learner's.
 Against = Bot | str | Sequence[Bot | str]
@@ -75,3 +77,30 @@ def seated(bot: Bot | str, opponents: Sequence[Bot | str], seat: int) -> list[Bo
     """By seat, with `bot` in `seat` and the opponents after it."""
     order = [bot, *opponents]
     return order[-seat:] + order[:-seat]
+
+
+def evaluate(
+    bot: Bot | str,
+    game: str = DEFAULT_GAME,
+    against: Against = "memory",
+    *,
+    players: int | None = None,
+    decks: int = 100,
+    seed: int = 0,
+    adjusted: bool = True,
+) -> Floats:
+    """For each deck, the bot's mean share of a win from every seat, with the luck taken out if `adjusted`.
+
+    The seed decides the decks and the dice, so two bots' results can be compared deck by deck. Errors are
+    as for `play_match`.
+    """
+    opponents = opponents_of(against, players)
+    size, results = len(opponents) + 1, np.zeros(decks)
+    for number in range(decks):
+        deal = seeded_deal(seed, game, size, number)
+        ends = [
+            LocalMatch(Position(game, size, deal.deck), seated(bot, opponents, seat), deal.seeds).finish()
+            for seat in range(size)
+        ]
+        results[number] = shares_of(ends, adjusted).diagonal().mean()
+    return results

@@ -20,6 +20,7 @@ from tests.rig.pages import cards_in, kill
 from tests.rig.processes import free_port, until
 from tests.rig.terminal import Pipe
 
+pytestmark = pytest.mark.slow
 BOT = "def choose(turn):\n    return turn.random.choice(turn.legal)\n"
 STILL = {"reduced_motion": "reduce"}
 
@@ -97,7 +98,6 @@ def turn_of(page):
     return page.locator("#whom button").first
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("game", GAMES)
 def test_two_browsers_a_terminal_and_a_bot_finish_a_match_with_a_reload(visitor, hosted, game):
     folder, address, server = hosted
@@ -173,7 +173,6 @@ def test_a_move_is_two_keys_only_legal_ones_are_offered_and_a_hint_picks_one(pag
         expect(page.get_by_label("Your name")).to_be_visible()
 
 
-@pytest.mark.slow
 def test_others_moves_are_shown_one_at_a_time_and_it_fits_a_phone(visitor, seeded):
     page = visitor(viewport=PHONE, **STILL)
     page.clock.install(time=0)
@@ -198,7 +197,6 @@ def test_others_moves_are_shown_one_at_a_time_and_it_fits_a_phone(visitor, seede
     expect(page.get_by_role("dialog").locator("li")).to_have_count(7)
 
 
-@pytest.mark.slow
 def test_a_second_tab_takes_the_seat_and_the_first_does_not_fight_for_it(page, served):
     cut = []
 
@@ -242,7 +240,6 @@ def wait(page, client, kind):
     return found.result()
 
 
-@pytest.mark.slow
 def test_a_phone_that_wakes_with_a_dead_socket_sends_its_move_again_unless_the_seat_was_taken(page, served):
     dead, sockets = set(), []
 
@@ -274,7 +271,6 @@ def test_a_phone_that_wakes_with_a_dead_socket_sends_its_move_again_unless_the_s
         expect(second.locator("#prompt")).to_contain_text("Your turn")
 
 
-@pytest.mark.slow
 def test_the_others_are_told_when_a_friend_goes_and_a_rematch_waits_for_all(visitor, hosted):
     ann, bob = visitor(**STILL), visitor(**STILL)
     link = set_up_table(ann, hosted[1], "ann", "go-fish-pairs", ["", ""])
@@ -307,7 +303,6 @@ def test_the_others_are_told_when_a_friend_goes_and_a_rematch_waits_for_all(visi
     expect(ann.locator("h1")).to_have_text("Go Fish in pairs for 3")
 
 
-@pytest.mark.slow
 def test_a_name_that_is_taken_and_a_restarted_server_are_explained(page, tmp_path):
     token = "the-token-of-ann"
     with open_store(tmp_path / "fishpond.db", create=True) as store:
@@ -326,7 +321,6 @@ def test_a_name_that_is_taken_and_a_restarted_server_are_explained(page, tmp_pat
         expect(page.locator("#connection")).to_be_empty()
 
 
-@pytest.mark.slow
 def test_plain_http_by_a_name_of_the_lan_is_enough_once_the_server_knows_that_name(visitor, served, tmp_path):
     page = visitor()
     page.goto(served.play.replace("127.0.0.1", LAN_NAME))
@@ -344,7 +338,6 @@ def test_plain_http_by_a_name_of_the_lan_is_enough_once_the_server_knows_that_na
         assert "Traceback" not in allowing.log()
 
 
-@pytest.mark.slow
 def test_an_authors_bot_is_started_again_once_it_is_mended(page, tmp_path):
     (tmp_path / "pike.py").write_text("def choose(turn):\n    return 1 / 0\n")
     with play_web(tmp_path, "--against", "pike.py", "--name", "ann", "--game", "jambo") as (command, address):
