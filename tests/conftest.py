@@ -14,6 +14,12 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """More than the cores, because many tests wait for a process or a clock."""
+    return min(os.cpu_count() + 1, 8)
+
+
 @pytest.fixture(autouse=True)
 def private_home(tmp_path_factory, monkeypatch):
     """Keep the tokens that tests make out of the user's own files, and the user's settings out of tests."""

@@ -107,6 +107,7 @@ def test_it_plays_under_a_name_token_and_version_that_the_bot_never_sees(server,
     assert "bad_token" in refused.stderr and "The name sent was pike. A name goes in --name" in refused.stderr
 
 
+@pytest.mark.slow
 def test_cut_connections_cost_nothing_and_the_bot_sees_none_of_them(server, notes):
     with cutting(server.port, [700, 2500, 4001, 9000, 14000, 22222, 30000]) as address:
         done = fishpond("bot", PLAIN, "--server", address, "--name", "eel", "--matches", 20)
@@ -122,6 +123,7 @@ def test_cut_connections_cost_nothing_and_the_bot_sees_none_of_them(server, note
             assert [{**m, "time_ms": 0} for m in mine] == [{**m, "time_ms": 0} for m in due]
 
 
+@pytest.mark.slow
 def test_it_goes_on_over_tls_through_a_server_restart(tmp_path, notes):
     authority = trustme.CA()
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")

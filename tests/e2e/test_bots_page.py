@@ -5,9 +5,13 @@ import shlex
 import subprocess
 import sys
 
+import pytest
+
 from fishpond_bots import Result, Turn
 from fishpond_bots.starters import STRATEGY_FILES
 from tests.rig.command import ROOT, fishpond, serve
+
+pytestmark = pytest.mark.slow
 
 PAGE = (ROOT / "docs/bots.md").read_text()
 # A busy machine gets more time, and a ladder fewer matches. A seed fixes the duel's verdict.

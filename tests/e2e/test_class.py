@@ -121,6 +121,7 @@ def test_a_page_works_alone_in_a_browser(graded, tmp_path):
     assert not troubles
 
 
+@pytest.mark.slow
 def test_a_second_run_lists_its_entrants_as_they_are_now_under_the_same_names(tmp_path):
     def run(files):
         write(tmp_path, {"all.zip": zipped(files)})

@@ -19,6 +19,8 @@ from tests.rig.pages import get
 from tests.rig.postgres import postgres, postgres_url  # noqa: F401
 from tests.rig.processes import until
 
+pytestmark = pytest.mark.slow
+
 
 def exported(folder):
     return [json.loads(line) for line in fishpond("export", cwd=folder).stdout.splitlines()]

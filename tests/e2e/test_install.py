@@ -9,6 +9,8 @@ from fishpond_protocol.games.go_fish.variants import GAMES
 from tests.rig.command import ROOT, need
 from tests.rig.wheel import Installed
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(("source", "players"), [("wheel", 2), ("git", 6)])
 def test_the_house_is_ranked_in_every_game(tmp_path, source, players):

@@ -87,6 +87,7 @@ def test_six_players_get_copies_of_the_house_and_equal_seats():
     assert len(seats) == 36 and set(seats.values()) == {2}
 
 
+@pytest.mark.slow
 def test_a_seed_repeats_a_run_and_a_second_run_goes_on_with_most_for_the_new_version(tmp_path):
     bot = enter(tmp_path, mine=DICE) / "mine.py"
     args = (*QUICK, "--bot", bot, "--matches", 120, "--seed", 5)
@@ -140,6 +141,7 @@ def test_a_file_plays_each_game_at_each_size(tmp_path):
     assert [row["name"] for row in report["ladders"][0]["standings"]].count("random-2") == 1
 
 
+@pytest.mark.slow
 def test_a_slow_bot_gets_copies_and_the_same_pairings_whatever_its_queue_says(tmp_path):
     bots = enter(
         tmp_path / "bots",
@@ -153,6 +155,7 @@ def test_a_slow_bot_gets_copies_and_the_same_pairings_whatever_its_queue_says(tm
     assert (tmp_path / "fishpond-logs/slow.log").read_text() == "copy\n" * 2
 
 
+@pytest.mark.slow
 def test_a_bot_that_crashes_hangs_or_hangs_up_once_is_restarted(tmp_path):
     once = "if turns == 30 and not os.path.exists(__file__ + '.done'): open(__file__ + '.done', 'w'); "
     bots = enter(
@@ -172,6 +175,7 @@ def test_a_bot_that_crashes_hangs_or_hangs_up_once_is_restarted(tmp_path):
 @pytest.mark.parametrize(
     "fault", ["raise ZeroDivisionError", "sys.exit(3)", "return None", "os.kill(os.getpid(), 9)"]
 )
+@pytest.mark.slow
 def test_one_fault_of_a_kit_bot_with_many_matches_open_costs_one_match(tmp_path, fault):
     source = f"""
 import os, sys
@@ -203,6 +207,7 @@ class Bot:
     assert sorted(tuple(match["deck"]) for match in matches) == decks
 
 
+@pytest.mark.slow
 def test_variables_reach_the_bot_and_its_build_and_give_it_a_row_each(tmp_path):
     (
         enter(tmp_path / "pike", bot="import os\nprint(os.environ['W'], open('built').read())\n" + DICE)
@@ -214,6 +219,7 @@ def test_variables_reach_the_bot_and_its_build_and_give_it_a_row_each(tmp_path):
     assert len({match["versions"][match["names"].index("pike")] for match in export()}) == 2
 
 
+@pytest.mark.slow
 def test_with_no_clock_nothing_hangs_the_run(tmp_path):
     bots = enter(
         tmp_path / "bots",

@@ -13,6 +13,8 @@ from tests.rig.pages import fill, get, web
 from tests.rig.processes import until
 from tests.rig.records import played
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def here(tmp_path, monkeypatch):

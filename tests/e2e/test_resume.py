@@ -90,6 +90,7 @@ def test_a_table_outlasts_its_lost_join_end_and_done(pond):
     assert len(lost) == 4
 
 
+@pytest.mark.slow
 def test_a_connection_that_goes_silent_is_noticed(pond):
     folder, served = pond
     frames, results = itertools.count(), []

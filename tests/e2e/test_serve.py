@@ -111,6 +111,7 @@ def test_a_client_that_never_reads_loses_on_time(server):
         assert keen.until("end")["forfeits"] == [{"seat": 0, "why": "timeout", "turn": 0}]
 
 
+@pytest.mark.slow
 def test_silence_and_half_frames_are_timed_out(tmp_path):
     with serve(tmp_path, "--no-house", "--limit", "hello_s=2", "--limit", "frame_s=0.5") as served:
         with (

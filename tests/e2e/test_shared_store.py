@@ -11,6 +11,8 @@ from tests.rig.client import Client
 from tests.rig.command import fishpond, serve
 from tests.rig.postgres import PASSWORD, postgres, postgres_url  # noqa: F401
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(params=["sqlite", "postgres"])
 def db(request, tmp_path):

@@ -13,6 +13,8 @@ from tests.rig.mixed_records import results
 from tests.rig.pages import fill
 from tests.rig.processes import until
 
+pytestmark = pytest.mark.slow
+
 
 def ps(*options):
     return subprocess.run(["ps", "-ww", *map(str, options)], capture_output=True, text=True).stdout

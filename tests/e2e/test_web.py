@@ -204,6 +204,7 @@ def test_health_and_metrics_follow_the_server(tmp_path):
         }
 
 
+@pytest.mark.slow
 def test_web_clients_cannot_crowd_out_bots_or_hold_up_a_stop(tmp_path):
     fill(tmp_path, mixed_records(5))
 
@@ -253,6 +254,7 @@ async def test_a_page_with_a_bug_is_only_a_500(folder, monkeypatch, caplog):
     assert "ZeroDivisionError" in caplog.text
 
 
+@pytest.mark.slow
 def test_the_pages_use_the_servers_certificate(tmp_path):
     authority, trusting = trustme.CA(), ssl.create_default_context()
     authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(tmp_path / "cert.pem")
@@ -305,6 +307,7 @@ def web_process(served):
     return until(find)
 
 
+@pytest.mark.slow
 def test_no_match_notices_when_the_pages_are_frozen_or_killed_and_they_come_back(tmp_path):
     with (
         serve(tmp_path, "--http", 0, "--no-house") as served,
@@ -320,6 +323,7 @@ def test_no_match_notices_when_the_pages_are_frozen_or_killed_and_they_come_back
         assert web_process(served) != first and "its process was killed by SIGKILL" in served.log()
 
 
+@pytest.mark.slow
 def test_the_pages_say_when_their_server_is_frozen_and_end_with_it(tmp_path):
     with serve(tmp_path, "--http", 0, "--no-house") as served:
         served.process.send_signal(signal.SIGSTOP)

@@ -51,7 +51,18 @@ def test_a_class_and_then_its_store(folder):
     with zipfile.ZipFile("all.zip", "w") as archive:
         for name in ("con/bot.py", "nul.py", "Zoë李.py"):
             archive.writestr(name, f"# {name}\nprint('♥')\n{BOT}")
-    words = ["ladder", "--bots", "all.zip", "--no-house", "--matches", "12", "--csv", "--report", "out"]
+    words = [
+        "ladder",
+        "--bots",
+        "all.zip",
+        "--no-sandbox",
+        "--no-house",
+        "--matches",
+        "12",
+        "--csv",
+        "--report",
+        "out",
+    ]
     done = subprocess.run([*FISHPOND, *words, *NO_CLOCK], capture_output=True, check=True)
     assert done.stdout.startswith(b"\xef\xbb\xbf") and b"\r\r" not in done.stdout
     rows = {row["source"]: row for row in csv.DictReader(io.StringIO(done.stdout.decode("utf-8-sig")))}

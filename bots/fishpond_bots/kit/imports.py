@@ -5,11 +5,14 @@ import json
 import os
 import re
 import warnings
+from _thread import allocate_lock
 from collections.abc import Iterable, Iterator
 
 #: In a notebook, such a line is a requirement, and is not run.
 PIP_INSTALL = re.compile(r"^([ \t]*)[!%](?:\S+ -m |uv )?pip3? install (.*)", re.MULTILINE)
 _KIT = "fishpond_bots"
+# Python 3.11 fails if two threads parse at once.
+_PARSING = allocate_lock()
 
 
 def own_modules(script: str, folder: str) -> dict[str, ast.Module]:
@@ -109,7 +112,7 @@ def _parse(path: str) -> ast.Module:
             source = "\n".join(
                 re.findall(r"(?m)^(?:import|from \S+ import) [\w., *]+$", "\n".join(code_cells(source)))
             ).encode()
-        with warnings.catch_warnings(action="ignore"):
+        with _PARSING, warnings.catch_warnings(action="ignore"):
             return ast.parse(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         # Running it will show the author what is wrong.

@@ -61,6 +61,7 @@ def test_it_finishes_every_game_even_against_itself(game, players):
 
 @pytest.mark.parametrize("players", [2, 4])
 @pytest.mark.parametrize("game", GAMES)
+@pytest.mark.slow
 def test_it_outscores_memory(game, players):
     # Pairs at two seats is nearly all luck. benchmarks/strength.py has the real figures.
     decks = 300 if (game, players) == ("go-fish-pairs", 2) else 80 // players
@@ -162,6 +163,7 @@ def test_the_trainer_sees_what_shark_sees(trainer_of, game, players):
             assert (count, theirs.raw[: len(ours)]) == (len(asks), ours)
 
 
+@pytest.mark.slow
 def test_training_is_decided_by_its_seed(trainer_of):
     first, other, again = (TRAINING["learn"](trainer_of("jambo"), False, 200, seed) for seed in (1, 2, 1))
     assert first == again != other

@@ -89,6 +89,7 @@ async def test_a_subtle_flaw_fails_its_own_trial_and_no_other():
             nursery.start_soon(expect, *case)
 
 
+@pytest.mark.slow
 async def test_the_flaws_that_only_waiting_can_show():
     async with trio.open_nursery() as nursery:
         for case, limits in [
@@ -108,6 +109,7 @@ async def test_a_game_that_fails_does_not_hide_the_others():
 
 
 @pytest.mark.parametrize("habit", ["live", "tries-the-port"])
+@pytest.mark.slow
 async def test_what_is_allowed_passes(habit):
     assert await faults_of(habit) == {}
 

@@ -14,6 +14,8 @@ from tests.rig.processes import until
 from tests.rig.proxy import Proxy
 from tests.rig.terminal import Pipe, Terminal
 
+pytestmark = pytest.mark.slow
+
 
 def play_together(*players):
     with ThreadPoolExecutor() as threads:
