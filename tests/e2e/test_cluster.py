@@ -61,7 +61,9 @@ def test_a_duel_and_a_gauntlet_give_what_they_give_on_one_machine(dask, tmp_path
     gauntlet = ["--bots", "entries", "--against", "greedy", "--matches-each", 20, *PATIENT]
     assert "dud is benched" in fishpond("ladder", *gauntlet, "--cluster", dask.address, cwd=tmp_path).stderr
     records = stored(tmp_path / "fishpond.db", lambda store: list(store.records()))
-    assert set(Counter(record.deck for record in records if "dud" not in record.names).values()) == {2}
+    assert set(
+        Counter(record.deck for record in records if record.rated and "dud" not in record.names).values()
+    ) == {2}
 
 
 def test_a_season_outlasts_a_worker_and_passes_over_one_with_no_sandbox(dask, tmp_path, bubblewrap):  # noqa: F811

@@ -90,8 +90,8 @@ def test_the_readmes_transcript_in_an_old_code_page(folder):
 def test_the_screens_ctrl_c_cuts_a_wait_for_the_network_short():
     code = """
 import socket, threading
-from fishpond_bots.address import Address
-from fishpond_bots.client import Client
+from fishpond_bots.kit.address import Address
+from fishpond_bots.kit.client import Client
 from fishpond_clients.terminal import interrupt_main_thread
 silent = socket.create_server(("127.0.0.1", 0))
 threading.Thread(target=lambda: (held := silent.accept()[0], held.recv(1), interrupt_main_thread())).start()

@@ -20,8 +20,8 @@ from fishpond_server.projects.launching import launch
 from fishpond_server.projects.program import Confinement
 from fishpond_server.projects.resolving import resolve
 from fishpond_server.system.errors import describe_exit
-from fishpond_server.system.files import split_words
 from fishpond_server.system.locks import FolderLock
+from fishpond_server.system.text import split_command
 
 ECHO = "import json, os, sys; print(json.dumps([sys.argv[1:], os.environ.get('DEPTH')]))"
 PYTHON = Path(sys.executable).as_posix()
@@ -29,9 +29,8 @@ PYTHON = Path(sys.executable).as_posix()
 
 async def run(program, folder):
     """What it prints, and how it ends."""
-    await build(program)
-    log = folder / "log"
-    async with launch(program, host="127.0.0.1", port=1, name="a", token="t", log=log) as process:
+    log = folder / "a.log"
+    async with launch(await build(program), port=1, name="a", token="t", logs=folder) as process:
         await process.wait()
     return log.read_text("utf-8") if log.exists() else "", process.ending
 
@@ -53,7 +52,7 @@ def project(folder, **keys):
     ],
 )
 def test_a_backslash_is_part_of_a_path(line, words):
-    assert split_words(line) == words
+    assert list(split_command(line)) == words
 
 
 def test_a_name_and_a_path_with_a_drive(folder):
@@ -65,7 +64,7 @@ def test_a_name_and_a_path_with_a_drive(folder):
 
 def test_a_document_is_no_program(folder):
     (folder / "bot.js").write_text("")
-    with pytest.raises(UserError, match=r'Give the whole command, "node bot\.js"'):
+    with pytest.raises(UserError, match=r'Give the whole command, as in "PROGRAM bot\.js"'):
         resolve("bot.js")
 
 
@@ -105,7 +104,7 @@ async def test_env_and_a_script_for_python3(folder):
     (folder / "tool").write_text(f"#!/usr/bin/env python3\n{ECHO}")
     said, _ = await run(project(folder, run="./tool one"), folder)
     assert json.loads(said) == [["one"], None]
-    (folder / "log").unlink()
+    (folder / "a.log").unlink()
     said, _ = await run(project(folder, run=["env", "DEPTH=3", PYTHON, "tool"]), folder)
     assert json.loads(said) == [[], "3"]
 
@@ -146,11 +145,11 @@ def test_a_token_for_a_name_like_a_devices():
 
 
 def test_a_full_log_keeps_its_end(folder):
-    with closing(Log(folder / "log")) as log:
+    with closing(Log(folder, "a")) as log:
         log.write(b"\n" * LOG_BYTES)
         log.write(b"\x1a\r\nend\n")
-    assert (folder / "log").read_bytes().endswith(b"\n\n\x1a\r\nend\n")
-    assert (folder / "log").stat().st_size < LOG_BYTES
+    assert (folder / "a.log").read_bytes().endswith(b"\n\n\x1a\r\nend\n")
+    assert (folder / "a.log").stat().st_size < LOG_BYTES
 
 
 def test_a_folder_has_one_lock_however_it_is_spelled(folder):

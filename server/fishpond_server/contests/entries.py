@@ -67,6 +67,8 @@ async def enter(config: LadderConfig, say: Say) -> tuple[list[Program], Results]
 
     A bot that was asked for by name and can't play is a UserError.
     """
+    if config.sandbox:
+        await check_sandbox(config.confinement)
     asked = [resolve(text, config.base, config.confinement) for text in config.bots]
     present = {program.name for program in asked if program.house}
     asked += [house_program(name) for name in HOUSE_VERSIONS if config.house and name not in present]

@@ -161,6 +161,8 @@ class Arena:
         if not self._setup.rules.move_ms:
             self._watch_open_turns(now)
         for entrant, copies in list(self._running.items()):
+            while entrant.struck:
+                self._news.strikes.append((entrant.name, copies.with_stderr(entrant.struck.pop(0))))
             if (reason := copies.check()) and entrant.name not in self._benched:
                 self._benched.add(entrant.name)
                 self._news.benched[entrant.name] = reason

@@ -56,11 +56,15 @@ class Copies:
                 self._add_copy()
         if not entrant.fault:
             return None
-        tails = (copy.process.stderr_tail() for copy in self._copies if copy.process)
-        last = next(filter(None, tails), self._last_stderr)
+        reason = self.with_stderr(entrant.fault)
         for copy in self._copies:
             copy.give_up()
-        return f"{entrant.fault}\nIts last stderr:\n{last}" if last else entrant.fault
+        return reason
+
+    def with_stderr(self, fault: str) -> str:
+        tails = (copy.process.stderr_tail() for copy in self._copies if copy.process)
+        last = next(filter(None, tails), self._last_stderr)
+        return f"{fault}\nIts last stderr:\n{last}" if last else fault
 
     def leave(self) -> None:
         """It has no match open. It gets a moment to read its last `end` and exit by itself."""

@@ -15,8 +15,8 @@ _SLOW_AGAIN_MS = 10.0
 _OVERLOADED_MS = 0.3
 _BACKLOG = 16
 # A failure is a strike, and each clean match leaves this share of the strikes so far.
-_FORGIVEN = 0.85
-_STRIKES = 5
+FORGIVEN = 0.85
+STRIKES = 5
 _SILENT_STRIKES = 3
 _MOST_AT_ONCE = 64
 # The share of the clock that an average move may take, since single moves take several times the average.
@@ -36,6 +36,8 @@ class Entrant:
         #: Why it should play no more.
         self.fault: str | None = None
         self.strikes = 0.0
+        #: The cause of each strike that has not been told yet.
+        self.struck: list[str] = []
         self.has_moved = False
         self.slow = True
         #: How many times longer its moves could take and still be safely in time; 0 until it is known.
@@ -95,7 +97,7 @@ class Entrant:
             self.hung = token_of(entry) if entry.connected else self.hung
         self.has_moved = self.has_moved or moves > 0
         if why is None and moves:
-            self.strikes *= _FORGIVEN
+            self.strikes *= FORGIVEN
         elif why == "timeout" and counts and not self.has_moved:
             self.strike(f"it never moves: its {self._move_ms} ms ran out in every match.", _SILENT_STRIKES)
         elif why == "timeout" and counts:
@@ -103,9 +105,10 @@ class Entrant:
         elif why == "illegal" and counts:
             self.strike("it keeps making illegal moves. A move must be one of the turn's `legal`.")
 
-    def strike(self, fault: str, allowed: int = _STRIKES) -> None:
+    def strike(self, fault: str, allowed: int = STRIKES) -> None:
         self._since_strike.clear()
         self.strikes += 1
+        self.struck.append(fault)
         if self.strikes >= allowed:
             self.bench(fault)
 

@@ -56,6 +56,7 @@ class News:
 
     records: list[Record] = field(default_factory=list)
     benched: dict[str, str] = field(default_factory=dict)
+    strikes: list[tuple[str, str]] = field(default_factory=list)
     #: Those that have been tried and have queued, with what the kit left out of each.
     started: dict[str, list[str]] = field(default_factory=dict)
     said: list[str] = field(default_factory=list)

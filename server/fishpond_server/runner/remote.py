@@ -118,6 +118,7 @@ async def play_once(rules: Rules, bots: Sequence[Program | Packed], job: Job) ->
     async def gather(news: News) -> None:
         whole.records += news.records
         whole.benched |= news.benched
+        whole.strikes += news.strikes
         whole.started |= news.started
 
     async with own_core():

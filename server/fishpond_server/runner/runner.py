@@ -35,6 +35,7 @@ from ..system.child import GRACE, Child, Died
 from ..system.errors import HostError
 from . import arena
 from .arena import Arena, Job, Setup, Tell
+from .entrant import FORGIVEN, STRIKES
 from .fixtures import Fixture, Instance, News, Rules, in_blocks
 from .remote import BOTS_AT_ONCE, SECONDS_AT_ONCE, LocalPool, Packed, Pool, play_jobs, play_once
 
@@ -93,6 +94,7 @@ class Runner:
         self._lanes: Callable[[], list[_Lane]] = list
         self._most_bots = MOST_BOTS
         self._dealt: dict[str, Counter[int]] = defaultdict(Counter)
+        self._strikes: dict[str, float] = defaultdict(float)
         self._on_record: Callable[[Record], None] = lambda record: None
         self._unstored: list[Record] | None = None
 
@@ -221,6 +223,13 @@ class Runner:
                 if self._unstored is not None:
                     self._unstored.append(record)
                 self._on_record(record)
+                for name in self._strikes.keys() & record.names if not record.forfeits else ():
+                    self._strikes[name] *= FORGIVEN
+        # Each arena counts only the strikes that it has seen.
+        for name, reason in news.strikes if len(self._lanes()) > 1 else ():
+            self._strikes[name] += 1
+            if self._strikes[name] >= STRIKES:
+                news.benched.setdefault(name, reason)
         for name, reason in news.benched.items():
             if self.benched.setdefault(name, reason) is reason:
                 self._display.say(f"{name} is benched: {reason.splitlines()[0]}")
