@@ -1,6 +1,6 @@
-"""How often a duel's verdict is wrong, on simulated pairs of matches with a known true gap.
+"""How often a duel's verdict is wrong, and its interval holds the truth, with a known true gap.
 
-usage: python benchmarks/duel_errors.py [DUELS]
+usage: python benchmarks/duel_errors.py [DUELS] [ELO]
 """
 
 import sys
@@ -37,6 +37,11 @@ def four_players(dice, gap):
     return 0.5 + beaten(logistic_score(gap)) - beaten(0.5)
 
 
+def less_luck(dice, gap):
+    """With the luck taken out, a pair's score scatters little."""
+    return dice.gauss(logistic_score(gap), 0.13)
+
+
 def margins(dice, gap):
     return dice.gauss(normalised_score(gap, 16), 4)
 
@@ -45,6 +50,7 @@ MODELS = {
     independent: {},
     near_twins: {},
     all_or_nothing: {},
+    less_luck: {},
     four_players: {"reach": 1},
     margins: {"normalised": True},
 }
@@ -60,20 +66,19 @@ def simulate(model, elo, truth, duels):
     return tests
 
 
-def main(duels=2000):
-    print(f"{duels} duels for each figure")
-    print("pairs           --elo  equal called different  matches  gap found  matches")
+def main(duels=1000, elo=50):
+    print(f"{duels} duels for each figure, with --elo {elo}. By true gap: right verdicts, intervals, matches")
+    truths = (0, elo / 2, elo, 3 * elo)
+    print(f"{'':15}" + "".join(f"{truth:>21g}" for truth in truths))
     for model in MODELS:
-        for elo in (20, 100, 300):
-            equal, apart = simulate(model, elo, 0, duels), simulate(model, elo, elo, duels)
-            print(
-                f"{model.__name__:<15} {elo:>5}"
-                f"{fmean(test.verdict != 'equal' for test in equal):>24.1%}"
-                f"{fmean(2 * test.pairs for test in equal):>9.0f}"
-                f"{fmean(test.verdict == 'better' for test in apart):>11.1%}"
-                f"{fmean(2 * test.pairs for test in apart):>9.0f}",
-                flush=True,
-            )
+        print(f"{model.__name__:<15}", end="")
+        for truth in truths:
+            tests = simulate(model, elo, truth, duels)
+            right = {"equal"} if not truth else {"better", "equal"} if truth < elo else {"better"}
+            held = fmean(low <= truth <= high for _, low, high in map(SequentialTest.estimate, tests))
+            matches = fmean(2 * test.pairs for test in tests)
+            print(f"{fmean(test.verdict in right for test in tests):8.1%}{held:7.1%}{matches:6.0f}", end="")
+        print(flush=True)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
     python benchmarks/gauntlet.py [--gauntlets 400] [--pool 600] [--decks 200]
 
 Eight entrants play a pool of decks against `memory` and `greedy`, and the pool's own ratings are the truth.
-Each gauntlet draws its decks from the pool with replacement: the same for all, or apart for each entrant.
+Each gauntlet draws its decks from the pool with replacement, the same for all its entrants.
 """
 
 import argparse
@@ -14,7 +14,7 @@ from fishpond_bots import play_match
 from fishpond_bots.arrays import np
 from fishpond_bots.go_fish.luck.estimate import luck_of
 from fishpond_server.contests.schedule import against
-from fishpond_server.ratings.fit import Z95
+from fishpond_server.ratings.fit import ANCHORED, Z95
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.rig.ladders import all_errors, rate
@@ -42,21 +42,22 @@ def play_pool(game, players, decks):
     return np.array(tables), np.array(places), np.array([luck_of(theirs).above for theirs in ends])
 
 
-def errors_in_gaps(tables, results, decks, gauntlets, shared):
-    """By gauntlet and by two bots: how far their gap is from the truth, in its own standard errors."""
+def coverage(tables, results, decks, gauntlets):
+    """The shares of the entrants' intervals that hold the truth: of their ratings, and of their gaps."""
     entrants, pool, players = tables.shape
     bots, dice = tables.max() + 1, np.random.default_rng(0)
-    truth = rate(bots, *map(np.concatenate, (tables, *results)), prior=0).ratings
+    claims = [ANCHORED * (bot >= entrants) for bot in range(bots)]
+    truth = rate(bots, *map(np.concatenate, (tables, *results)), anchor=claims, prior=0).ratings
     # As in a real gauntlet, every lineup comes equally often.
-    cycle = (bots - entrants) * players
-    found = []
+    cycle, pairs = (bots - entrants) * players, np.triu_indices(entrants, 1)
+    own, gaps = [], []
     for _ in range(gauntlets):
-        rounds = dice.integers(pool // cycle, size=(1 if shared else entrants, decks))
-        chosen = np.arange(entrants)[:, None], rounds * cycle + np.arange(decks) % cycle
-        fitted = rate(bots, *(np.concatenate(each[chosen]) for each in (tables, *results)))
-        off = fitted.ratings - truth
-        found.append((off[:, None] - off) / (all_errors(fitted)[1] + np.eye(bots)))
-    return np.array(found)
+        chosen = dice.integers(pool // cycle, size=decks) * cycle + np.arange(decks) % cycle
+        fitted = rate(bots, *(np.concatenate(each[:, chosen]) for each in (tables, *results)), anchor=claims)
+        off, (errors, gap_errors) = fitted.ratings - truth, all_errors(fitted)
+        own.append((np.abs(off) <= Z95 * errors)[:entrants])
+        gaps.append((np.abs(off[:, None] - off) <= Z95 * gap_errors)[pairs])
+    return np.mean(own), np.mean(gaps)
 
 
 def main():
@@ -67,25 +68,12 @@ def main():
     parser.add_argument("--pool", type=int, default=600, help="decks played for each game and table size")
     parser.add_argument("--decks", type=int, default=200, help="in a gauntlet")
     args = parser.parse_args()
-    print("Per cent of intervals that hold the true gap (and its real scatter over the one shown)")
-    kinds = ("two entrants", "entrant, opponent", "two opponents")
-    print(f"{'':22}{'decks':>12}" + "".join(f"{kind:>20}" for kind in kinds))
+    print("Per cent of the entrants' intervals that hold the truth: ratings / differences")
     for game, players in (("go-fish", 2), ("go-fish", 4), ("go-fish-pairs", 2), ("jambo", 2), ("jambo", 4)):
         tables, places, luck = play_pool(game, players, args.pool)
-        one, other = np.triu_indices(tables.max() + 1, 1)
-        opponents = (one >= len(ENTRANTS)).astype(int) + (other >= len(ENTRANTS))
-        for label, shared, results in (
-            ("apart", False, [places, luck]),
-            ("shared", True, [places, luck]),
-            ("shared, raw", True, [places]),
-        ):
-            errors = errors_in_gaps(tables, results, args.decks, args.gauntlets, shared)[:, one, other]
-            cells = (errors[:, opponents == count] for count in range(len(kinds)))
-            text = "".join(
-                f"{f'{100 * np.mean(np.abs(cell) <= Z95):.1f} ({np.sqrt(np.mean(cell**2)):.2f})':>20}"
-                for cell in cells
-            )
-            print(f"{game:14}{players:8}{label:>12}{text}", flush=True)
+        for label, results in (("less luck", [places, luck]), ("raw", [places])):
+            own, gaps = coverage(tables, results, args.decks, args.gauntlets)
+            print(f"{game:14}{players:3}{label:>10}{100 * own:8.1f} /{100 * gaps:5.1f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -60,3 +60,9 @@ def listed(words: Sequence[str], last: str = "and") -> str:
 def ordinal(place: int) -> str:
     """For a place at a table."""
     return f"{place}{({1: 'st', 2: 'nd', 3: 'rd'}).get(place, 'th')}"
+
+
+PLACE_EXPLAINED = (
+    "A provisional bot has no place yet: that takes {} finished matches, with few left unfinished. "
+    "A benched one comes last."
+)

@@ -99,7 +99,6 @@ def test_an_exception_is_the_authors_own_traceback(start):
 @pytest.mark.parametrize(
     ("source", "words"),
     [
-        ("def choose(turn):\n    pass\n", "returned None, but it must return one of turn.legal"),
         ("def choose(turn)\n", "SyntaxError"),
         ("def pick(turn):\n    pass\n", "def choose(turn)"),
         ("class A:\n    choose = 1\nclass B:\n    choose = 2\n", "choose = A"),

@@ -123,9 +123,16 @@ def test_behind_nginx_a_table_outlasts_the_proxys_idle_limit(visitor, certificat
     options = ("--allow-origin", site, "--limit", "trust_loopback=0", "--limit", "ping_s=0.5")
     ann, bob = visitor(ignore_https_errors=True), visitor(ignore_https_errors=True)
     with (
-        serve(tmp_path, "--http", 0, "--no-house", *options) as served,
+        serve(tmp_path, "--http", 0, "--no-house", "--no-worker", *options) as served,
         nginx(tmp_path, port, served, certificate),
     ):
+        fishpond("season", "new", "spring", cwd=tmp_path)
+        sent = ann.request.post(
+            f"{site}/api/seasons/spring/uploads?name=pike&file=a.zip",
+            data=bytes(1_500_000),
+            headers={"Authorization": f"Bearer {'t' * 16}"},
+        )
+        assert sent.status == 202
         sockets = []
         ann.on("websocket", sockets.append)
         ann.goto(site)

@@ -144,14 +144,14 @@ def test_a_move_is_two_keys_only_legal_ones_are_offered_and_a_hint_picks_one(pag
             "websocket",
             lambda socket: socket.on("framereceived", lambda text: turns.append(json.loads(text))),
         )
-        set_up_table(page, served.play, "Zoë Smith", "go-fish-suits", ["bot"])
+        set_up_table(page, served.play, "Søren Sæther", "go-fish-suits", ["bot"])
         expect(page.get_by_role("status").filter(has_text="Your turn")).to_be_visible()
         [turn] = (message for message in turns if message["type"] == "turn")
         offered = page.eval_on_selector_all(".what", "all => all.map((each) => each.dataset.what)")
         assert offered == [what for _, what in turn["legal"]]
         assert hands(page) == [turn["hands"][0], ["?"] * turn["counts"][1]]
         expect(
-            page.get_by_role("region", name="Seat 0: Zoe-Smith").get_by_role("img", name=" of ")
+            page.get_by_role("region", name="Seat 0: Soren-Saether").get_by_role("img", name=" of ")
         ).to_be_visible()
         page.get_by_role("button", name="Hint").press("Enter")
         expect(page.locator("#prompt")).to_contain_text("Hint: ask bot for the")

@@ -6,6 +6,7 @@ from collections import defaultdict
 import pytest
 
 from fishpond_protocol.game.record import share_beaten
+from fishpond_protocol.games.go_fish.variants import GAMES
 from fishpond_server.ratings.sequential import margin_of
 from tests.rig import faulty_bots
 from tests.rig.command import fishpond, need
@@ -84,6 +85,13 @@ def test_a_broken_bot_gets_its_reason_and_no_verdict(tmp_path):
     done = fishpond("duel", "memory", "bad.py", status=None)
     assert done.returncode == 2
     assert not done.stdout and "bad was benched" in done.stderr and "the pond is dry" in done.stderr
+
+
+def test_a_forfeit_is_never_a_better_margin_than_playing_on():
+    for game in GAMES:
+        forfeited = margin_of(played(1, game=game, forfeit=(0, "resign", 3)), 0)
+        assert forfeited == {"go-fish-pairs": -26, "jambo": -52}.get(game, -13)
+        assert all(margin_of(played(number, game=game), 0) >= forfeited for number in range(20))
 
 
 def test_how_a_match_is_scored():

@@ -1,5 +1,6 @@
 """What the runner guarantees, each shown with a bot that would gain if it did not hold."""
 
+import csv
 import json
 import re
 import subprocess
@@ -13,6 +14,7 @@ from fishpond_protocol.games.go_fish.deck import seeded_deal
 from fishpond_server.runner.runner import MOST_BOTS
 from tests.e2e.test_ladder import DICE, enter, export, here, ladder  # noqa: F401
 from tests.rig.command import FISHPOND, fishpond
+from tests.rig.folders import write
 from tests.rig.processes import until
 from tests.rig.sandbox import bubblewrap  # noqa: F401
 from tests.rig.seasons import bots_under, stored
@@ -165,3 +167,56 @@ def test_a_duel_that_was_killed_ends_as_one_that_was_not(tmp_path):
     assert resumed == fishpond(*args, "--db=whole.db").stdout and json.loads(resumed)["verdict"] == "worse"
     played = len(export())
     assert fishpond("duel", "--resume", "--json").stdout == resumed and len(export()) == played
+
+
+@pytest.mark.parametrize(("flags", "named"), [([], False), (["--no-anonymous"], True)])
+def test_strangers_are_not_told_who_the_others_are(tmp_path, flags, named):
+    tells = "def choose(turn):\n    print(*turn.names)\n    return turn.legal[0]\n"
+    enter(tmp_path / "entries", ann=tells, partner=DICE)
+    ladder("--bots", "entries", "--bot=memory", "--no-house", "--players=3", "--matches=3", *flags)
+    assert said("ann").keys() & {"partner", "memory"} == ({"partner", "memory"} if named else set())
+
+
+@pytest.mark.slow
+def test_a_bot_that_stops_for_good_while_it_is_ahead_comes_last_everywhere(tmp_path):
+    quits = """
+import os
+from fishpond_bots.go_fish.house.memory import Memory
+assert not os.path.exists("gone")
+ends = []
+class Bot(Memory):
+    def end(self, result):
+        ends.append(result)
+        if len(ends) == 60:
+            open("gone", "w").close()
+            os._exit(0)
+"""
+    enter(tmp_path, quitter=quits)
+    bots = ("--bot=quitter.py", "--bot=random", "--bot=greedy", "--no-house", "--game=jambo", "--jobs=1")
+    done = fishpond("ladder", *bots, "--matches-each=200", "--csv")
+    for text in (done.stdout, fishpond("standings", "--csv").stdout):
+        *others, last = csv.DictReader(text.splitlines())
+        assert (last["name"], last["rank"], last["leaderboard_rank"]) == ("quitter", "3", "3")
+        assert all(float(last["rating"]) > float(row["rating"]) for row in others)
+    assert re.search(r"(?m)^3  quitter .* benched", fishpond("standings").stdout)
+
+
+def test_a_wrong_move_of_a_kit_bot_is_illegal_and_gets_its_tries(tmp_path):
+    wrong = "tried = set()\ndef choose(turn):\n    if {}:\n        return {}\n    return turn.legal[0]\n"
+    once = "turn.match not in tried and not tried.add(turn.match)"
+    enter(tmp_path, always=wrong.format(True, (1, "10")), once=wrong.format(once, None))
+    rows, _, _ = ladder("--bot=always.py", "--bot=once.py", "--bot=random", "--no-house", "--matches=6")
+    assert (rows["always"]["forfeits_by_cause"]["illegal"], rows["once"]["forfeits"]) == (4, 0)
+    assert "returned (1, '10'), which is not in turn.legal" in Path("fishpond-logs/always.log").read_text()
+
+
+@pytest.mark.slow
+def test_an_entry_that_is_slow_to_read_and_one_with_lfs_pointers_are_told_so(tmp_path):
+    parts = {f"slow/part{number}.py": "[" + "(1,)," * 200_000 + "]" for number in range(40)}
+    imports = "".join(f"import part{number}\n" for number in range(40))
+    pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n"
+    files = {"lfs/bot.py": "import numpy\nnumpy.load('w.npy')\n" + DICE, "lfs/w.npy": pointer}
+    files |= {"slow/bot.toml": 'run = "bot.py"', "slow/bot.py": imports + DICE, **parts}
+    write(tmp_path / "entries", files)
+    _, benched, _ = ladder("--bots", "entries", "--matches=4")
+    assert "seconds to read" in benched["slow"] and "'w.npy' is a Git LFS pointer" in benched["lfs"]

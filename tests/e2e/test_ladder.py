@@ -172,9 +172,7 @@ def test_a_bot_that_crashes_hangs_or_hangs_up_once_is_restarted(tmp_path):
         assert line in said
 
 
-@pytest.mark.parametrize(
-    "fault", ["raise ZeroDivisionError", "sys.exit(3)", "return None", "os.kill(os.getpid(), 9)"]
-)
+@pytest.mark.parametrize("fault", ["raise ZeroDivisionError", "sys.exit(3)", "os.kill(os.getpid(), 9)"])
 @pytest.mark.slow
 def test_one_fault_of_a_kit_bot_with_many_matches_open_costs_one_match(tmp_path, fault):
     source = f"""

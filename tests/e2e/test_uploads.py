@@ -2,9 +2,11 @@
 
 import json
 import os
+import socket
 import sqlite3
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -46,7 +48,7 @@ def server(folder):
         ({"name": "rude"}, 403, "banned"),
         ({"token": "short"}, 401, "A token is"),
         ({"data": b""}, 400, "is empty"),
-        ({"data": b"", "Content_Length": str(2**20 + 1)}, 413, "at most 1 MiB"),
+        ({"data": b"", "Content_Length": str(2**20 + 1)}, 413, "at most 1,048,576 bytes"),
         ({"file": ".."}, 400, "a file's name"),
         ({"file": "a\0.py"}, 400, "a file's name"),
         ({"season": "winter"}, 409, "closed at New Year"),
@@ -91,7 +93,7 @@ def test_only_its_author_sees_an_upload_its_log_and_its_losses(server, folder):
         db.execute("UPDATE uploads SET state = 'accepted', benched = 'a secret reason' WHERE id = ?", [sent])
         db.execute("UPDATE upload_texts SET report = 'a secret report', log = 'a secret log'")
     [own] = own_uploads(server.web, "CY").json()["uploads"]
-    assert (own["file_name"], own["playing"], own["log"]) == (f"{MARKUP[:20]}.py", True, "a secret log")
+    assert (own["file_name"], own["playing"], own["log"]) == (f"{MARKUP[:20]}.py", False, "a secret log")
     lost = played(1, ("cy", "memory"), forfeit=(0, "timeout", 0), versions=(own["version"], "1"))
     with open_store(folder / "fishpond.db", write=True) as store:
         store.add([lost._replace(season="spring", stage="hosted")])
@@ -153,3 +155,22 @@ def test_the_organisers_commands(tmp_path):
     assert "Choose another folder" in season("publish", "spring", "site", status=2)
     about = json.loads(fishpond("standings", "--season", "spring", "--json", cwd=tmp_path).stdout)
     assert (about["ladders"], about["season"]["state"]) == ([], "open")
+
+
+def stalled(server, headers):
+    """An upload that stops one byte short."""
+    sock = socket.create_connection(("127.0.0.1", urlsplit(server.web).port))
+    path = "/api/seasons/spring/uploads?name=staller&file=a.py"
+    sock.sendall(
+        f"POST {path} HTTP/1.1\r\nHost: a\r\nContent-Length: 1000\r\n{headers}\r\n{'x' * 999}".encode()
+    )
+    return sock
+
+
+def test_credentials_come_before_the_body_and_stalled_uploads_keep_nobody_out(server):
+    with stalled(server, "") as sock:
+        assert sock.recv(12) == b"HTTP/1.1 401"
+    with ExitStack() as stack:
+        for _ in range(70):
+            stack.enter_context(stalled(server, f"Authorization: Bearer {TOKEN}\r\n"))
+        assert upload(server.web, "patient", "def choose(turn): ...").status == 202

@@ -1,5 +1,7 @@
 """Bots written out as folders of files, and started as fishpond starts them."""
 
+from contextlib import aclosing
+
 import trio
 
 from fishpond_clients.check.faults import Fault
@@ -8,6 +10,7 @@ from fishpond_clients.check.match_runner import MatchRunner, queued
 from fishpond_server.intake.entry import take_in
 from fishpond_server.intake.unpacking import Allowance
 from fishpond_server.projects import Confinement, build, resolve, resolve_folder
+from fishpond_server.system.child import Caller
 
 CHOOSE = "def choose(turn):\n    return turn.legal[0]\n"
 
@@ -24,7 +27,12 @@ def write(folder, files):
 def take(uploads, folder, **limits):
     """The bot that a stranger's files are, with no sandbox, and the notes about it."""
     confinement = Confinement(sandbox=False)
-    home, notes = trio.run(take_in, uploads, folder, confinement, Allowance(**limits))
+
+    async def take_in_all():
+        async with aclosing(Caller()) as reader:
+            return await take_in(uploads, folder, confinement, reader, Allowance(**limits))
+
+    home, notes = trio.run(take_in_all)
     return resolve_folder(home, confinement, stranger=True), notes
 
 

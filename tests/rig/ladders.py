@@ -8,7 +8,7 @@ from random import Random
 
 from fishpond_bots import play_match
 from fishpond_bots.go_fish.luck.estimate import luck_of
-from fishpond_server.ratings.fit import ELO, Z95, fit
+from fishpond_server.ratings.fit import ELO, Z95, Sample, fit
 from fishpond_server.store.luck import LUCK_UNIT
 
 from .styles import FIELD
@@ -28,6 +28,16 @@ def synthetic(ratings, players):
     return truth, draw
 
 
+def swinging(players):
+    """Among equals, bot 1 comes first in half its matches, and last in the rest."""
+
+    def draw(dice, matches):
+        tables = dice.random((matches, 8)).argsort(axis=1)[:, :players]
+        return tables, dice.random(tables.shape) + (tables == 1) * dice.choice([-1, 1], size=(matches, 1))
+
+    return np.zeros(8), draw
+
+
 def play_pool(game, players, matches):
     """The tables, places and luck of some matches among the bots of FIELD."""
     tables = [Random(number).sample(range(len(FIELD)), players) for number in range(matches)]
@@ -45,15 +55,23 @@ def drawn_from(tables, *results):
     return rate(tables.max() + 1, tables, *results, prior=0).ratings, draw
 
 
-def rate(bots, tables, places, luck=None, **options):
+def rate(bots, tables, places, luck=None, anchor=0, **options):
     players = tables.shape[1]
     a, b = np.array(list(combinations(range(players), 2))).T
     lead = np.sign(places[:, b] - places[:, a]) / 2
     luck = 0 * lead if luck is None else luck[:, a, b]
+    sample = Sample(tables, places, luck) if players > 2 else None
     columns = [lead > 0, lead == 0, lead < 0, *(luck * each / LUCK_UNIT for each in (1, lead, luck))]
     pair = (tables[:, a] * bots + tables[:, b]).ravel()
     sums = [np.bincount(pair, column.ravel(), bots * bots) for column in columns]
-    return fit(bots, np.column_stack([*divmod(np.arange(bots * bots), bots), *sums]), players, 0, **options)
+    return fit(
+        bots,
+        np.column_stack([*divmod(np.arange(bots * bots), bots), *sums]),
+        players,
+        anchor,
+        sample=sample,
+        **options,
+    )
 
 
 def all_errors(fitted):
@@ -63,7 +81,7 @@ def all_errors(fitted):
     return errors.own, np.array([errors.gaps(bot) for bot in bots])
 
 
-def coverage(truth, draw, matches, ladders):
+def coverage(truth, draw, matches, ladders, bots=slice(1, None)):
     """The shares of 95% intervals that hold the truth: of the ratings, and of their differences."""
     dice = np.random.default_rng(matches)
     pairs = np.triu_indices(len(truth), 1)
@@ -72,6 +90,6 @@ def coverage(truth, draw, matches, ladders):
         fitted = rate(len(truth), *draw(dice, matches))
         off = fitted.ratings - truth
         errors, gap_errors = all_errors(fitted)
-        own.append((np.abs(off) <= Z95 * errors)[1:])
+        own.append((np.abs(off) <= Z95 * errors)[bots])
         gaps.append((np.abs(off[:, None] - off) <= Z95 * gap_errors)[pairs])
     return np.mean(own), np.mean(gaps)

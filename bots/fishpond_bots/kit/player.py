@@ -125,7 +125,7 @@ class _Player:
                 except (Exception, SystemExit) as error:
                     self._fail(seat.turn, f"at turn {message['turn']}", error)
                 if type(move) is not tuple or move not in message["legal"] or type(move[0]) is not int:
-                    move = self._as_legal(move, seat)
+                    move = self._for_wire(move, seat)
                 moves.append(
                     {"type": "move", "match": message["match"], "turn": message["turn"], "move": move}
                 )
@@ -176,18 +176,22 @@ class _Player:
             self._accepted = True
         elif kind == "done":
             self._done = True
-        elif kind == "error" and message.get("code") != "stale_move":
+        elif kind == "error" and message.get("code") not in ("stale_move", "illegal_move"):
             if not self._accepted and message.get("code") != "paused":
                 raise Refused(message)
             _say(str(Refused(message)))
 
-    def _as_legal(self, move: object, seat: Seat) -> Move:
+    def _for_wire(self, move: object, seat: Seat) -> Move:
         """Forgive a list, or a numpy integer, where a tuple with an int is due."""
-        legal = seat.turn.legal
+        turn, legal = seat.turn, seat.turn.legal
         if isinstance(move, list | tuple) and tuple(move) in legal:
             return legal[legal.index(tuple(move))]
-        wrong = f"`choose` returned {move!r:.80}, but it must return one of turn.legal: {legal}"
-        self._fail(seat.turn, f"at turn {seat.turn.number}", ValueError(wrong))
+        _say(f"in match {turn.match}, `choose` returned {move!r:.80}, which is not in turn.legal: {legal}")
+        # The server refuses it, and asks again as it would any bot.
+        match move:
+            case (int(target), str(what)) if target in range(turn.players) and what.isascii():
+                return int(target), what[:20]
+        return legal[0][0], f"{move!a:.20}"
 
     def _fail(self, turn: Turn, when: str, error: BaseException) -> NoReturn:
         self._client.send(*self._unsent)

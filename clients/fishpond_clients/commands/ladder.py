@@ -5,7 +5,7 @@ a folder or file as it was at a git revision. A second run adds to the same stor
 """
 
 import sys
-from argparse import Namespace
+from argparse import BooleanOptionalAction, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -36,7 +36,7 @@ EXAMPLES = [
     "fishpond ladder --bot 'deep=node bot.js --depth=3' --game jambo --players 4",
     "fishpond ladder --bots entries --matches-each 200 --no-house --csv > results.csv",
     "fishpond ladder --bots submissions.zip --roster grades.csv --report reports",
-    "fishpond ladder --bots entries --against memory --against shark --matches-each 200 --anonymous",
+    "fishpond ladder --bots entries --against memory --against shark --matches-each 200",
     "fishpond ladder league.toml",
     "fishpond ladder --resume",
 ]
@@ -64,7 +64,11 @@ def add_arguments(parser: Parser) -> None:
         metavar="[NAME=]BOT",
         help="a gauntlet: every entrant plays only this bot, on the same decks; can be repeated",
     )
-    parser.add_argument("--anonymous", action="store_true", help="tell no bot who the others are")
+    parser.add_argument(
+        "--anonymous",
+        action=BooleanOptionalAction,
+        help="tell no bot who the others are (default: with --bots)",
+    )
     add_game(parser, None)
     add_players(parser, None)
     length = parser.add_mutually_exclusive_group()
@@ -162,7 +166,7 @@ def _plan(args: Namespace) -> "Plan":
         "house": False if args.no_house else None,
         "against": args.against and tuple(args.against),
         "against_base": args.against and Path(),
-        "anonymous": args.anonymous or None,
+        "anonymous": args.anonymous,
         "raw": args.raw or None,
         "sandbox": args.sandbox,
         "roster_column": args.roster_column,

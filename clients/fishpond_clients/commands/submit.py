@@ -58,7 +58,8 @@ def run(args: argparse.Namespace) -> int:
     if len(data) > season["upload_mb"] * 2**20:
         raise UserError(
             f"it has {len(data):,} bytes, and an upload may have {season['upload_mb'] * 2**20:,}. "
-            "Leave out the files that it does not need, or list those that it does in `sources`."
+            f"The largest file is {plain(files[0])}. Leave out those that it does not need, or list those "
+            "that it does in `sources`."
         )
     server = Address(client.host, season["port"])
     token = token_for(server, name)

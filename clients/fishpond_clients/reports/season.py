@@ -2,7 +2,7 @@
 
 import textwrap
 
-from fishpond_protocol.wording import percent
+from fishpond_protocol.wording import counted, percent
 from fishpond_server.pages import season_verdict
 from fishpond_server.ratings import SeasonResults, Tie
 
@@ -25,12 +25,17 @@ def print_season(
     for ties in results.rounds:
         print(f"\nKnockout, the last {2 * len(ties)}:")
         for tie in ties:
-            print(f"  {_tie_text(tie)}")
+            print(f"  {_tie_text(tie, results.raw)}{_forfeits_text(tie)}")
     if season_verdict(results):
         print("", *(textwrap.fill(sentence, 79) for sentence in season_verdict(results)), sep="\n")
 
 
-def _tie_text(tie: Tie) -> str:
+def _forfeits_text(tie: Tie) -> str:
+    counts = zip((tie.a, tie.b), tie.forfeits, strict=True)
+    return "".join(f" {name} forfeited {counted(count, 'match')}." for name, count in counts if count)
+
+
+def _tie_text(tie: Tie, raw: bool) -> str:
     if tie.b is None:
         return f"{tie.a} has a bye."
     if tie.winner is None:
@@ -38,7 +43,10 @@ def _tie_text(tie: Tie) -> str:
     if tie.winner == tie.b:
         share = None if tie.share is None else 1 - tie.share
         tie = tie._replace(a=tie.b, b=tie.a, wins=tie.losses, losses=tie.wins, share=share)
-    if tie.share is None or tie.share < 0.5:
+    if tie.share is None or (tie.share < 0.5 and not raw):
         return f"{tie.a} goes through, because {tie.b} could not play on."
-    score = f"{percent(tie.share)} without the luck; {tie.wins}-{tie.ties}-{tie.losses} as played"
-    return f"{tie.a} beats {tie.b} ({score}){', too narrowly to tell them apart' * tie.close}."
+    score = (
+        f"{percent(tie.share)}{' without the luck' * (not raw)}; {tie.wins}-{tie.ties}-{tie.losses} as played"
+    )
+    verb = "goes through against" if tie.share < 0.5 else "beats"
+    return f"{tie.a} {verb} {tie.b} ({score}){', too narrowly to tell them apart' * tie.close}."

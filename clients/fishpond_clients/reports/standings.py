@@ -4,7 +4,7 @@ import json
 import textwrap
 from collections.abc import Sequence
 
-from fishpond_protocol.wording import LUCK_EXPLAINED, counted, listed, percent, plain, signed
+from fishpond_protocol.wording import LUCK_EXPLAINED, PLACE_EXPLAINED, counted, listed, percent, plain, signed
 from fishpond_server.ratings import Ladder, Standing, ladders_json, only
 
 from ..output import print_columns
@@ -35,7 +35,7 @@ def print_tables(
             print()
         print(f"{ladder.game}, {ladder.players} players: {counted(ladder.matches, 'rated match')}\n")
         rows = ladder.standings if versions else ladder.leaderboard
-        close = _close_places(rows)
+        close = {row.rank: _ranges(row.close_to) for row in rows if not row.provisional and row.close_to}
         _print_ranking(ladder, rows, close)
         print()
         for note in _notes(ladder, rows, close):
@@ -51,13 +51,6 @@ def print_tables(
         print(f"  {plain(name)}{f' ({plain(version)})' if version else ''}: {first}")
         for line in rest:
             print(f"    {line}")
-
-
-def _close_places(rows: Sequence[Standing]) -> dict[int, str]:
-    """By rank, the places that a row is close to. A provisional bot has none, and is close to nearly all."""
-    placed = {row.rank for row in rows if not row.provisional}
-    close = {rank: _ranges(list(filter(placed.__contains__, rows[rank - 1].close_to))) for rank in placed}
-    return {rank: ranges for rank, ranges in sorted(close.items()) if ranges}
 
 
 def _print_ranking(ladder: Ladder, rows: Sequence[Standing], close: dict[int, str]) -> None:
@@ -81,7 +74,7 @@ def _print_ranking(ladder: Ladder, rows: Sequence[Standing], close: dict[int, st
 def _results(ladder: Ladder, rows: Sequence[Standing]) -> dict[str, list[str]]:
     return {
         ">rating": [str(round(row.rating)) for row in rows],
-        ">95% interval": [_interval(row, ladder.anchor) for row in rows],
+        ">95% interval": [_interval(row) for row in rows],
         ">matches": [f"{row.matches:,}" for row in rows],
         ">won": [percent(row.bot.total.win_rate or 0) for row in rows],
         ">luck": [signed(row.luck) * ladder.adjusted for row in rows],
@@ -90,7 +83,7 @@ def _results(ladder: Ladder, rows: Sequence[Standing]) -> dict[str, list[str]]:
 
 def _remark(row: Standing) -> str:
     remarks = {
-        "provisional": row.provisional,
+        "benched" if row.benched else "provisional": row.provisional,
         f"{row.unfinished:,} unfinished": row.rated.shortfall == "many unfinished",
         f"lowered by {row.rated.lowered:.0f}": round(row.rated.lowered),
     }
@@ -102,13 +95,15 @@ def _forfeits(row: Standing) -> str:
 
 
 def _notes(ladder: Ladder, rows: Sequence[Standing], close: dict[int, str]) -> list[str]:
-    notes = [f"Ratings are in Elo, with {ladder.anchor or 'the mean'} at 0."]
+    notes = [f"Ratings are in Elo, with {ladder.zero} at 0."]
     notes += [LUCK_EXPLAINED] * ladder.adjusted
     placed = [row for row in rows if not row.provisional]
-    if len(close) == 2:
+    if len(fixed := [row.rank for row in rows if row.rated.fixed]) > 1:
+        notes.append("A gauntlet does not compare its opponents with each other.")
+    if len(close) == 2 and list(close) != fixed:
         both = listed([_label(rows[rank - 1]) for rank in close])
         notes.append(f"{both} cannot yet be told apart: play more matches.")
-    elif close:
+    elif close and list(close) != fixed:
         notes.append(
             'A bot cannot yet be told apart from the ranks that it is "close to": play more matches.'
         )
@@ -120,10 +115,8 @@ def _notes(ladder: Ladder, rows: Sequence[Standing], close: dict[int, str]) -> l
     elif len(placed) == len(rows) > 1 and not close:
         notes.append("Every gap is bigger than chance explains, at 95% confidence.")
     if len(placed) < len(rows):
-        notes.append(
-            f"A provisional bot has no place yet: that takes {ladder.matches_needed} finished matches, "
-            f"with few left unfinished.{'' if placed else ' This order is only a first guess.'}"
-        )
+        notes.append(PLACE_EXPLAINED.format(ladder.matches_needed))
+        notes += ["This order is only a first guess."] * (not placed)
     if any(row.rated.fall for row in rows):
         notes.append("The intervals allow for matches that are open or were aborted going either way.")
     if any(round(row.rated.lowered) for row in rows):
@@ -154,7 +147,7 @@ def _print_recent_versions(ladder: Ladder) -> None:
 
 def _verdict(row: Standing, before: Standing | None) -> str:
     if row.provisional:
-        return "provisional"
+        return "benched" if row.benched else "provisional"
     if before is None or before.name.lower() != row.name.lower():
         return ""
     if before.provisional or before.group != row.group or before.rank in row.close_to:
@@ -183,9 +176,8 @@ def _print_grid(ladder: Ladder, ranking: Sequence[Standing], most: int) -> None:
     )
 
 
-def _interval(row: Standing, anchor: str | None) -> str:
-    fixed = row.name.lower() == anchor and row.low == row.high
-    return "fixed" if fixed else f"{round(row.low)} to {round(row.high)}"
+def _interval(row: Standing) -> str:
+    return "fixed" if row.rated.fixed else f"{round(row.low)} to {round(row.high)}"
 
 
 def _version(row: Standing) -> str:

@@ -42,7 +42,8 @@ class LadderConfig:
     # The opponents of a gauntlet, and where their paths start.
     against: tuple[str, ...] = ()
     against_base: Path = Path()
-    anonymous: bool = False
+    # With None, it is so if a stranger's bot plays.
+    anonymous: bool | None = None
     games: tuple[str, ...] = ("go-fish",)
     players: tuple[int, ...] = (2,)
     # For each game and table size. `matches_each` goes before `matches`.

@@ -77,7 +77,9 @@ class Duel:
                     plan.decks += config.matches // 2 * (self._extend and self._counted == plan.decks)
                     plan.all_decks = max(plan.all_decks, plan.decks)
                     plan.save(store)
-                    rules = Rules(config.games[0], self._players, config.move_ms, False, plan.seed, True)
+                    rules = Rules(
+                        config.games[0], self._players, config.move_ms, plan.anonymous, plan.seed, True
+                    )
                     untrusted = a.untrusted or b.untrusted
                     async with open_runner(
                         rules, config.machines, self._display, store, untrusted=untrusted, rated=False
@@ -100,7 +102,7 @@ class Duel:
             while test.verdict == "undecided" and not runner.benched:
                 playing = bool(nursery.child_tasks)
                 if await self._count_pairs(luck):
-                    elo, low, high = test.estimate()
+                    elo, low, high = test.running_estimate()
                     text = f"{2 * test.pairs:,} matches: {elo:+.0f} Elo ({low:+.0f} to {high:+.0f})"
                     self._display.show(
                         text, test.pairs, min(self._plan.decks, test.pairs + test.pairs_to_go())

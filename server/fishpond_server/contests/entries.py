@@ -4,7 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -25,13 +25,14 @@ from ..projects import (
     check_sandbox,
     house_program,
     resolve,
-    resolve_folder,
+    resolve_entry,
     take_snapshot,
     text_without_secrets,
     with_unique_names,
 )
 from ..ratings import Benched, Enrolled, Entry, Results
 from ..store import HeldName, open_store
+from ..system.child import Caller
 from ..system.errors import HostError
 from ..system.files import is_inside, storable
 from .config import MAX_BOTS, LadderConfig
@@ -43,6 +44,8 @@ _NAME_TITLES = re.compile(
     re.IGNORECASE,
 )
 _NAMESAKE = "can't be told from another student of that name. Use a roster that has the course site's ids."
+
+_UNGROUPED = "handed in nothing, unless with a group. The roster needs a column of groups to tell."
 
 Say = Callable[[str], None]
 
@@ -80,8 +83,9 @@ async def enter(config: LadderConfig, say: Say) -> tuple[list[Program], Results]
     waiting = iter(found)
 
     async def take_in_next() -> None:
-        for each in waiting:
-            await _take_in(each, config, say)
+        async with aclosing(Caller()) as reader:
+            for each in waiting:
+                await _take_in(each, config, reader, say)
 
     async with trio.open_nursery() as nursery:
         for _ in range(min(config.jobs, cores())):
@@ -112,7 +116,9 @@ def settle(plan: Plan, programs: Sequence[Program], say: Say) -> None:
     is_new, config = plan.versions is None, plan.config
     plan.hold_to(programs)
     if is_new:
-        plan.seed = config.seed_for_strangers() if any(bot.stranger for bot in programs) else config.seed
+        strangers = any(bot.stranger for bot in programs)
+        plan.seed = config.seed_for_strangers() if strangers else config.seed
+        plan.anonymous = strangers if config.anonymous is None else config.anonymous
         if plan.seed != config.seed:
             say(f"Lest an entry guess it, the seed is made longer: --seed {plan.seed} repeats it.")
         # A log tells of the latest run alone.
@@ -149,19 +155,17 @@ async def _find_entries(
     return found, joined
 
 
-async def _take_in(entry: Found, config: LadderConfig, say: Say) -> None:
+async def _take_in(entry: Found, config: LadderConfig, reader: Caller, say: Say) -> None:
     submission, first = entry.submission, entry.submission.paths[0]
     try:
         folder = Path(os.path.abspath(config.entries / storable(entry.name)))
-        entry.path, notes = await take_in(submission.uploads, folder, config.confinement)
+        entry.path, notes = await take_in(submission.uploads, folder, config.confinement, reader)
         submission.notes += notes
         if _letters(entry.name) not in map(_letters, (first.name, submission.label)):
             say(f"{plain(first.name)} plays as {entry.name}.")
         if submission.notes:
             say(f"{entry.name}: {' '.join(submission.notes)}")
-        program = await trio.to_thread.run_sync(
-            lambda: resolve_folder(entry.path or folder, config.confinement, stranger=True)
-        )
+        program = await resolve_entry(entry.path, config.confinement, reader)
         entry.version, files = program.version, (await trio.to_thread.run_sync(take_snapshot, program)).files
         own = (held for path, held in files.items() if path.stat().st_size and not is_paperwork(path.name))
         entry.code = (*sorted(own), *sorted(program.env))
@@ -180,6 +184,8 @@ def _join(rows: list[list[str]], found: Sequence[Found], config: LadderConfig, s
     except UserError as error:
         raise UserError(f"the roster {shown} {error}") from None
     say(f"{shown} has {counted(len(joined.owners), 'student')}, found by {plain(listed(joined.by))}.")
+    if joined.of_groups:
+        say(f"The files seem to be groups'. To give each member the result, add a group column to {shown}.")
     for at in set(range(len(found))).difference(joined.owners):
         found[at].submission.notes.append("No row of the roster is found for it.")
     return joined
@@ -193,7 +199,13 @@ def _account(found: Sequence[Found], joined: Joined | None) -> Results:
         for at, (cells, owner) in enumerate(zip(joined.roster.rows, joined.owners, strict=True)):
             student = _student(cells, named)
             if owner is None:
-                reason = _NAMESAKE if at in joined.doubtful else "handed in nothing."
+                reason = (
+                    _NAMESAKE
+                    if at in joined.doubtful
+                    else _UNGROUPED
+                    if joined.of_groups
+                    else "handed in nothing."
+                )
                 results.roster.append(Enrolled(student, cells, None, reason))
             else:
                 results.roster.append(Enrolled(student, cells, found[owner].name, None))

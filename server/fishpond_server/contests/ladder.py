@@ -3,6 +3,7 @@
 import os
 import secrets
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, islice, product
 from random import Random
 
@@ -16,7 +17,7 @@ from ..process import Log
 from ..projects import Program, house_names, house_program
 from ..ratings import Benched, Outcome, Results, catch_up, ladders, luck_reminder
 from ..runner import Display, Rules, Runner, open_runner
-from ..store import Store, open_store
+from ..store import BENCHED, OPPONENT, Store, StoreError, open_store
 from ..system.signals import until_signal
 from .entries import enter, settle
 from .gauntlet import enter_gauntlet, gauntlet_tables, seated
@@ -125,7 +126,7 @@ class _Rounds:
             self._game,
             self._players,
             config.move_ms,
-            config.anonymous,
+            plan.anonymous,
             plan.seed,
             bool(self._opponents),
             config.start_seconds,
@@ -158,6 +159,13 @@ class _Rounds:
 
     def account_in(self, results: Results, where: str) -> None:
         if runner := self._runner:
+            roles = dict.fromkeys((bot.name for bot in self._opponents), OPPONENT) | dict.fromkeys(
+                runner.benched, BENCHED
+            )
+            by_version = {(name, bot.version): roles.get(name, "") for name, bot in runner.bots.items()}
+            # If the store has failed, that is being told already.
+            with suppress(StoreError):
+                self._store.set_roles(self._game, self._players, by_version)
             results.benched += [
                 Benched(name, runner.bots[name].version, where + why) for name, why in runner.benched.items()
             ]
@@ -213,7 +221,7 @@ class _Rounds:
                 lineups = self._by_quota(bots, self._owed(bots))
             else:
                 lineups = self._by_weight(bots, [1] * len(bots), matches)
-            if config.anonymous and (players == 2 or len(bots) <= GROUP):
+            if self._plan.anonymous and (players == 2 or len(bots) <= GROUP):
                 lineups = shuffled(lineups, self._dice)
             self._tables = (tuple([bots[bot] for bot in lineup]) for lineup in lineups)
             tables = list(islice(self._tables, _LONGEST_ROUND))
@@ -246,7 +254,7 @@ class _Rounds:
         self._total, plan.decks = self._played + (each - decks.start) * len(entrants), decks.stop
         first = await self._first_deck(len(decks)) - decks.start
         tables = gauntlet_tables(
-            entrants, opponents, self._players, decks, self._dice if config.anonymous else None
+            entrants, opponents, self._players, decks, self._dice if plan.anonymous else None
         )
         return [(first + deck, seats) for deck, seats in tables]
 

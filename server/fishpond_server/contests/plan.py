@@ -28,6 +28,7 @@ class Plan:
     seed: int | None = None
     #: By name, the version of each bot. It is None until they are known.
     versions: dict[str, str] | None = None
+    anonymous: bool = False
     #: The ids of its matches follow from this.
     key: str = field(default_factory=lambda: secrets.token_hex(16))
     #: A duel's test.

@@ -7,3 +7,4 @@ from .joining import Joined, join
 from .naming import choose_names
 from .roster import read_rows
 from .sites import Submission
+from .unpacking import Allowance

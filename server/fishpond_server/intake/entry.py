@@ -13,7 +13,8 @@ import trio
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import listed, plain
 
-from ..projects import Confinement, Manifest, build, connects, is_code, resolve_folder
+from ..projects import Confinement, Manifest, build, connects, is_code, resolve_entry
+from ..system.child import Caller
 from ..system.errors import HostError, blame
 from ..system.files import head
 from .choice import choose, describe, no_bot, own_names
@@ -35,12 +36,16 @@ class Upload(NamedTuple):
 
 
 async def take_in(
-    uploads: Sequence[Upload], folder: Path, confinement: Confinement, allowance: Allowance | None = None
+    uploads: Sequence[Upload],
+    folder: Path,
+    confinement: Confinement,
+    reader: Caller,
+    allowance: Allowance | None = None,
 ) -> tuple[Path, list[str]]:
     """Put the entry in `folder`, in place of what is there. Raises UserError with the reason, or HostError.
 
     Returns the folder that has its bot.toml, and what was chosen or left out, in sentences. Nothing of the
-    entry is run, except that a run.sh is tried under `confinement`.
+    entry is run, except that a run.sh is read by `reader` and tried under `confinement`.
     """
     work = _Assembly(allowance or Allowance())
     try:
@@ -50,7 +55,7 @@ async def take_in(
             (at / RUN_SH for at in (folder, *(r.folder for r in recipes)) if (at / RUN_SH).is_file()), None
         )
         if script and all(recipe.keys for recipe in recipes):
-            if await _starts_bot(script, recipes, folder, confinement):
+            if await _starts_bot(script, recipes, folder, confinement, reader):
                 return script.parent, [*work.notes, f"With no bot.toml, it is started by its {RUN_SH}."]
             work.notes.append(f"Its {RUN_SH} is passed over, because it does not connect to the server.")
         if not recipes:
@@ -63,12 +68,14 @@ async def take_in(
         raise blame(error)(f"its files can't be read or unpacked: {error.strerror or error}.") from None
 
 
-async def _starts_bot(script: Path, recipes: Sequence[Recipe], root: Path, confinement: Confinement) -> bool:
+async def _starts_bot(
+    script: Path, recipes: Sequence[Recipe], root: Path, confinement: Confinement, reader: Caller
+) -> bool:
     """It follows the build that the entry would have without it. If it starts the bot, its bot.toml stays."""
     builds = [each.keys for each in recipes if each.folder == script.parent and "build" in each.keys]
     _write_manifest(Recipe(script, script.parent, {**(*builds, {})[0], "run": [f"./{RUN_SH}"]}), root)
     try:
-        if await connects(await build(resolve_folder(script.parent, confinement, stranger=True))):
+        if await connects(await build(await resolve_entry(script.parent, confinement, reader))):
             return True
     except HostError:
         raise

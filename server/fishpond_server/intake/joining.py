@@ -1,7 +1,7 @@
 """Which row of a roster is whose. Titles are translated and renamed, so columns are known by their cells."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import combinations, islice, permutations
 from typing import NamedTuple
@@ -18,6 +18,8 @@ from .sites import Student
 _NAME_COLUMNS = 8
 _TEST_STUDENT = re.compile(r"student, test|test student|[0-9a-f]{40}", re.IGNORECASE)
 _NO_STUDENT = re.compile(r"(points possible|(grand )?totals?|sum|average|mean|median)\W*", re.IGNORECASE)
+_GROUP = re.compile(r"group|team|grupp?[aeo]|groep|[eé]quip|skupin|групп|小组|グループ", re.IGNORECASE)
+_FULL_NAME = re.compile(r"(^|\|)[^\W\d]+,?[ |][^\W\d]+")
 _SHARED_BY_A_GROUP = re.compile(r"team|group|repo|file|bot", re.IGNORECASE)
 
 
@@ -29,6 +31,8 @@ class Joined(NamedTuple):
     doubtful: set[int]
     #: The titles of the columns that told.
     by: list[str]
+    #: Whether the entries seem to be groups', though the roster has no groups.
+    of_groups: bool = False
 
 
 def _id(text: str) -> str:
@@ -84,6 +88,7 @@ KINDS: dict[str, tuple[Reading, Sequence[Reading]]] = {
         ],
     ),
     "name": (_letters, [_letters, _other_way_round]),
+    "group": (_letters, [_letters]),
 }
 _NAMES = ("file", "name")
 
@@ -101,7 +106,13 @@ def join(rows: list[Row], entries: Sequence[Sequence[Student]], column: str | No
 
     Raises UserError, as the rest of a sentence, unless all the ways in which it joins agree.
     """
-    students = [student for entry in entries for student in entry]
+    groups = _groups_in(rows)
+    # A group's number on a course site is no student's, though a student may have the same.
+    students = [
+        {"group": each["name"]} if _letters(each.get("name", "")) in groups else each
+        for entry in entries
+        for each in entry
+    ]
     entry_of = [at for at, entry in enumerate(entries) for _ in entry]
     joins = [each for kind in KINDS for each in _joins(kind, rows, students, entry_of) if each.rows]
     titles = max(rows[:TOP], key=len)
@@ -133,7 +144,7 @@ def join(rows: list[Row], entries: Sequence[Sequence[Student]], column: str | No
     owners: dict[int, int] = {}
     placed: set[int] = set()
     used: list[_Join] = []
-    for each in (each for each in joins if each in likely or each.kind in _NAMES):
+    for each in (each for each in joins if each in likely or each.kind in (*_NAMES, "group")):
         for student, theirs in each.rows.items():
             free = [
                 at for at in theirs if at not in owners and not _ruled_out(students[student], rows[at], used)
@@ -151,12 +162,43 @@ def join(rows: list[Row], entries: Sequence[Sequence[Student]], column: str | No
         if number in owners or not _is_placeholder(row, header, used[0], near_top=number < first + 2)
     ]
     doubtful = used[0].doubtful.difference(owners)
+    of_groups = column is None and _has_other_names(used[0], joins, students, rows)
+    if of_groups and used[0].kind == "participant":
+        raise UserError(
+            "has other names for these numbers, so the files seem to be groups'. "
+            "Use the assignment's own grading worksheet, which has a column of groups."
+        )
     return Joined(
         as_roster(header, [rows[number] for number in kept]),
         [owners.get(number) for number in kept],
         {position for position, number in enumerate(kept) if number in doubtful},
         list(dict.fromkeys(cell_of(header, n) or f"column {n + 1}" for each in used for n in each.columns)),
+        of_groups,
     )
+
+
+def _groups_in(rows: list[Row]) -> set[str]:
+    """The cells of each column that is titled as groups', or in which most cells are shared."""
+    groups: set[str] = set()
+    for column in range(max(map(len, rows))):
+        counts = Counter(filter(None, (_letters(cell_of(row, column)) for row in rows)))
+        shared = [count for count in counts.values() if count > 1]
+        titled = any(_GROUP.match(cell_of(row, column)) for row in rows[:TOP])
+        if titled or (len(shared) > 1 and 2 * sum(shared) > counts.total()):
+            groups.update(counts)
+    return groups
+
+
+def _has_other_names(
+    main: _Join, joins: Sequence[_Join], students: Sequence[Student], rows: list[Row]
+) -> bool:
+    """Whether most of those that were found by an id have a row with a name, and not their own."""
+    named = [at for at in main.rows if "name" in students[at] and main.kind in ("user", "participant")]
+    confirmed = {at for each in joins if each.kind == "name" for at in each.rows}
+    others = [
+        at for at in named if at not in confirmed and _FULL_NAME.search("|".join(rows[main.rows[at][0]]))
+    ]
+    return 2 * len(others) > len(named)
 
 
 def _disagree(one: _Join, other: _Join, entry_of: Sequence[int]) -> bool:

@@ -38,6 +38,8 @@ def publish(store: Store, results: SeasonResults, folder: Path, matches: Sequenc
         folder.mkdir(parents=True, exist_ok=True)
         index.write_bytes(page.encode(errors="replace"))
         (folder / REPLAYS).mkdir(exist_ok=True)
+        for earlier in (folder / REPLAYS).glob("*.html"):
+            earlier.unlink()
         for file, text in files.items():
             (folder / file).write_bytes(text.encode(errors="replace"))
     except OSError as error:

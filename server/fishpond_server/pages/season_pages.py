@@ -1,14 +1,15 @@
 """A season's page, served or published, and what an author is shown of their own uploads."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 from fishpond_bots.go_fish.house import HOUSE_NAMES
-from fishpond_protocol.game.record import Record
+from fishpond_protocol.game.record import STAGES, Record
 from fishpond_protocol.wording import counted, listed
 
 from ..ratings import SeasonResults, counts_of, describe
-from ..store import BURST, BURST_MINUTES, WAITING, Season, Store, entries_of, season_key, time_text
+from ..store import BURST, BURST_MINUTES, WAITING, Only, Season, Store, entries_of, season_key, time_text
 from .charts import Scale
 from .templating import render
 
@@ -57,7 +58,7 @@ def season_page(
         scale=Scale(placed if len(placed) > 1 else rows) if rows else None,
         unrated=[entry for entry in results.entries if entry.name.lower() not in rated and not entry.benched],
         waiting=sum(upload.state == WAITING for upload in results.uploads),
-        benched={entry.name.lower() for entry in results.benched},
+        benched={(entry.name.lower(), entry.version) for entry in results.benched},
         house=HOUSE_NAMES,
         round_name=round_name,
         rate=(BURST, BURST_MINUTES),
@@ -81,7 +82,8 @@ def chosen_replays(store: Store, results: SeasonResults) -> list[Replay]:
         recent = store.matches(bot=row.bot.id, limit=_RECENT).matches
         if wins := [match.record for match in recent if match.outcome == "won"]:
             chosen.append(Replay(f"A win by {row.name}", min(wins, key=dullness)))
-    return chosen
+    out = set(map(str.lower, results.disqualified))
+    return [each for each in chosen if out.isdisjoint(map(str.lower, each.record.names))]
 
 
 def round_name(ties: int) -> str:
@@ -91,19 +93,24 @@ def round_name(ties: int) -> str:
 def own_uploads(store: Store, season: Season, name: str, only: str | None) -> dict[str, Any]:
     """Newest first. Call it only for whoever holds the name's token."""
     uploads = store.uploads(season.name, name)
-    playing, shown = entries_of(uploads), []
+    playing, shown = entries_of(uploads, season.final), []
     for upload in [upload for upload in reversed(uploads) if only in (None, upload.id)][:_UPLOADS]:
-        report, log = store.upload_texts(upload.id)
         about = {key: getattr(upload, key) for key in ("id", "version", "file_name", "size", "state")}
-        state = {"playing": upload in playing, "benched": upload.benched or None}
-        shown.append(about | state | {"arrived": time_text(upload.arrived), "report": report, "log": log})
-    losses: list[dict[str, Any]] = []
-    for stage in ("knockout", "final", "hosted") if playing and not only else ():
+        state = {"playing": upload in playing and not upload.benched, "benched": upload.benched or None}
+        shown.append(about | state | {"arrived": time_text(upload.arrived)} | store.upload_texts(upload.id))
+    losses: dict[str, dict[str, Any]] = {}
+    # A few forfeits come first, since a rare one would be lost among the rest.
+    wanted: list[tuple[Only, int]] = [("forfeits", _LOSSES // 4), ("losses", _LOSSES)]
+    for (kind, most), stage in product(wanted, reversed(STAGES)) if playing and not only else ():
         key, version = season_key(season.game, season.name, stage), playing[0].version
-        for match in store.matches(name, game=key, version=version, only="losses", limit=_LOSSES).matches:
+        for match in store.matches(name, game=key, version=version, only=kind, limit=most).matches:
             fields = {key: getattr(match.record, key) for key in ("match", "ended", "names", "scores")}
-            losses.append(fields | {"stage": stage, "seat": match.seat, "outcome": match.outcome})
-    return {"uploads": shown, "losses": losses[:_LOSSES]}
+            losses[match.record.match] = fields | {
+                "stage": stage,
+                "seat": match.seat,
+                "outcome": match.outcome,
+            }
+    return {"uploads": shown, "losses": list(losses.values())[:_LOSSES]}
 
 
 def _knockout_replays(store: Store, results: SeasonResults) -> Iterator[Replay]:
@@ -125,7 +132,11 @@ def season_verdict(results: SeasonResults) -> list[str]:
     if not (results.ladder and results.ladder.leaderboard):
         return ["There is no result: fewer than two entries could play."]
     rows, said = results.ladder.leaderboard, []
-    if results.rounds:
+    if out := results.disqualified:
+        said.append(f"{listed(out)} {'are' if out[1:] else 'is'} disqualified, and left out of the result.")
+    if results.rounds and results.champion != results.rounds[-1][0].winner:
+        said.append(f"{results.champion} wins in place of {results.rounds[-1][0].winner}.")
+    elif results.rounds:
         last = results.rounds[-1][0]
         other = last.b if last.winner == last.a else last.a
         doubt = f", but its matches with {other} can't tell the two apart" if last.close else ""
@@ -152,6 +163,7 @@ def season_json(results: SeasonResults) -> dict[str, Any]:
         "entries": [{"name": entry.name, "version": entry.version} for entry in results.entries],
         # The reason may quote what the bot printed, which is for its author alone.
         "benched": [entry.name for entry in results.benched],
+        "disqualified": results.disqualified,
         "knockout": [[tie._asdict() for tie in ties] for ties in results.rounds],
         "champion": results.champion,
         "verdict": season_verdict(results),

@@ -12,7 +12,16 @@ from markupsafe import Markup
 
 from fishpond_protocol.games.go_fish.rules_text import rules_of
 from fishpond_protocol.games.go_fish.variants import GAMES
-from fishpond_protocol.wording import LUCK_EXPLAINED, counted, listed, ordinal, percent, plain, signed
+from fishpond_protocol.wording import (
+    LUCK_EXPLAINED,
+    PLACE_EXPLAINED,
+    counted,
+    listed,
+    ordinal,
+    percent,
+    plain,
+    signed,
+)
 
 from . import links
 
@@ -32,7 +41,7 @@ ASSETS = {
 CAUSES = {
     "timeout": "Out of time",
     "illegal": "Illegal moves",
-    "disconnect": "Connection lost",
+    "disconnect": "Crashed or cut off",
     "resign": "Resigned",
 }
 
@@ -99,6 +108,7 @@ _templates.filters.update(
 _templates.globals.update(
     CAUSES=CAUSES,
     LUCK_EXPLAINED=LUCK_EXPLAINED,
+    PLACE_EXPLAINED=PLACE_EXPLAINED,
     GAMES=GAMES,
     alone=False,
     can_play=False,

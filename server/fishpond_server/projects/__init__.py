@@ -18,7 +18,7 @@ from .program import (
     with_unique_names,
 )
 from .requirements import MAX_NOTEBOOK_MB
-from .resolving import named, resolve, resolve_folder
+from .resolving import named, resolve, resolve_entry, resolve_folder
 from .snapshot import LITTER, MACHINE_MADE, files_in, is_code, take_snapshot
 from .supervisor import Exit, Supervision, Supervisor
 from .variables import text_without_secrets

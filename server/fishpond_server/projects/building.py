@@ -44,7 +44,7 @@ from ..system.files import head, write_whole
 from ..system.locks import folder_lock
 from .commands import is_path, python_command
 from .copying import cached, files_to_copy, key_of, moved
-from .diagnosis import diagnose
+from .diagnosis import diagnose, lfs_notes
 from .executables import built_for, install_advice, is_program, on_path
 from .program import Confinement, Program
 from .pythons import command_for, packages_of, python_for
@@ -89,7 +89,7 @@ async def build(program: Program, say: Say = lambda text: None, *, apart: bool =
         raise blame(error)(f"{program.name} can't be made ready: {where}: {error.strerror}.") from None
     ready = replace(ready, run=ready.run or _program_among(made, ready))
     python = await python_for(ready, say)
-    notes = _notes(program, ready, python)
+    notes = [*_notes(program, ready, python), *lfs_notes(snapshot.files)]
     for note in notes:
         say(f"{program.name}: {note}")
     return replace(
@@ -162,7 +162,7 @@ async def _build_in_cache(program: Program, snapshot: Snapshot, say: Say) -> tup
     """The bot as its copy is, and the files that the build made. Its own folder is never written to."""
     root, paths = await run_sync(files_to_copy, program, snapshot)
     key = await run_sync(key_of, root, paths, snapshot.version, program.sandboxed)
-    home = cached("builds", str(program.folder), key)
+    home = cached("builds", program.name if program.stranger else str(program.folder), key)
     copy = moved(program, root, paths, home / "files")
     async with folder_lock(home):
         if not (home / "made").exists():

@@ -91,9 +91,9 @@ def moved(program: Program, root: Path, paths: Collection[Path], folder: Path) -
 
 
 def pack(program: Program, *, to_store: bool) -> tuple[bytes, list[str]]:
-    """A zip of a bot with a bot.toml, and the names in it. The same files give the same bytes.
+    """A zip of a bot with a bot.toml, and the names in it, largest first. Raises UserError.
 
-    One that is `to_store` has only its snapshot, and no secret variable. Raises UserError.
+    The same files give the same bytes. One that is `to_store` has only its snapshot, and no secret variable.
     """
     files = set(take_snapshot(program).files)
     if program.project and not to_store:
@@ -135,7 +135,7 @@ def zipped(root: Path, paths: Collection[Path], written: dict[str, bytes]) -> tu
                 archive.writestr(info, written[name] if name in written else files[name].read_bytes())
     except OSError as error:
         raise UserError(f"can't read {plain(str(error.filename))}: {error.strerror}.") from None
-    return packed.getvalue(), sorted({*files, *written})
+    return packed.getvalue(), sorted({*files, *written}, key=lambda name: (-sizes.get(name, 0), name))
 
 
 async def unzip(file: Path, folder: Path, confinement: Confinement) -> tuple[Path, list[str]]:

@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 
 from fishpond_protocol.wording import quote
@@ -13,6 +15,7 @@ _NOT_FOUND = re.compile(
     re.IGNORECASE,
 )
 _CRLF = "has Windows line ends (CRLF). Save it with LF, or run dos2unix on it."
+_POINTER = "is a Git LFS pointer, and not the file. Run git lfs pull, and hand in the file itself."
 _CAUSES = {
     r"\\r'|bad interpreter": f"A script {_CRLF}",
     r"(^|[/\s'\"])\._\w": (
@@ -45,8 +48,15 @@ _CAUSES = {
 }
 
 
-def diagnose(output: str, folder: Path) -> str:
-    """A sentence or two with the cause and the fix, or nothing."""
+def lfs_notes(files: Iterable[Path]) -> list[str]:
+    pointers = (path for path in files if head(path, 64).startswith(b"version https://git-lfs."))
+    return [f"{quote(path.name)} {_POINTER}" for path in islice(pointers, 3)]
+
+
+def diagnose(output: str, folder: Path, notes: Iterable[str] = ()) -> str:
+    """A sentence or two with the cause and the fix, or nothing. `notes` are the bot's."""
+    if pointers := [note for note in notes if _POINTER in note]:
+        return pointers[0]
     lines = output.splitlines()[-30:]
     missing = "\n".join(filter(_NOT_FOUND.search, lines))
     for quoted, bare in re.findall(

@@ -69,14 +69,14 @@ async def launch(
                 True,
             )
             async with run_confined(as_inside(program.command, files), sandbox, sinks) as confined:
-                confined.process.diagnose = partial(diagnose, folder=files)
+                confined.process.diagnose = partial(diagnose, folder=files, notes=program.notes)
                 with accept_on(confined.listener):
                     yield confined.process
             return
         env, before = environment(own, confinement.secrets), await trio.to_thread.run_sync(_stamps, program)
         try:
             async with run_command(program.command, program.folder, env, sinks, limits) as process:
-                process.diagnose = partial(diagnose, folder=program.folder)
+                process.diagnose = partial(diagnose, folder=program.folder, notes=program.notes)
                 yield process
         finally:
             if before is not None:

@@ -3,9 +3,12 @@
 import os
 import re
 import shlex
+import signal
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from difflib import get_close_matches
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
 
@@ -15,6 +18,8 @@ from fishpond_protocol.errors import UserError
 from fishpond_protocol.wire.names import NAME_RULE, is_name
 from fishpond_protocol.wording import plain, quote
 
+from ..system.child import Caller, Died
+from ..system.errors import HostError
 from ..system.files import head, respelled
 from ..system.text import for_shell, read_settings, split_command
 from .commands import is_path, is_python, named_files, python_command
@@ -24,9 +29,10 @@ from .manifest import Manifest, manifest_in, words_of
 from .program import DEFAULT_CONFINEMENT, ENTRY_FOLDER, Confinement, Program, house_program, name_from
 from .requirements import Requirements, read_requirements
 from .revision import at_revision
-from .snapshot import code_of, take_snapshot, version_of, words_in
+from .snapshot import code_of, files_in, take_snapshot, version_of, words_in
 from .variables import as_variables, variables_among
 
+_READ_SECONDS = 5
 _FORMS = (
     f"A BOT is a house bot ({', '.join(HOUSE_VERSIONS)}), a folder with a bot.toml, a .py file or a command."
 )
@@ -53,6 +59,30 @@ def resolve(text: str, base: Path | None = None, confinement: Confinement = DEFA
 def resolve_folder(folder: Path, confinement: Confinement, *, stranger: bool) -> Program:
     """The bot in a folder that has a bot.toml. Raises UserError."""
     return _completed(_at(folder, confinement, stranger))
+
+
+async def resolve_entry(folder: Path, confinement: Confinement, reader: Caller) -> Program:
+    """A stranger's bot, read in a child, since a file can be made to keep a parser busy for hours."""
+    try:
+        return await reader.call(partial(_within_limit, folder, confinement), 20 * _READ_SECONDS)
+    except Died as error:
+        if "SIGVTALRM" not in str(error) and "did not answer" not in str(error):
+            raise HostError(f"an entry could not be read: {error}.") from None
+    raise UserError(
+        f"its settings and Python files take over {_READ_SECONDS} seconds to read. Move data out of them."
+    )
+
+
+async def _within_limit(folder: Path, confinement: Confinement) -> Program:
+    if sys.platform != "win32":
+        # Processor time, so that a busy machine benches nobody. Digests take some too.
+        size = sum(path.lstat().st_size for path in files_in(folder))
+        signal.setitimer(signal.ITIMER_VIRTUAL, _READ_SECONDS + size / 50e6)
+    try:
+        return resolve_folder(folder, confinement, stranger=True)
+    finally:
+        if sys.platform != "win32":
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
 
 def named(program: Program, name: str) -> Program:

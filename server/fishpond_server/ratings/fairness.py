@@ -7,9 +7,9 @@ from typing import Literal
 
 from fishpond_bots.arrays import Floats, np
 
-from ..store import Bot
+from ..store import BENCHED, OPPONENT, Bot
 
-Shortfall = Literal["few matches", "many unfinished"]
+Shortfall = Literal["few matches", "many unfinished", "benched"]
 
 # A place takes a fifth as many matches as the ladder's busiest version has, within these bounds. On a
 # short local ladder, a new version plays several times as many as each of its opponents.
@@ -24,7 +24,8 @@ _TOLERATED = 10.0
 
 def matches_needed(bots: Sequence[Bot]) -> int:
     least, most = _MATCHES
-    return min(most, max(least, max((bot.total.matches for bot in bots), default=0) // 5))
+    busiest = max((bot.total.matches for bot in bots if bot.role != OPPONENT), default=0)
+    return min(most, max(least, busiest // 5))
 
 
 def shortfalls(bots: Sequence[Bot]) -> list[Shortfall | None]:
@@ -40,7 +41,9 @@ def shortfalls(bots: Sequence[Bot]) -> list[Shortfall | None]:
         stopped = unfinished <= min(_STOPPED[0] * finished, _STOPPED[1], 2 * usual * finished)
         return "many unfinished" if unfinished > _UNFINISHED * finished and not stopped else None
 
-    return [shortfall(bot.total.matches, bot.unfinished) for bot in bots]
+    return [
+        "benched" if bot.role == BENCHED else shortfall(bot.total.matches, bot.unfinished) for bot in bots
+    ]
 
 
 def unfinished_share(bot: Bot) -> float:

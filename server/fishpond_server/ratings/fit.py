@@ -23,6 +23,18 @@ PRIOR = 1.0
 DENSE_BOTS = 800
 # Bots whose errors are solved for together: about as many as stay in the processor's cache.
 _BLOCK = 32
+#: The greatest claim to be the zero.
+ANCHORED = 3
+# Made-up matches for each bot, in which its results go together as much as is usual.
+_USUAL_MATCHES = 20
+
+
+class Sample(NamedTuple):
+    """Some matches. By seat, their bots and places; and for each two seats, the luck of the first."""
+
+    seats: Ints
+    places: Ints
+    luck: Floats
 
 
 class _Results(NamedTuple):
@@ -56,7 +68,9 @@ class Errors:
 class Fit:
     """Each array goes by the bots' numbers. They cost a few passes over the pairs; `errors` costs more."""
 
-    def __init__(self, graph: Graph, results: _Results, players: int, anchor: int | None) -> None:
+    def __init__(
+        self, graph: Graph, results: _Results, players: int, claims: Ints, sample: Sample | None
+    ) -> None:
         wins, ties, losses, luck, luck_by_result, luck_squared = results
         points, missed = wins + ties / 2, losses + ties / 2
         self._points = graph.totals(points, missed).clip(min=1e-100)
@@ -72,19 +86,15 @@ class Fit:
         scatter += counted * (counted * luck_squared - 2 * (luck_by_result + (0.5 - chances) * luck))
         #: The wins that each bot's cards were worth, which its rating leaves out.
         self.luck: Floats = graph.totals(counted * luck, -counted * luck) / (players - 1)
-        # The results of one match share each seat's luck. For even players that widens the variance by
-        # exactly this, which is 1 at a table of two.
-        scatter *= ELO**2 * (players + 1) / 3
+        scatter *= ELO**2 * _widening(graph, scatter, strengths, players, sample)
         self._graph = graph
         self._information, self._scatter = graph.laplacian(information), graph.laplacian(scatter)
         self._sizes = graph.group_sums(np.ones(graph.bots))
         # Each bot's share in its group's zero.
-        self._zero = 1 / self._sizes
-        anchored = np.zeros(graph.bots, dtype=bool)
-        if anchor is not None:
-            anchored = graph.roots == graph.roots[anchor]
-            self._zero[anchored] = 0
-            self._zero[anchor] = 1
+        best = np.zeros(graph.bots, dtype=claims.dtype)
+        np.maximum.at(best, graph.roots, claims)
+        chosen = (claims == best[graph.roots]).astype(float)
+        self._zero, anchored = chosen / graph.group_sums(chosen), best[graph.roots] == ANCHORED
         self.ratings: Floats = ELO * (strengths - graph.group_sums(strengths * self._zero))
         #: Bots that no chain of matches links are in different groups, and their ratings cannot be compared.
         #: Group 0 is the anchor's, or with no anchor the largest.
@@ -121,12 +131,19 @@ class Fit:
 
 
 def fit(
-    bots: int, pairs: "ArrayLike", players: int = 2, anchor: int | None = None, prior: float = PRIOR
+    bots: int,
+    pairs: "ArrayLike",
+    players: int = 2,
+    anchor: int | Sequence[int] | None = None,
+    prior: float = PRIOR,
+    sample: Sample | None = None,
 ) -> Fit:
     """Rate bots 0 to `bots` - 1 from rows of (a, b, a's wins, ties, a's losses); a pair may have several.
 
-    At a table of `players`, each two seats are one result. `anchor` is rated 0; a group without it has a
-    mean of 0. Counts need not be whole, or positive: a score of x enters with its own scatter as
+    At a table of `players`, each two seats are one result. `anchor` is the bot that is rated 0, or each bot's
+    claim to that, up to ANCHORED: in each group, those with the greatest have a mean of 0.
+
+    Counts need not be whole, or positive: a score of x enters with its own scatter as
     4x(1 - x) ties, and wins and losses that make up the rest. Rows may go on with the store's three sums
     of luck, which is then taken out.
     """
@@ -141,7 +158,36 @@ def fit(
     share = prior / 4 / np.maximum(np.bincount(a, minlength=bots) + np.bincount(b, minlength=bots), 1)
     for counts in (results.wins, results.losses):
         counts += share[a] + share[b]
-    return Fit(graph, results, players, anchor)
+    claims = np.array(anchor) if isinstance(anchor, Sequence) else ANCHORED * (np.arange(bots) == anchor)
+    return Fit(graph, results, players, claims.astype(np.int32), sample)
+
+
+def _widening(
+    graph: Graph, scatter: Floats, strengths: Floats, players: int, sample: Sample | None
+) -> Floats | float:
+    """For each pair, how much its results vary more because those of one match go together.
+
+    For even, steady players that is the same for all. But a bot may come first or last and never between.
+    """
+    usual = (players + 1) / 3
+    if sample is None:
+        return usual
+    seats, places, luck = sample
+    a, b = np.triu_indices(players, 1)
+    chances = 1 / (1 + np.exp((strengths[seats[:, b]] - strengths[seats[:, a]]).clip(-500, 500)))
+    surprises = (np.sign(places[:, b] - places[:, a]) + 1) / 2 - chances - luck_counted(chances) * luck
+    sides = np.eye(players)[a] - np.eye(players)[b]
+    together, apart = (surprises @ sides) ** 2, surprises**2 @ sides**2
+    doubt = _USUAL_MATCHES * apart.mean() + 1e-9
+    seen = [np.bincount(seats.ravel(), each.ravel(), graph.bots) for each in (together, apart)]
+    wanted = (seen[0] + usual * doubt) / (seen[1] + doubt)
+    # Each bot has a part in the factors of its pairs, such that those average what it was seen to need.
+    parts, weights = wanted / 2, graph.totals(scatter, scatter).clip(min=1e-100)
+    for _ in range(12):
+        theirs = graph.totals(scatter * parts[graph.b], scatter * parts[graph.a]) / weights
+        parts += (wanted - parts - theirs) / 2
+    factors: Floats = (parts[graph.a] + parts[graph.b]).clip(min=0.1)
+    return factors
 
 
 def _each_pair_once(bots: int, rows: Floats) -> tuple[Ints, Ints, _Results]:

@@ -34,6 +34,8 @@ class Rated:
     # Elo that it would lose if it lost its unfinished matches, and gain if it won them.
     fall: float
     rise: float
+    # It sets the scale, and so has no interval: the anchor, or a gauntlet's opponent.
+    fixed: bool = False
     # Elo that the leaderboard takes off for the name's other versions.
     lowered: float = 0.0
 
@@ -54,6 +56,7 @@ class Standing:
         self.latest, self.first_played = bot.latest, bot.first_played
         self.rating, self.group = rated.rating, rated.group
         self.provisional, self.unfinished = rated.shortfall is not None, bot.unfinished
+        self.benched = rated.shortfall == "benched"
         self.matches, self.wins, self.shared_wins = total.matches, total.wins, total.shared
         self.forfeits, self.forfeits_by_cause = sum(total.forfeits.values()), total.forfeits
         self.luck = rounded(rated.fit.luck[rated.index])
@@ -72,7 +75,10 @@ class Standing:
 
     @property
     def close_to(self) -> list[int]:
-        """The ranks, within its table and its group, that it cannot yet be told apart from."""
+        """The ranks in its table and group that it cannot yet be told apart from.
+
+        For a bot that has a place, they are only those that have one too.
+        """
         return self._table.close_to(self._row)
 
     def as_json(self) -> dict[str, Any]:
@@ -101,12 +107,13 @@ class _Table:
         self._versions = versions
         # As objects, so that thousands of lists share them.
         self._ranks = np.array(ranks, dtype=object)
+        self._fixed = np.array([rated.fixed for rated in versions])
+        self._placed = np.array([rated.shortfall is None for rated in versions])
 
     def interval(self, row: int) -> tuple[float, float]:
         errors, slots = self._errors
         margin = min(Z95 * errors.own[slots[row]], _WIDEST)
-        if not margin:
-            # The anchor is 0 by definition, whatever it has left unfinished.
+        if self._versions[row].fixed or not margin:
             return self._versions[row].rating, self._versions[row].rating
         worst, best = self._range
         return rounded(worst[row] - margin), rounded(best[row] + margin)
@@ -115,6 +122,9 @@ class _Table:
         (errors, slots), (worst, best) = self._errors, self._range
         gaps = errors.gaps(slots[row])[slots]
         close = (np.maximum(worst[row] - best, worst - best[row]) <= Z95 * gaps) & np.isfinite(gaps)
+        # A gauntlet's opponents have different decks, which every entrant repeats, so it can't compare them.
+        close |= self._fixed & self._fixed[row]
+        close &= self._placed | ~self._placed[row]
         close[row] = False
         ranks: list[int] = self._ranks[close].tolist()
         return ranks

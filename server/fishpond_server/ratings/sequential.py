@@ -6,21 +6,23 @@ and "equal" against "worse by the gap". A pair scores 1/2 when the two bots did 
 
 from math import exp, log, log10, sqrt
 from statistics import NormalDist, fmean
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
+from fishpond_bots.arrays import Floats, np
 from fishpond_protocol.game.record import Record, share_beaten
+from fishpond_protocol.games.go_fish.cards import CARDS, RANKS
+from fishpond_protocol.games.go_fish.variants import GAMES
 
-if TYPE_CHECKING:
-    from fishpond_bots.arrays import Floats
+Chance = TypeVar("Chance", float, Floats)
 
-Chance = TypeVar("Chance", float, "Floats")
-
-# A ratio reaches 1/p by chance with probability p at most. The promises are 2.5% on each side, with room
-# for the variance being estimated, and 10%.
+# A ratio reaches 1/p by chance with probability p at most. Each way of being wrong has 2.5% or less, so that
+# a verdict never contradicts the 95% interval.
 _DIFFERENT = log(1 / 0.02)
-_EQUAL = log(0.1)
+_EQUAL = log(0.025)
 # Imaginary lopsided pairs added to the variance, so that a few like results don't pass for certainty.
 _DOUBT = 4
+# The same for the interval of a test that has stopped, and the simulated tests that it is worked out from.
+_SLIGHT_DOUBT, _SIMULATED = 0.25, 1600
 #: Where the scale stops, since a bot that always wins is infinitely better.
 MAX_ELO = 1200.0
 _NORMALISED = sqrt(2) * log(10) / 800
@@ -62,11 +64,12 @@ def log_likelihood_ratio(pairs: int, mean: float, variance: float, null: float, 
 
 
 def logistic_estimate(count: int, mean: float, variance: float) -> Estimate:
-    def elo(score: float) -> float:
-        return _on_scale(400 * log10(max(score, 1e-9) / max(1 - score, 1e-9)))
-
     reach = 1.96 * sqrt(variance / count)
-    return Estimate(elo(mean), elo(mean - reach), elo(mean + reach))
+    return Estimate(_elo(mean), _elo(mean - reach), _elo(mean + reach))
+
+
+def _elo(score: float) -> float:
+    return _on_scale(400 * log10(max(score, 1e-9) / max(1 - score, 1e-9)))
 
 
 def _on_scale(elo: float) -> float:
@@ -100,6 +103,31 @@ class SequentialTest:
             self.verdict = "equal"
 
     def estimate(self) -> Estimate:
+        """The true gaps at which this test would stop, as it has, with as great or as small a lead.
+
+        A test stops when chance favours the leader, so the plain estimate would overstate the gap.
+        """
+        if self.pairs < 2:
+            return self.running_estimate()
+        lead, variance = abs(self._sum) / self.pairs, self._variance(_SLIGHT_DOUBT)
+        error = sqrt(variance / self.pairs)
+        truths = lead + error * np.arange(-6, 5)
+        ahead = (self._leads_at_stop(truths, variance) >= lead).mean(axis=1).clip(1e-4, 1 - 1e-4)
+        deviations = np.maximum.accumulate([NormalDist().inv_cdf(share) for share in ahead])
+        # Student's allowance for the variance being estimated.
+        reach = 1.96 + 2.5 / self.pairs
+        found = np.interp([0, -reach, reach], deviations, truths).tolist()
+        middle, low, high = (self._as_elo(each) for each in found)
+        if self.verdict == "undecided":
+            low, high = min(low, 0), max(high, self.gap)
+        elif self.verdict == "equal":
+            low, high = max(low, -self.gap), min(high, self.gap)
+        else:
+            low = max(low, min(1, middle))
+        return Estimate(middle, low, high) if self._sum >= 0 else Estimate(-middle, -high, -low)
+
+    def running_estimate(self) -> Estimate:
+        """As if the number of pairs had been fixed beforehand."""
         if not self.pairs:
             return Estimate(0.0, -MAX_ELO, MAX_ELO)
         lead = self._sum / self.pairs
@@ -125,22 +153,42 @@ class SequentialTest:
         waits = [_wait(now, abs(gaps) - 0.5) for gaps in truth.quantiles(20)]
         return max(1, round(fmean(waits) / information))
 
-    def _variance(self) -> float:
+    def _variance(self, doubt: float = _DOUBT) -> float:
         lopsided = self._squares / self.pairs if self.normalised else self._reach**2
         spread = self._squares - self._sum**2 / self.pairs
-        return max(1e-12, (spread + _DOUBT * lopsided) / (self.pairs + _DOUBT))
+        return max(1e-12, (spread + doubt * lopsided) / (self.pairs + doubt))
 
-    def _step(self, variance: float) -> float:
-        return (normalised_score(self.gap, variance) if self.normalised else logistic_score(self.gap)) - 0.5
+    def _step(self, variance: Any) -> Any:
+        return self.gap * _NORMALISED * variance**0.5 if self.normalised else logistic_score(self.gap) - 0.5
+
+    def _as_elo(self, lead: float) -> float:
+        return _on_scale(lead / sqrt(self._variance()) / _NORMALISED) if self.normalised else _elo(0.5 + lead)
 
     def _evidence(self) -> float:
+        return float(self._evidence_at(self.pairs, abs(self._sum) / self.pairs, self._variance()))
+
+    def _evidence_at(self, pairs: Any, lead: Any, variance: Any) -> Any:
         """The larger of the two ratios, which is that of the side in the lead."""
-        variance = self._variance()
-        lead, step = abs(self._sum) / self.pairs, self._step(variance)
+        step = self._step(variance)
         if not self.normalised:
             # A lucky streak also shrinks the spread, which would mislead the short test of a wide gap.
-            variance += min(lead, 2 * step) ** 2
-        return log_likelihood_ratio(self.pairs, 0.5 + lead, variance, 0.5, 0.5 + step)
+            variance = variance + np.minimum(lead, 2 * step) ** 2
+        return log_likelihood_ratio(pairs, 0.5 + lead, variance, 0.5, 0.5 + step)
+
+    def _leads_at_stop(self, truths: Floats, variance: float) -> Floats:
+        """For each true lead, those at which some simulated tests stop, or run out where this one has."""
+        last = self.pairs * (1 if self.verdict == "undecided" else 20)
+        pairs = np.unique(np.geomspace(max(1, self.pairs / 20), last, 80, dtype=np.float32).round())
+        steps = np.random.default_rng(0).normal(size=(_SIMULATED // 2, len(pairs)))
+        noise = (steps * np.sqrt(variance * np.diff(pairs, prepend=0))).cumsum(axis=1) / pairs
+        leads = np.add(truths[:, None, None], np.concatenate([noise, -noise]), dtype=np.float32)
+        lopsided = variance + leads**2 if self.normalised else self._reach**2
+        evidence = self._evidence_at(
+            pairs, abs(leads), (pairs * variance + _DOUBT * lopsided) / (pairs + _DOUBT)
+        )
+        stops = (evidence >= _DIFFERENT) | (evidence <= _EQUAL) | (pairs == last)
+        found: Floats = np.take_along_axis(leads, stops.argmax(axis=2)[..., None], axis=2)[..., 0]
+        return found
 
 
 def _wait(start: float, drift: float) -> float:
@@ -155,8 +203,6 @@ def _wait(start: float, drift: float) -> float:
 #: Of one seat in one match: in shares of a win, and in points of margin.
 Luck = tuple[float, float]
 
-# What a forfeit costs in margin: as much as losing every book of go-fish.
-_FORFEIT_MARGIN = 13
 # Made-up even matches that start each side's running share.
 _PRIOR = 4
 
@@ -190,9 +236,12 @@ class PairScorer:
 
 def margin_of(record: Record, seat: int) -> float:
     """A seat's points over the average of the others."""
+    # No margin of a match that is played out can be worse than all the points of the game.
+    game = GAMES[record.game]
+    most = len(CARDS) // game.set_size + len(RANKS) * game.bonus
     if any(forfeit["seat"] == seat for forfeit in record.forfeits):
-        return -_FORFEIT_MARGIN
+        return -most
     if record.reason == "forfeit":
-        return _FORFEIT_MARGIN
+        return most
     mine = record.scores[seat]
     return mine - (sum(record.scores) - mine) / (len(record.scores) - 1)

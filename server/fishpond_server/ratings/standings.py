@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from math import comb
 from typing import Any, NamedTuple
 
 from fishpond_bots.arrays import Ints, np
@@ -10,45 +11,62 @@ from fishpond_protocol.wire.codecs import Message
 from fishpond_protocol.wire.messages import LISTED
 from fishpond_protocol.wording import counted
 
-from ..store import Bot, LadderCounts, Pair, Pairs, Store
+from ..store import LUCK_UNIT, OPPONENT, Bot, LadderCounts, Pair, Pairs, Store
 from . import fairness
-from .fit import Fit, fit
+from .fit import ANCHORED, Fit, Sample, fit
 from .rows import Rated, Standing, only, table
 
 # The bot that is rated 0 wherever it has played.
 ANCHOR = "random"
 
 _DUE_SHARE = 0.02
+# So many of the best are compared with the leader.
+_CONTENDERS = 32
 _WIRE_KEYS = ("name", "version", "latest", "first_played", "provisional", "matches", "unfinished")
 
 
 class Ladder:
     def __init__(self, counts: LadderCounts, raw: bool = False) -> None:
         """`raw` takes the results as they were played, with the luck left in."""
-        bots, anchor = counts.bots, _anchor(counts.bots)
+        bots, claims = counts.bots, _claims(counts.bots)
         self.game, self.players = counts.game, counts.players
         #: Rated matches, and how many of them a version needs for a place.
         self.matches, self.matches_needed = counts.matches, fairness.matches_needed(bots)
-        #: The name that is rated 0; None if the mean is.
-        self.anchor = None if anchor is None else ANCHOR
+        anchors = [bot.name.lower() for bot, claim in zip(bots, claims, strict=True) if claim == ANCHORED]
+        #: The name that is rated 0, or None if a mean is; and either in words.
+        self.anchor = anchors[0] if len(anchors) == 1 else None
+        self.zero = self.anchor or ("the mean of the gauntlet's opponents" if anchors else "the mean")
         self.pairs_met = len(counts.pairs)
         self._pairs = _renumbered(counts.pairs, bots)
         self._size = len(bots)
         #: Whether any luck was taken out.
         self.adjusted = not raw and bool(self._pairs[:, 5:].any())
-        fitted = fit(len(bots), self._pairs[:, : 5 if raw else None], counts.players, anchor)
+        pairs = self._pairs[:, : 5 if raw else None]
+        fitted = fit(len(bots), pairs, counts.players, claims, sample=_sample_of(counts, raw))
         # A removed bot's results still tell about its opponents, so it is fitted and only then left out.
-        versions = [rated for rated in _rated(bots, fitted) if not rated.bot.removed]
+        versions = [rated for rated in _rated(bots, fitted, claims) if not rated.bot.removed]
         #: Every version, best first.
         self.standings = table(sorted(versions, key=_by_rating))
         #: By name in lower case, its rows of `standings`, newest first.
         self.versions: dict[str, list[Standing]] = {}
         for row in sorted(self.standings, key=lambda row: row.bot.arrival, reverse=True):
             self.versions.setdefault(row.name.lower(), []).append(row)
-        leaders = [_leader([row.rated for row in rows], anchor) for rows in self.versions.values()]
-        leaders.sort(key=lambda rated: (rated.shortfall is not None, _by_rating(rated)))
+        leaders = [_leader([row.rated for row in rows]) for rows in self.versions.values()]
+        leaders.sort(
+            key=lambda rated: (rated.shortfall == "benched", rated.shortfall is not None, _by_rating(rated))
+        )
         #: One row for each name, best first, and the provisional ones last.
         self.leaderboard = table(leaders)
+
+    def lead(self) -> tuple[Standing, Standing, list[Standing]] | None:
+        """The leader, the next bot that has a place, and all that may be as good as the leader."""
+        linked = [row for row in self.leaderboard if row.group == self.leaderboard[0].group]
+        placed = only([row for row in linked if not row.provisional][:_CONTENDERS])
+        if len(placed) < 2:
+            return None
+        leader, close = placed[0], set(placed[0].close_to)
+        coming = [row for row in linked if row.provisional and not row.benched and row.rating >= leader.low]
+        return leader, placed[1], [*(row for row in placed if row.rank in close), *coming]
 
     def head_to_head(self, rows: Sequence[Standing]) -> list[Pair]:
         """Each two of these rows that have met, once: `a` and `b` are ranks, and `a` is the better."""
@@ -146,9 +164,22 @@ def history(store: Store, bot: Bot, most: int = 16) -> list[Point]:
         if bot.id in present:
             bots = [other for other in everyone if other.id in present]
             pairs = _renumbered(moment.pairs, bots)
-            fitted = fit(len(bots), pairs, bot.players, _anchor(bots))
+            fitted = fit(len(bots), pairs, bot.players, claims := _claims(bots))
             index = [other.id for other in bots].index(bot.id)
-            [row] = table([Rated(bot, fitted, index, group=1, shortfall=None, fall=0, rise=0)])
+            [row] = table(
+                [
+                    Rated(
+                        bot,
+                        fitted,
+                        index,
+                        group=1,
+                        shortfall=None,
+                        fall=0,
+                        rise=0,
+                        fixed=claims[index] == ANCHORED,
+                    )
+                ]
+            )
             points.append(Point(moment.ended, moment.matches, row.rating, row.low, row.high))
     return points
 
@@ -164,20 +195,21 @@ def _renumbered(stored: Pairs, bots: Sequence[Bot]) -> Ints:
     return pairs
 
 
-def _rated(bots: Sequence[Bot], fitted: Fit) -> Iterator[Rated]:
+def _rated(bots: Sequence[Bot], fitted: Fit, claims: Sequence[int]) -> Iterator[Rated]:
     groups = fitted.groups.tolist()
     shown = sorted({group for group, bot in zip(groups, bots, strict=True) if not bot.removed})
     numbers = {group: number for number, group in enumerate(shown, 1)}
     falls, rises = fitted.swings(np.array([fairness.unfinished_share(bot) for bot in bots]))
     for index, (bot, shortfall) in enumerate(zip(bots, fairness.shortfalls(bots), strict=True)):
-        yield Rated(bot, fitted, index, numbers.get(groups[index], 0), shortfall, falls[index], rises[index])
+        group, fixed = numbers.get(groups[index], 0), claims[index] == ANCHORED
+        yield Rated(bot, fitted, index, group, shortfall, falls[index], rises[index], fixed)
 
 
-def _leader(versions: Sequence[Rated], anchor: int | None) -> Rated:
+def _leader(versions: Sequence[Rated]) -> Rated:
     """The version that stands for its name."""
     chosen = max(versions, key=lambda rated: (rated.shortfall is None, rated.bot.last_rated))
     tries = [rated for rated in versions if rated.group == chosen.group]
-    if len(tries) == 1 or chosen.index == anchor:
+    if len(tries) == 1 or chosen.fixed:
         return chosen
     indices = [rated.index for rated in tries]
     luck = fairness.selection_luck(
@@ -189,10 +221,26 @@ def _leader(versions: Sequence[Rated], anchor: int | None) -> Rated:
     return replace(chosen, lowered=luck)
 
 
-def _by_rating(rated: Rated) -> tuple[float, str, str]:
-    return -rated.rating, rated.bot.name.lower(), rated.bot.version or ""
+def _by_rating(rated: Rated) -> tuple[bool, float, str, str]:
+    """A bot could stop playing while it is ahead, so one that did not finish comes after those that did."""
+    return rated.shortfall == "benched", -rated.rating, rated.bot.name.lower(), rated.bot.version or ""
 
 
-def _anchor(bots: Sequence[Bot]) -> int | None:
-    """Of several versions, the first to have played, so that the scale stays where it was."""
-    return next((index for index, bot in enumerate(bots) if bot.name.lower() == ANCHOR), None)
+def _claims(bots: Sequence[Bot]) -> list[int]:
+    """To be the zero: a gauntlet's opponents, or else ANCHOR, or else the bots that have a place."""
+    anchors = [bot for bot in bots if bot.role == OPPONENT]
+    # Of several versions, the first to have played, so that the scale stays where it was.
+    ids = {bot.id for bot in anchors or [bot for bot in bots if bot.name.lower() == ANCHOR][:1]}
+    return [
+        ANCHORED if bot.id in ids else 0 if bot.removed else 1 if shortfall else 2
+        for bot, shortfall in zip(bots, fairness.shortfalls(bots), strict=True)
+    ]
+
+
+def _sample_of(counts: LadderCounts, raw: bool) -> Sample | None:
+    if not counts.sample:
+        return None
+    position, none = {bot.id: at for at, bot in enumerate(counts.bots)}, [0] * comb(counts.players, 2)
+    ids, places, lucks = zip(*counts.sample, strict=True)
+    luck = np.array([each or none for each in lucks]) * (0 if raw else LUCK_UNIT)
+    return Sample(np.array([[position[id] for id in each] for each in ids]), np.array(places), luck)

@@ -1,7 +1,6 @@
 """An arena in another process, with a core to itself: on this machine, or on a Dask worker."""
 
 import json
-import pickle
 import re
 import tempfile
 from collections.abc import Awaitable, Callable, Iterable, Sequence
@@ -47,6 +46,8 @@ class Packed(NamedTuple):
     version: str = ""
     stranger: bool = True
     unpack: Unpack = unzip
+    #: What it was uploaded as, which tells what kind of file it is.
+    file_name: str = ""
 
     @classmethod
     def of(cls, program: Program) -> tuple["Packed", bytes]:
@@ -62,7 +63,7 @@ class Packed(NamedTuple):
         try:
             file = file_of(self.digest)
             home = cached(
-                "unpacked", self.name, sha256(pickle.dumps((self.digest, self.unpack))).hexdigest()[:24]
+                "unpacked", self.name, sha256(f"{self.digest}{self.file_name!a}".encode()).hexdigest()[:24]
             )
             async with folder_lock(home):
                 # From there, the paths in a complaint are the author's own and tell nothing of this machine.

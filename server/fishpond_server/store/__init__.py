@@ -20,6 +20,6 @@ from .seasons import (
     is_season_name,
 )
 from .store import Store, open_store
-from .tallies import Bot, LadderCounts, Pair, Pairs, time_text
+from .tallies import BENCHED, OPPONENT, Bot, LadderCounts, Pair, Pairs, time_text
 from .tasks import CLAIM_SECONDS, SUSPECT_DEATHS, Finished, Task, new_task
 from .thread import StoreThread

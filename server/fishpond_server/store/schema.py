@@ -105,6 +105,10 @@ _FORMAT_3 = {
     "plans": """(
         kind {text}, plan {blob},
         PRIMARY KEY (kind))""",
+    # What a bot was in the latest run that it took part in, if it was BENCHED or a gauntlet's OPPONENT.
+    "roles": """(
+        bot {int}, role {text},
+        PRIMARY KEY (bot))""",
 }
 #: Columns of `pairs`. They sum the luck of `a`, that times its result less a half, and its square.
 LUCK_COLUMNS = ("luck", "luck_by_result", "luck_squared")
@@ -124,6 +128,7 @@ _FORMATS = [
             "ALTER TABLE uploads ADD COLUMN version {text} DEFAULT ''",
             # As it was worked out then, so that a season under way keeps its ratings.
             "UPDATE uploads SET version = SUBSTR(digest, 1, 10)",
+            "ALTER TABLE upload_texts ADD COLUMN failure {text} DEFAULT ''",
         ],
     ),
 ]

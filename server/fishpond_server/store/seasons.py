@@ -21,6 +21,8 @@ WAITING, ACCEPTED, REJECTED = "waiting", "accepted", "rejected"
 BURST, BURST_MINUTES = 10, 10
 # A name may fill this share of a season's storage, and always has room for BURST of the largest uploads.
 _SHARE = 0.1
+# An upload may unpack to this many times the largest, within that share.
+_UNPACKED = 8
 # Small enough that a backup's many rows at a time take little memory.
 _PART_BYTES = 2**17
 
@@ -42,6 +44,11 @@ class Season(NamedTuple):
     @property
     def final(self) -> "Final | None":
         return Final(**json.loads(self.final_json)) if self.final_json else None
+
+    @property
+    def unpacked_mb(self) -> int:
+        """The most that one upload may unpack to."""
+        return min(_UNPACKED * self.upload_mb, max(self.upload_mb, int(self.storage_mb * _SHARE)))
 
     def is_open(self, now: int) -> bool:
         return not (self.final_json or 0 < self.closes <= now)
@@ -156,7 +163,7 @@ class SeasonQueries:
                 upload, season, name, arrived, file_name, digest, len(data), WAITING, "", 0, 0, digest[:10]
             )
             db.insert("uploads", [row])
-            db.insert("upload_texts", [(upload, "", "")])
+            db.insert("upload_texts", [(upload, "", "", "")])
             db.insert("tasks", [(upload, season, "check", upload, "[]", arrived, "", 0, 0)])
             note_change(db)
         return upload
@@ -187,11 +194,11 @@ class SeasonQueries:
                 count for (count,) in self._db.among("SELECT matches FROM ladders WHERE game IN", keys)
             )
 
-    def upload_texts(self, upload: str) -> tuple[str, str]:
-        """The answer of its check, and the end of what it has printed. Both are for its author alone."""
+    def upload_texts(self, upload: str) -> dict[str, str]:
+        """For its author alone: its check's answer, the end of what it has printed, and its last failure."""
         with self._db.transaction():
-            [(report, log)] = self._db.run("SELECT report, log FROM upload_texts WHERE id = ?", [upload])
-        return report, log
+            [row] = self._db.run("SELECT report, log, failure FROM upload_texts WHERE id = ?", [upload])
+        return dict(zip(("report", "log", "failure"), row, strict=True))
 
     def upload_data(self, digest: str) -> bytes:
         db = self._db
@@ -203,9 +210,15 @@ class SeasonQueries:
         return data
 
 
-def entries_of(uploads: Sequence[Upload]) -> list[Upload]:
-    """Each name's last good upload to arrive."""
-    return list({upload.name.lower(): upload for upload in uploads if upload.state == ACCEPTED}.values())
+def entries_of(uploads: Sequence[Upload], final: Final | None = None) -> list[Upload]:
+    """Each name's last accepted upload that is not benched, or else its last. A final keeps to its own."""
+    if final and final.field is not None:
+        return [upload for upload in uploads if upload.id in final.field]
+    entries: dict[str, Upload] = {}
+    for upload in (upload for upload in uploads if upload.state == ACCEPTED):
+        if not upload.benched or entries.get(upload.name.lower(), upload).benched:
+            entries[upload.name.lower()] = upload
+    return list(entries.values())
 
 
 def season_in(db: Database, name: str) -> Season:

@@ -1,23 +1,30 @@
-"""Reading the counts that are kept as matches are added. None of it costs more as the matches pile up."""
+"""Reading the counts that are kept as matches are added."""
 
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from itertools import chain
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
-from fishpond_protocol.game.record import ended_text
+import msgpack
+
+from fishpond_protocol.game.record import Record, ended_text
 from fishpond_protocol.wire.names import is_name
 
-from .database import Database, Row
-from .open_counts import open_counts
+from .database import Database, Row, StoreError
+from .open_counts import find_bot, open_counts
 from .outcomes import ABORTED, FORFEITS, IS_OPEN, LOST, OUTCOMES, SHARED, WON, is_open
+from .packing import unseal
 from .schema import LUCK_COLUMNS
 
 # A removed name returns to the standings by finishing a match, but not one this soon after its removal.
 _REMOVAL_MS = 60_000
 _PAIRS_A_QUERY = 10_000
+_SAMPLED = 10_000
+#: A bot's roles.
+BENCHED, OPPONENT = "benched", "opponent"
 
 
 class Pair(NamedTuple):
@@ -101,6 +108,7 @@ class Bot:
     unfinished: int = 0
     # The operator took its name off the standings.
     removed: bool = False
+    role: str = ""
     total: Results = field(default_factory=Results)
     by_seat: list[Results] = field(default_factory=list)
 
@@ -117,6 +125,8 @@ class LadderCounts(NamedTuple):
     # Those with a rated match. `pairs` names them by their ids.
     bots: list[Bot]
     pairs: Pairs
+    # At three seats or more, some matches from all over: the bots' ids, their places, and any luck.
+    sample: Sequence[tuple[Sequence[int], Sequence[int], Sequence[int]]] = ()
 
 
 class TallyQueries:
@@ -134,7 +144,10 @@ class TallyQueries:
             for ladder, its_game, its_players, matches in ladders:
                 if (game == its_game if game else is_open(its_game)) and players in (None, its_players):
                     bots = self._rated_bots(ladder)
-                    found.append(LadderCounts(its_game, its_players, matches, bots, pairs_of(db, ladder)))
+                    sample = self._sample(ladder, matches, bots) if its_players > 2 else ()
+                    found.append(
+                        LadderCounts(its_game, its_players, matches, bots, pairs_of(db, ladder), sample)
+                    )
             return found
 
     def rated_bots(self, game: str, players: int) -> list[Bot]:
@@ -163,6 +176,42 @@ class TallyQueries:
         with self._db.transaction():
             return [name for (name,) in self._db.run(f"{sql} ORDER BY name")]
 
+    def set_roles(self, game: str, players: int, roles: Mapping[tuple[str, str], str]) -> None:
+        """By name and version, for all the bots of a run. No other bot stays an OPPONENT."""
+        db = self._db
+        with db.transaction(write=True):
+            found = {
+                find_bot(db, (game, players, key[0].lower(), key[1])): role for key, role in roles.items()
+            }
+            db.run(
+                """DELETE FROM roles WHERE role = ? AND bot IN (
+                SELECT bots.id FROM bots JOIN ladders ON ladders.id = ladder WHERE game = ? AND players = ?
+                )""",
+                [OPPONENT, game, players],
+            )
+            db.among("DELETE FROM roles WHERE bot IN", list(filter(None, found)))
+            db.insert("roles", [(bot, role) for bot, role in found.items() if bot and role])
+            db.run("UPDATE fishpond SET changes = changes + 1")
+
+    def _sample(self, ladder: int, matches: int, bots: Sequence[Bot]) -> list[Any]:
+        db, ids = self._db, {(bot.name.lower(), bot.version): bot.id for bot in bots}
+        # The multiplier scatters the serial numbers, since every nth could keep step with a schedule.
+        sql = """SELECT serial FROM bots JOIN seats ON seats.bot = bots.id
+            WHERE ladder = ? AND seat = 0 AND (serial * 40503) & 65535 < ?"""
+        serials = [serial for (serial,) in db.run(sql, [ladder, 65536 * _SAMPLED // matches + 1])]
+        sql = "SELECT record, figures FROM matches LEFT JOIN luck USING (serial) WHERE serial IN"
+        sample = []
+        for sealed, figures in db.among(sql, serials):
+            # A damaged match is reported when it is asked for.
+            with suppress(StoreError):
+                record = Record(*unseal(db, sealed))
+                if record.rated and record.reason != "aborted":
+                    seats = [
+                        ids[key] for key in zip(map(str.lower, record.names), record.versions, strict=True)
+                    ]
+                    sample.append((seats, record.places, msgpack.unpackb(figures) if figures else ()))
+        return sample
+
     def _rated_bots(self, ladder: int) -> list[Bot]:
         return [bot for bot in self._bots("ladder", ladder) if bot.total.matches]
 
@@ -182,14 +231,17 @@ class TallyQueries:
         bots: dict[int, Bot] = {}
         first_played, still_open = self._first_played(column, value), open_counts(self._db)
         removed: dict[int, int] = {}
-        for number, game, players, name, version, when in self._db.run(
-            f"""SELECT bots.id, game, players, bots.spelling, version, COALESCE(removed, 0) FROM bots
+        for number, game, players, name, version, when, role in self._db.run(
+            f"""SELECT bots.id, game, players, bots.spelling, version, COALESCE(removed, 0), role FROM bots
             JOIN ladders ON ladders.id = ladder LEFT JOIN names ON names.name = bots.name
+            LEFT JOIN roles ON roles.bot = bots.id
             WHERE bots.{column} = ? ORDER BY bots.id""",
             [value],
         ):
             by_seat = [Results() for _ in range(players)]
-            bots[number] = Bot(number, game, players, name, version, removed=when > 0, by_seat=by_seat)
+            bots[number] = Bot(
+                number, game, players, name, version, removed=when > 0, role=role or "", by_seat=by_seat
+            )
             bots[number].first_played = time_text(first_played.get((name.lower(), version), 0))
             bots[number].unfinished = still_open.get(number, 0)
             removed[number] = when

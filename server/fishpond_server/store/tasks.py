@@ -47,6 +47,8 @@ class Finished(NamedTuple):
     unplayed: Sequence[Planned]
     failed: Mapping[str, str]
     logs: Mapping[str, str]
+    #: The last fault of each that had any, even if it played on.
+    strikes: Mapping[str, str] = {}
 
 
 def new_task(season: str, kind: str, bots: Sequence[str], matches: Sequence[Planned]) -> Task:
@@ -135,6 +137,8 @@ class TaskQueries:
                 return False
             for bot in task.bots:
                 _note_result(db, bot, finished.failed.get(bot), finished.logs.get(bot, ""))
+            for bot, fault in finished.strikes.items():
+                db.run("UPDATE upload_texts SET failure = ? WHERE id = ?", [fault, bot])
             db.run("DELETE FROM tasks WHERE id = ?", [task.id])
             if finished.unplayed and task.kind in ("final", "knockout"):
                 db.insert("tasks", [_row(task._replace(matches=finished.unplayed, attempt=""), db.now(), 0)])

@@ -30,6 +30,8 @@ MOST_CONNECTIONS = 64
 # Seconds after which a connection gives up its place to a new one: if silent, and if being answered.
 _IDLE = 0.5
 _SLOW = 30.0
+# One that is sending a request keeps its place while it keeps up so many bytes a second, and no longer.
+_SENDING = 20_000
 # While matches run, seconds from the start of one request to that of the next.
 _SPACING = 0.01
 
@@ -41,11 +43,13 @@ class _Visitor:
     # When it connected, or last began or finished being answered.
     since: float
     answers: int = 0
+    # While the rest of its request is awaited: until when what it has sent so far keeps its place.
+    paid_until: float | None = None
     scope: trio.CancelScope = field(default_factory=trio.CancelScope)
 
     @property
     def expendable_at(self) -> float:
-        return self.since + (_SLOW if self.answers else _IDLE)
+        return self.paid_until or self.since + (_SLOW if self.answers else _IDLE)
 
     @contextmanager
     def being_answered(self) -> Iterator[None]:
@@ -101,14 +105,27 @@ class _HttpServer:
 
     async def _serve(self, visitor: _Visitor, plain: trio.SocketStream) -> None:
         async def app(scope: Any, receive: Any, send: Any) -> None:
+            paid = 0.0
+
             async def send_or_close(message: Message) -> None:
                 if message["type"] == "http.response.start" and len(self._visitors) > self._most * 3 // 4:
                     message["headers"] = [*message["headers"], (b"connection", b"close")]
                 await send(message)
 
+            async def receive_or_stall() -> Any:
+                nonlocal paid
+                visitor.paid_until = paid
+                try:
+                    message = await receive()
+                finally:
+                    visitor.paid_until = None
+                paid = min(paid + len(message.get("body", b"")) / _SENDING, trio.current_time() + 4 * _IDLE)
+                return message
+
             with visitor.being_answered():
                 await self._pace()
-                await self._site.app(scope, receive, send_or_close)
+                paid = trio.current_time() + 2 * _IDLE
+                await self._site.app(scope, receive_or_stall, send_or_close)
 
         tls = self._live and self._live.tls
         stream: Any = trio.SSLStream(plain, tls, server_side=True, https_compatible=True) if tls else plain

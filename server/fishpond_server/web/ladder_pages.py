@@ -139,21 +139,12 @@ def _section(ladder: Ladder, whole: bool, find: str) -> Markup:
         rest=found[_INTERVALS:] if whole else [],
         found=len(found),
         find=find,
-        lead=None if find else _lead(placed),
+        lead=None if find else ladder.lead(),
         scale=Scale(placed if len(placed) > 1 else rows) if rows else None,
         top=top,
         cells=grid(ladder.head_to_head(top)),
     )
     return Markup(page)
-
-
-def _lead(placed: list[Standing]) -> tuple[Standing, list[Standing], list[Standing]] | None:
-    """The leader, the others that it can be compared with, and those of them that may be as good."""
-    if not placed:
-        return None
-    leader, others = placed[0], [row for row in placed[1:] if row.group == placed[0].group]
-    close = set(leader.close_to)
-    return (leader, others, [row for row in others if row.rank in close]) if others else None
 
 
 def _choose(cache: PageCache, versions: list[Bot], query: BotQuery) -> Bot:

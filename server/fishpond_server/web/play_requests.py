@@ -17,7 +17,7 @@ from fishpond_protocol.games.go_fish.events import AUDIENCES, Event
 from fishpond_protocol.games.go_fish.narration import Step, narrate, seat_names
 from fishpond_protocol.games.go_fish.variants import GAMES, MAX_PLAYERS, MIN_PLAYERS
 from fishpond_protocol.wire.codecs import Message
-from fishpond_protocol.wire.names import is_name
+from fishpond_protocol.wire.names import is_name, name_like
 from fishpond_protocol.wording import quote
 
 from ..pages import seat_data
@@ -57,7 +57,16 @@ def qr_code(request: Message) -> Message:
     return {"image": segno.make_qr(link).svg_data_uri(light="#fff", omitsize=True)}
 
 
-ANSWERS: dict[str, Callable[[Message], Message]] = {"story": story, "hint": advice, "qr": qr_code}
+def plain_name(request: Message) -> Message:
+    return {"name": name_like(request["name"][:200])[:32]}
+
+
+ANSWERS: dict[str, Callable[[Message], Message]] = {
+    "name": plain_name,
+    "story": story,
+    "hint": advice,
+    "qr": qr_code,
+}
 
 
 def _steps(request: Message) -> list[Step]:

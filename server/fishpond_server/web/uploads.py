@@ -1,8 +1,10 @@
 """Taking an upload to a season, and showing an author their own: who may, how often and how much."""
 
 import logging
-from collections.abc import Callable
-from typing import Any, TypeVar
+import tempfile
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
+from typing import IO, Any, TypeVar
 from urllib.parse import unquote
 
 import trio
@@ -22,9 +24,7 @@ from .live import Setup
 
 T = TypeVar("T")
 
-# Of uploads on their way in, all together. One alone may be larger.
-_HELD_BYTES = 256 * 2**20
-_RECEIVE_SECONDS = 900
+_RECEIVE_SECONDS, _PAUSE = 900, 0.5
 _STATUSES = {"closed": 409, "rate": 429, "storage": 507}
 _KEPT_OUT = {
     "wrong_token": "The name {} is claimed, and this is not its token. Use its token, or pick another name.",
@@ -46,7 +46,6 @@ class Uploads:
         self._origins = setup.origins
         self._failures = WindowCounter(60)
         self._new_names = WindowCounter(3600)
-        self._held = 0
 
     async def in_store(self, job: Callable[[Store], T]) -> T:
         """Apart from the page cache's thread, so that no upload waits for a large ladder's fit."""
@@ -59,27 +58,31 @@ class Uploads:
 
     async def take(self, request: Request, season: Season) -> tuple[int, dict[str, Any]]:
         """The status and the answer. `claimed` says that this request has given the name its token."""
-        data = bytearray()
+        parts = request.stream()
         try:
-            # Whole, even if it will be refused: a client that is still sending would not hear why.
-            await self._receive(request, season, data)
-            arrived = now_ms()
             name, token = self._credentials(request)
             file_name = _file_name(request)
-            if not data:
+            await self._admit(request, name, token, may_claim=False)
+            _check_open(season, now_ms())
+        except HTTPException:
+            await _discard(parts, season)
+            raise
+        # On disk, so that there is no room which a stalled upload could keep from the others.
+        with tempfile.TemporaryFile() as file:
+            await _receive(request, parts, season, file)
+            arrived, size = now_ms(), file.tell()
+            if not size:
                 raise HTTPException(400, f"{file_name} is empty.")
-            if not season.is_open(arrived):
-                raise HTTPException(409, f"The season closed at {season.closes_text}.")
+            _check_open(season, arrived)
             claimed = await self._admit(request, name, token, may_claim=True) == "claimed"
+            file.seek(0)
             try:
                 upload = await self.in_store(
-                    lambda store: store.add_upload(season.name, name, file_name, bytes(data), arrived)
+                    lambda store: store.add_upload(season.name, name, file_name, file.read(), arrived)
                 )
             except Refused as refusal:
                 return _STATUSES[refusal.why], {"error": str(refusal), "claimed": claimed}
-        finally:
-            self._held -= len(data)
-        log.info("%s: %s has uploaded %s, of %d bytes", season.name, name, quote(file_name), len(data))
+        log.info("%s: %s has uploaded %s, of %d bytes", season.name, name, quote(file_name), size)
         return 202, {"id": upload, "claimed": claimed}
 
     async def show(self, request: Request, season: Season) -> dict[str, Any]:
@@ -88,23 +91,6 @@ class Uploads:
         if await self._admit(request, name, token, may_claim=False) != "known":
             raise HTTPException(404, f"Nobody has claimed the name {quote(name)} here.")
         return await self.in_store(lambda store: own_uploads(store, season, name, only))
-
-    async def _receive(self, request: Request, season: Season, data: bytearray) -> None:
-        most, length = season.upload_mb * 2**20, request.headers.get("content-length", "")
-        too_large = HTTPException(413, f"An upload may have at most {season.upload_mb:,} MiB.")
-        if length.isdecimal() and (len(length) > 18 or int(length) > most):
-            raise too_large
-        try:
-            with trio.fail_after(_RECEIVE_SECONDS):
-                async for part in request.stream():
-                    data += part
-                    self._held += len(part)
-                    if len(data) > most:
-                        raise too_large
-                    if self._held > max(_HELD_BYTES, len(data)):
-                        raise HTTPException(503, "Too many uploads are arriving at once. Try again soon.")
-        except (ClientDisconnect, trio.TooSlowError):
-            raise HTTPException(400, "The upload was cut short.") from None
 
     def _credentials(self, request: Request) -> tuple[str, str]:
         if not self._origins.admits(request.headers.get("origin"), request.scope["server"][0]):
@@ -146,6 +132,40 @@ class Uploads:
         if verdict == "may_not_claim" and may_claim:
             raise HTTPException(429, f"One address may claim {rules.new_names} new names an hour.")
         return verdict
+
+
+def _check_open(season: Season, now: int) -> None:
+    if not season.is_open(now):
+        raise HTTPException(409, f"The season closed at {season.closes_text}.")
+
+
+async def _receive(request: Request, parts: AsyncIterator[bytes], season: Season, file: IO[bytes]) -> None:
+    most, length = season.upload_mb * 2**20, request.headers.get("content-length", "")
+    too_large = HTTPException(
+        413, f"An upload may have at most {most:,} bytes, which is {season.upload_mb:,} MiB."
+    )
+    if length.isdecimal() and (len(length) > 18 or int(length) > most):
+        raise too_large
+    try:
+        with trio.fail_after(_RECEIVE_SECONDS):
+            async for part in parts:
+                if file.tell() + len(part) > most:
+                    raise too_large
+                file.write(part)
+    except (ClientDisconnect, trio.TooSlowError):
+        raise HTTPException(400, "The upload was cut short.") from None
+    except OSError as error:
+        raise HTTPException(507, f"The server can't take it: {error.strerror}.") from None
+
+
+async def _discard(parts: AsyncIterator[bytes], season: Season) -> None:
+    """For as long as it keeps coming, since a client that is still sending would not hear a refusal."""
+    left = season.upload_mb * 2**20
+    with suppress(ClientDisconnect), trio.move_on_after(_PAUSE) as waiting:
+        async for part in parts:
+            waiting.deadline = trio.current_time() + _PAUSE
+            if (left := left - len(part)) < 0:
+                return
 
 
 def _file_name(request: Request) -> str:

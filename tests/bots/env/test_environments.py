@@ -238,3 +238,9 @@ def started(table):
 def test_mistakes_are_named(call, error, words):
     with pytest.raises(error, match=words):
         call()
+
+
+def test_a_vector_takes_none_among_its_seeds():
+    games = vector_env(num_envs=2)
+    first, again = (games.reset(seed=[1, None])[0] for _ in range(2))
+    assert (first[0] == again[0]).all() and (first[1] != again[1]).any()

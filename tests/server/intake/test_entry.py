@@ -3,6 +3,7 @@ import stat
 import subprocess
 import tarfile
 import zipfile
+import zlib
 
 import pytest
 import trio
@@ -134,6 +135,14 @@ def test_names_from_windows_and_macos_are_restored(hand_in, entry):
     # UTF-8 that is not marked as such.
     hand_in({"bot.zip": data.replace(b"12.txt", "ü.txt".encode())})
     assert held(entry) == ["bot.py", "bot.toml", "data/café.txt", "ü.txt"]
+
+
+def test_a_name_in_the_unicode_field_of_a_zip_from_windows(hand_in, entry):
+    old, member = "данные.txt".encode("cp866"), zipfile.ZipInfo("123456.txt")
+    field = b"\1" + zlib.crc32(old).to_bytes(4, "little") + "данные.txt".encode()
+    member.extra = b"up" + len(field).to_bytes(2, "little") + field
+    hand_in({"bot.zip": zipped({"bot.py": DICE, member: ""}).replace(b"123456.txt", old)})
+    assert held(entry) == ["bot.py", "bot.toml", "данные.txt"]
 
 
 def test_a_notebook_is_run_by_ipython_and_a_cell_that_fails_is_noted(hand_in, tmp_path):

@@ -131,3 +131,27 @@ def test_names_in_any_encoding_and_a_student_called_sum(joined, names, encoding)
 def test_what_is_no_roster_is_refused(joined, data, words):
     with pytest.raises(UserError, match=words):
         joined(data, BY_ID)
+
+
+def test_a_groups_entry_goes_to_its_members_and_not_to_the_student_with_its_number(joined):
+    worksheet = "Identifier,Full name,Gruppe\nParticipant 3,Al Eel,Blue\nParticipant 8,Kim Koi,Red\n"
+    worksheet += "Participant 9,Cy Cod,Red\nParticipant 4,Di Dab,\n"
+    red, di = {"participant": "3", "name": "Red"}, {"participant": "4", "name": "Di Dab"}
+    assert joined(worksheet, [[red], [di]]).owners == [None, 0, 0, 1]
+    with pytest.raises(UserError, match="seem to be groups'"):
+        joined("Identifier,Full name\nParticipant 3,Al Eel\nParticipant 8,Kim Koi\n", [[red]])
+
+
+def test_canvas_groups_with_and_without_their_column(joined):
+    entries = [[{"user": "101", "name": "redteam"}], [{"user": "103", "name": "blueteam"}]]
+    rows = [
+        '"Eel, Al",101,Red Team',
+        '"Koi, Kim",102,Red Team',
+        '"Cod, Cy",103,Blue Team',
+        '"Dab, Di",104,Blue Team',
+    ]
+    found = joined("\n".join(["Student,ID,Crew", *rows]), entries)
+    assert (found.owners, found.of_groups) == ([0, 0, 1, 1], False)
+    found = joined("\n".join(["Student,ID", *(row.rpartition(",")[0] for row in rows)]), entries)
+    assert (found.owners, found.of_groups) == ([0, None, 1, None], True)
+    assert not joined(CLEAN, BY_ID).of_groups

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from fishpond_server.ratings.fit import ELO, Z95, fit
 from fishpond_server.store.luck import LUCK_UNIT
-from tests.rig.ladders import all_errors, coverage, drawn_from, play_pool, synthetic
+from tests.rig.ladders import all_errors, coverage, drawn_from, play_pool, swinging, synthetic
 
 counts = st.one_of(st.integers(0, 5), st.integers(0, 10**7))
 results = st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5), counts, counts, counts), max_size=12)
@@ -121,3 +121,9 @@ def test_luck_that_is_more_than_all_a_bots_points_leaves_it_finite(matches):
     ]
     fitted = fit(2, rows, anchor=0)
     assert abs(fitted.ratings[1]) < 1200 and 0 < errors(fitted)[1] < math.inf
+
+
+@pytest.mark.parametrize("players", [3, 6])
+def test_the_interval_of_a_bot_that_comes_first_or_last_holds_too(players):
+    own, _ = coverage(*swinging(players), matches=300, ladders=500, bots=slice(1, 2))
+    assert 0.93 <= own <= 0.97

@@ -48,7 +48,7 @@ def test_a_running_test_agrees_with_the_published_estimate():
     for step, count in enumerate((34, 54, 63, 64, 75)):
         for _ in range(count):
             test.add(step / 4)
-    elo, low, high = test.estimate()
+    elo, low, high = test.running_estimate()
     assert elo == pytest.approx(55.58, abs=0.01)
     assert 27.65 < (high - low) / 2 < 28
 
@@ -60,10 +60,11 @@ def test_like_results_reach_a_verdict_but_not_at_once(normalised, score, verdict
     while test.verdict == "undecided":
         assert 0 < test.pairs_to_go() < 10_000
         test.add(score)
-        elo, low, high = test.estimate()
+        elo, low, high = test.running_estimate()
         assert -MAX_ELO <= low <= elo <= high <= MAX_ELO and low < high and isfinite(elo)
-    assert test.verdict == verdict and 8 <= test.pairs < 1000
-    assert {"better": low > 0, "worse": high < 0, "equal": -20 < low < 0 < high < 20}[verdict]
+    _, low, high = test.estimate()
+    assert test.verdict == verdict and 8 <= test.pairs < 1500
+    assert {"better": low > 0, "worse": high < 0, "equal": -20 <= low < 0 < high <= 20}[verdict]
     pairs = test.pairs
     test.add(1 - score)
     assert (test.pairs, test.verdict, test.pairs_to_go()) == (pairs, verdict, 0)
@@ -79,13 +80,32 @@ def test_no_games_say_nothing():
 def test_error_rates_hold_when_few_pairs_decide(model, elo, duels):
     equal, apart = (duel_errors.simulate(model, elo, truth, duels) for truth in (0, elo))
     assert fmean(test.verdict != "equal" for test in equal) <= 0.05
-    assert fmean(test.verdict == "better" for test in apart) >= 0.90
+    assert fmean(test.verdict == "better" for test in apart) >= 0.95
 
 
 def test_error_rates_hold_at_the_default_gap():
     equal, apart = (duel_errors.simulate(duel_errors.independent, 20, truth, 200) for truth in (0, -20))
     assert fmean(test.verdict != "equal" for test in equal) <= 0.05
-    assert fmean(test.verdict == "worse" for test in apart) >= 0.90
+    assert fmean(test.verdict == "worse" for test in apart) >= 0.95
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("truth", [50, 100, 250])
+def test_the_interval_holds_when_a_duel_stops_and_agrees_with_its_verdict(truth):
+    tests = duel_errors.simulate(duel_errors.independent, 100, truth, 400)
+    found = [(test.verdict, *test.estimate()) for test in tests]
+    assert 0.93 <= fmean(low <= truth <= high for _, _, low, high in found) <= 0.97
+    assert 0.43 <= fmean(elo > truth for _, elo, _, _ in found) <= 0.57
+    for verdict, _, low, high in found:
+        assert {"better": low > 0, "worse": high < 0, "equal": low >= -100 and high <= 100}[verdict]
+
+
+def test_an_undecided_duels_interval_rules_out_neither_verdict():
+    test, dice = SequentialTest(20), Random(1)
+    while test.pairs < 20 or test.running_estimate().high >= -5:
+        test.add(duel_errors.independent(dice, -50))
+    _, low, high = test.estimate()
+    assert test.verdict == "undecided" and low <= -20 and high >= 0
 
 
 def test_the_forecast_of_pairs_to_go_is_about_right():

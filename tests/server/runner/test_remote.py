@@ -9,6 +9,7 @@ from hashlib import sha256
 import pytest
 import trio
 
+from fishpond_protocol.errors import UserError
 from fishpond_server.contests.schedule import round_robin
 from fishpond_server.contests.season.batches import check_upload, packed
 from fishpond_server.projects import Confinement, house_program, resolve, supervisor
@@ -19,6 +20,7 @@ from fishpond_server.runner.remote import LocalPool, Packed, file_of, play_once
 from fishpond_server.store.seasons import Upload
 from fishpond_server.system.child import Died, call_in_child
 from fishpond_server.system.errors import HostError
+from tests.rig.course import zipped
 from tests.rig.folders import CHOOSE, write
 from tests.rig.sandbox import bubblewrap  # noqa: F401
 from tests.rig.seasons import SPRING
@@ -114,6 +116,16 @@ def choose(turn):
         for attempt in (play, check):
             with pytest.raises(HostError, match="out of memory"):
                 await attempt()
+
+
+async def test_an_upload_may_not_unpack_to_more_than_the_season_allows():
+    data = zipped({"bot.py": CHOOSE, "zeros": bytes(21 << 20)})
+    file_of(digest := sha256(data).hexdigest()).write_bytes(data)
+    upload = Upload(
+        **dict.fromkeys(Upload._fields) | {"name": "pike", "digest": digest, "file_name": "a.zip"}
+    )
+    with pytest.raises(UserError, match="the limit is 20 MiB, unpacked"):
+        await packed(upload, Confinement(False), "", SPRING._replace(storage_mb=200).unpacked_mb).prepare()
 
 
 async def test_a_full_disk_is_not_the_entrys_fault(monkeypatch):

@@ -67,7 +67,7 @@ def test_the_last_good_upload_to_arrive_plays_whichever_is_checked_first(store):
         store._db.run("UPDATE tasks SET due = 0")
     store.finish_check(store.claim_task(["spring"]), "v1", "")
     assert [entry.id for entry in entries_of(store.uploads("spring"))] == [ids[1]]
-    assert store.upload_texts(ids[2]) == ("its answer", "")
+    assert store.upload_texts(ids[2]) == {"report": "its answer", "log": "", "failure": ""}
 
 
 def test_an_upload_is_refused_past_a_limit_and_leaves_nothing(store):
@@ -106,7 +106,7 @@ def test_one_attempt_alone_is_stored(store, claims_lapse):
     assert store.count() == 0
     for _ in range(2):
         store.finish_batch(held, Finished(HOSTED[2:3], matches[1:], {}, {bots[0]: "hello"}))
-    assert store.count() == 1 and store.upload_texts(bots[0])[1] == "hello"
+    assert store.count() == 1 and store.upload_texts(bots[0])["log"] == "hello"
     assert store.claim_task(["spring"]).matches == matches[1:]
     with pytest.raises(UserError, match="has begun"):
         store.change_season("spring", closes=0)

@@ -42,18 +42,17 @@ class SeatVectorEnv(VectorEnv[Singles, Any, Any]):
         self.action_space = batch_space(self.single_action_space, num_envs)
 
     def reset(
-        self, *, seed: int | Sequence[int] | None = None, options: Options = None
+        self, *, seed: int | Sequence[int | None] | None = None, options: Options = None
     ) -> tuple[Singles, dict[str, Any]]:
         """The matches get `seed`, `seed + 1` and so on, or each its own from a list."""
-        if seed is None and not self._matches:
-            seed = int(self.np_random.integers(2**62))
-        if seed is not None:
-            seeds = seed if isinstance(seed, Sequence) else range(seed, seed + self.num_envs)
-            if len(seeds) != self.num_envs:
-                raise ValueError(f"there are {self.num_envs} environments, but {len(seeds)} seeds")
-            super().reset(seed=index(seeds[0]))
-            for series, its in zip(self._series, seeds, strict=True):
-                series.restart(index(its))
+        if not isinstance(seed, Sequence):
+            seed = [None if seed is None else seed + number for number in range(self.num_envs)]
+        if len(seed) != self.num_envs:
+            raise ValueError(f"there are {self.num_envs} environments, but {len(seed)} seeds")
+        super().reset(seed=None if seed[0] is None else index(seed[0]))
+        for series, its in zip(self._series, seed, strict=True):
+            if its is not None or series.seed is None:
+                series.restart(int(np.random.default_rng().integers(2**62)) if its is None else index(its))
         if options and "reset_mask" in options:
             for number in np.flatnonzero(options["reset_mask"]):
                 self._started()[number] = self._series[number].against(self._opponents, options)

@@ -17,7 +17,7 @@ _RANK_WORDS = {"A": "ace", "T": "10", "J": "jack", "Q": "queen", "K": "king"}
 _CAUSES = {
     "timeout": "out of time",
     "illegal": "three illegal moves",
-    "disconnect": "connection lost",
+    "disconnect": "crashed or cut off",
     "resign": "resigned",
 }
 

@@ -1,6 +1,7 @@
 """A season's tasks as calls for the runner's pool, and what comes of them as it is stored."""
 
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import aclosing
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -9,13 +10,14 @@ from fishpond_bots.go_fish.house import HOUSE_NAMES
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import plain
 
+from ...intake import Allowance, take_in
 from ...intake import Upload as File
-from ...intake import take_in
 from ...process import Tail, own_core
-from ...projects import Confinement, Program, house_names, house_program
+from ...projects import MAX_PACKED_MB, Confinement, Program, house_names, house_program, resolve_entry
 from ...runner import SECONDS_AT_ONCE, Fixture, Job, News, Packed, match_id, watch_machine
 from ...sandbox import require_sandbox
 from ...store import Finished, Season, Task, Upload
+from ...system.child import Caller
 from ...system.errors import HostError
 from ..schedule import against
 from .final import STAND_IN
@@ -27,8 +29,9 @@ _TRIAL_MATCHES = 12
 _LOG_LINES, _LONGEST_REPORT = 200, 30_000
 
 
-def packed(upload: Upload, confinement: Confinement, version: str) -> Packed:
-    return Packed(upload.name, upload.digest, confinement, version, unpack=partial(_unpack, upload.file_name))
+def packed(upload: Upload, confinement: Confinement, version: str, most_mb: int = MAX_PACKED_MB) -> Packed:
+    unpack = partial(_unpack, upload.file_name, most_mb)
+    return Packed(upload.name, upload.digest, confinement, version, unpack=unpack, file_name=upload.file_name)
 
 
 async def check_upload(bot: Packed, season: Season, check: Check) -> tuple[str | None, str]:
@@ -89,10 +92,16 @@ def finished_of(task: Task, season: Season, uploads: Mapping[str, Upload], job: 
     names = {id: uploads[id].name for id in task.bots if id in uploads}
     failed = {id: _printable(news.benched[name]) for id, name in names.items() if name in news.benched}
     logs = {id: Tail(news.logs[name]).text(_LOG_LINES) for id, name in names.items() if name in news.logs}
+    struck = dict(news.strikes)
+    strikes = {id: _printable(struck[name]) for id, name in names.items() if name in struck}
     left = {each.match for each in job.fixtures} - {record.match for record in records}
     counted = [each._replace(season=season.name, stage=task.kind) for each in records if task.kind != "trial"]
     return Finished(
-        counted, [each for each in task.matches if _id_of(each[0], task, season) in left], failed, logs
+        counted,
+        [each for each in task.matches if _id_of(each[0], task, season) in left],
+        failed,
+        logs,
+        strikes,
     )
 
 
@@ -102,8 +111,13 @@ def _id_of(number: int, task: Task, season: Season) -> str:
     return match_id(f"{final.key}/{task.kind}" if final and task.kind != "hosted" else task.attempt, number)
 
 
-async def _unpack(name: str, file: Path, folder: Path, confinement: Confinement) -> tuple[Path, list[str]]:
-    return await take_in([File(file, name)], folder, confinement)
+async def _unpack(
+    name: str, most_mb: int, file: Path, folder: Path, confinement: Confinement
+) -> tuple[Path, list[str]]:
+    async with aclosing(Caller()) as reader:
+        found = await take_in([File(file, name)], folder, confinement, reader, Allowance(most_mb * 2**20))
+        await resolve_entry(found[0], confinement, reader)
+    return found
 
 
 def _printable(text: str) -> str:

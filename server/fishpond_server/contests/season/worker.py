@@ -144,7 +144,9 @@ class Worker:
         season, uploads = await self.ask(partial(_subjects, task))
         version, report = None, "The organiser has banned or removed its name."
         if upload := uploads.get(task.bots[0]):
-            bot = packed(upload, self._confinement._replace(memory_mb=season.memory_mb), "")
+            bot = packed(
+                upload, self._confinement._replace(memory_mb=season.memory_mb), "", season.unpacked_mb
+            )
             call = partial(check_upload, bot, season, self._options.check)
             version, report = await self._pool.run(call, [bot.digest], self._fetch)
             log.info(

@@ -7,7 +7,7 @@ import { localise, timeOfDay } from "./times.js";
 
 /**
  * @typedef {{ id: string, version: string, file_name: string, arrived: string, state: string,
- *   playing: boolean, benched: string | null, report: string, log: string }} Upload
+ *   playing: boolean, benched: string | null, report: string, log: string, failure: string }} Upload
  * @typedef {{ match: string, names: string[], scores: number[], seat: number, outcome: string }} Loss
  */
 
@@ -73,7 +73,7 @@ function uploadRow(upload, order) {
   const title = [make("span", `outcome ${kind}`, words), make("b", "", upload.file_name), make("span", "version", upload.version), make("small", "", arrived)];
   const row = make("details", "", make("summary", "", ...title));
   row.open = order === 0;
-  for (const [heading, text] of [["Why it is benched", upload.benched], ["Its check", upload.report], ["What it last printed", upload.log]]) {
+  for (const [heading, text] of [["Why it is benched", upload.benched], ["Its last failure", upload.failure], ["Its check", upload.report], ["What it last printed", upload.log]]) {
     if (text) row.append(make("h3", "", heading ?? ""), Object.assign(make("pre", "", text), { tabIndex: 0 }));
   }
   return row;
@@ -124,7 +124,7 @@ async function upload(name) {
   const [file] = field("#file").files ?? [];
   const mostMb = Number(find("#entry").dataset.mostMb);
   if (!file) return say("Choose the bot's file first.", true);
-  if (file.size > mostMb * 2 ** 20) return say(`An upload may have at most ${mostMb} MiB.`, true);
+  if (file.size > mostMb * 2 ** 20) return say(`It has ${file.size.toLocaleString()} bytes, and an upload may have ${(mostMb * 2 ** 20).toLocaleString()}.`, true);
   const given = field("#token").value.trim();
   const token = given || Array.from(crypto.getRandomValues(new Uint8Array(20)), (byte) => byte.toString(16).padStart(2, "0")).join("");
   following++;

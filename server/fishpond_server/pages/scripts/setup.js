@@ -1,6 +1,7 @@
 // The form: a name, and either a table that is open or a new one.
 
 import { find, findAll, make } from "./dom.js";
+import { requestJson } from "./requests.js";
 import { keep, randomHex, recall } from "./saved.js";
 import { Session } from "./session.js";
 
@@ -49,9 +50,9 @@ export class Setup {
     });
     form.addEventListener("change", () => this.#drawChoices());
     field("name").addEventListener("input", () => field("name").setCustomValidity(""));
-    form.addEventListener("submit", (event) => {
+    form.addEventListener("submit", async (event) => {
       event.preventDefault();
-      const seat = this.#read(event.submitter?.dataset.table);
+      const seat = await this.#read(event.submitter?.dataset.table);
       if (seat) onSeat(seat);
     });
     setInterval(() => document.hidden || this.#visit?.send({ type: "list" }), LIST_MS);
@@ -136,14 +137,14 @@ export class Setup {
 
   /**
    * @param {string | undefined} joined The table, if it is one that is open.
-   * @returns {SavedSeat | null}
+   * @returns {Promise<SavedSeat | null>}
    */
-  #read(joined) {
-    // The protocol's names are plain ASCII, as wire/names.py makes them.
-    const plain = field("name").value.normalize("NFKD").replace(/\p{M}/gu, "");
-    const name = plain.replace(/[^\w.-]+/g, "-").replace(/^[-.]+|[-.]+$/g, "").slice(0, 32);
+  async #read(joined) {
+    // The protocol's names are plain ASCII, and the server knows how to spell any other in that.
+    const typed = field("name").value.trim();
+    const { name } = /^\w[\w.-]*$/.test(typed) ? { name: typed } : await requestJson("/play/name", { name: typed }).catch(() => ({ name: "" }));
     if (!name) {
-      field("name").setCustomValidity("Use some Latin letters or digits.");
+      field("name").setCustomValidity("Use some letters or digits.");
       form.reportValidity();
       return null;
     }

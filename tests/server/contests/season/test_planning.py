@@ -8,7 +8,7 @@ import pytest
 from fishpond_protocol.errors import UserError
 from fishpond_server.contests.season import final, hosted
 from fishpond_server.contests.season.batches import finished_of, job_for
-from fishpond_server.pages.season_pages import season_verdict
+from fishpond_server.pages.season_pages import chosen_replays, own_uploads, season_verdict
 from fishpond_server.projects.program import Confinement
 from fishpond_server.ratings.season import SeasonResults
 from fishpond_server.runner import News
@@ -170,3 +170,32 @@ def test_an_entry_that_breaks_in_the_knockout_loses_its_tie_and_keeps_its_place(
     worker.broken = ["ann"]
     results = worker.final(knockout=2)
     assert (results.champion, results.ladder.leaderboard[0].name) == ("Bob", "ann")
+
+
+def test_a_champion_who_is_banned_is_left_out_and_the_result_says_so(store):
+    worker = Pretender(store)
+    worker.final(24, knockout=2)
+    store.ban(["ann"])
+    results = SeasonResults(store, worker.season)
+    assert results.champion == "Bob" and "ann" not in {row.name for row in results.ladder.standings}
+    assert season_verdict(results)[:2] == [
+        "ann is disqualified, and left out of the result.",
+        "Bob wins in place of ann.",
+    ]
+    assert not any("ann" in each.record.names for each in chosen_replays(store, results))
+
+
+def test_when_an_upload_is_benched_the_last_good_one_plays_until_a_final_has_its_field(store):
+    worker = Pretender(store, names=["ann", "Bob"])
+    worker.host(2)
+    good, worker.broken = worker.ids["ann"], ["ann"]
+    bad = accept(store, "ann", "broken")
+    worker.host(2)
+    own = own_uploads(store, worker.season, "ann", None)["uploads"]
+    assert [(each["id"], each["playing"], bool(each["benched"])) for each in own] == [
+        (bad, False, True),
+        (good, True, False),
+    ]
+    assert SeasonResults(store, worker.season).benched == []
+    worker.broken = []
+    assert good in worker.final(4).final.field
