@@ -4,6 +4,8 @@ usage: python benchmarks/duel_errors.py [DUELS] [ELO]
 """
 
 import sys
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from random import Random
 from statistics import fmean
 
@@ -66,19 +68,24 @@ def simulate(model, elo, truth, duels):
     return tests
 
 
+def row(model, elo, truths, duels):
+    cells = [f"{model.__name__:<15}"]
+    for truth in truths:
+        tests = simulate(model, elo, truth, duels)
+        right = {"equal"} if not truth else {"better", "equal"} if truth < elo else {"better"}
+        held = fmean(low <= truth <= high for _, low, high in map(SequentialTest.estimate, tests))
+        matches = fmean(2 * test.pairs for test in tests)
+        cells.append(f"{fmean(test.verdict in right for test in tests):8.1%}{held:7.1%}{matches:6.0f}")
+    return "".join(cells)
+
+
 def main(duels=1000, elo=50):
     print(f"{duels} duels for each figure, with --elo {elo}. By true gap: right verdicts, intervals, matches")
     truths = (0, elo / 2, elo, 3 * elo)
     print(f"{'':15}" + "".join(f"{truth:>21g}" for truth in truths))
-    for model in MODELS:
-        print(f"{model.__name__:<15}", end="")
-        for truth in truths:
-            tests = simulate(model, elo, truth, duels)
-            right = {"equal"} if not truth else {"better", "equal"} if truth < elo else {"better"}
-            held = fmean(low <= truth <= high for _, low, high in map(SequentialTest.estimate, tests))
-            matches = fmean(2 * test.pairs for test in tests)
-            print(f"{fmean(test.verdict in right for test in tests):8.1%}{held:7.1%}{matches:6.0f}", end="")
-        print(flush=True)
+    with ProcessPoolExecutor() as pool:
+        for line in pool.map(partial(row, elo=elo, truths=truths, duels=duels), MODELS):
+            print(line, flush=True)
 
 
 if __name__ == "__main__":

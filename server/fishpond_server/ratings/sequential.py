@@ -114,8 +114,8 @@ class SequentialTest:
         truths = lead + error * np.arange(-6, 5)
         ahead = (self._leads_at_stop(truths, variance) >= lead).mean(axis=1).clip(1e-4, 1 - 1e-4)
         deviations = np.maximum.accumulate([NormalDist().inv_cdf(share) for share in ahead])
-        # Student's allowance for the variance being estimated.
-        reach = 1.96 + 2.5 / self.pairs
+        # More than 1.96, since the simulated tests look less often than a real one, and know their variance.
+        reach = 2.08 + 2.5 / self.pairs
         found = np.interp([0, -reach, reach], deviations, truths).tolist()
         middle, low, high = (self._as_elo(each) for each in found)
         if self.verdict == "undecided":

@@ -38,7 +38,9 @@ def test_without_random_the_mean_is_zero_and_groups_are_marked(store):
     rows = [(row.name, row.group, row.close_to) for row in ladder.standings]
     assert rows == [("x", 2, []), ("a", 1, [3, 4]), ("b", 1, []), ("c", 1, [2, 3]), ("y", 2, [])]
     assert ladder.anchor is None
-    assert sum(row.rating for row in ladder.standings) == pytest.approx(0, abs=0.02)
+    # `a` and `c` have too few matches for a place, so they don't move the zero.
+    ratings = {row.name: row.rating for row in ladder.standings}
+    assert (ratings["b"], ratings["x"] + ratings["y"]) == pytest.approx((0, 0), abs=0.02)
 
 
 def test_the_order_of_the_matches_does_not_matter(store, tmp_path):
