@@ -26,6 +26,8 @@ def fishpond(*args, status=0, timeout=180, **options):
     )
     if status == 2:
         assert "Traceback" not in done.stderr
+    # A bot's own traceback may be shown, but never one of a child process that outlives the command.
+    assert "run_as_child" not in done.stderr, done.stderr
     return done
 
 

@@ -95,6 +95,7 @@ class Runner:
         self._most_bots = MOST_BOTS
         self._dealt: dict[str, Counter[int]] = defaultdict(Counter)
         self._strikes: dict[str, float] = defaultdict(float)
+        self._said: set[str] = set()
         self._on_record: Callable[[Record], None] = lambda record: None
         self._unstored: list[Record] | None = None
 
@@ -210,7 +211,10 @@ class Runner:
 
     def _take(self, news: News) -> None:
         for line in news.said:
-            self._display.say(line)
+            # Every arena that has a bot tells of its troubles.
+            if line not in self._said:
+                self._said.add(line)
+                self._display.say(line)
         for name, data in news.logs.items():
             with closing(Log(self._logs, name)) as log:
                 log.write(data)

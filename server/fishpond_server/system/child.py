@@ -216,15 +216,18 @@ async def run_as_child() -> NoReturn:
         time.sleep(grace)
         os._exit(1)
 
-    with trio.CancelScope() as scope, suppress(trio.BrokenResourceError):
-        threading.Thread(target=follow_parent, daemon=True).start()
-        try:
-            main, grace = await parent.receive()
-            await main(parent, *shared)
-        except Exception as raised:
-            await parent.send(_cause_of(raised))
-            # On Windows, what the parent has not yet read is lost when this process exits.
-            await trio.sleep_forever()
+    try:
+        with trio.CancelScope() as scope:
+            threading.Thread(target=follow_parent, daemon=True).start()
+            try:
+                main, grace = await parent.receive()
+                await main(parent, *shared)
+            except Exception as raised:
+                await parent.send(_cause_of(raised))
+                # On Windows, what the parent has not yet read is lost when this process exits.
+                await trio.sleep_forever()
+    except* trio.BrokenResourceError:
+        pass  # The parent has gone.
     os._exit(0)
 
 
