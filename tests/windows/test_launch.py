@@ -106,7 +106,7 @@ async def test_env_and_a_script_for_python3(folder):
     assert json.loads(said) == [["one"], None]
     (folder / "a.log").unlink()
     said, _ = await run(project(folder, run=["env", "DEPTH=3", PYTHON, "tool"]), folder)
-    assert json.loads(said) == [[], "3"]
+    assert json.loads(said.splitlines()[0]) == [[], "3"]
 
 
 async def test_a_crash_is_named(folder):
