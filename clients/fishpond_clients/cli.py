@@ -8,6 +8,7 @@ COMMANDS = {
     "Play": {
         "play": "play in the terminal, against bots or friends",
         "watch": "follow a running match or a bot",
+        "games": "list the games and the house rules, or print a game's rules",
     },
     "Write a bot": {
         "new": "start a bot in python, javascript, c, go, rust or java",
@@ -97,7 +98,7 @@ def _run(name: str, args: list[str]) -> int:
             # Unbuffered, `print` writes a line and its end apart, and another writer can come between them.
             by_line = stream.line_buffering or getattr(stream, "write_through", False)
             stream.reconfigure(errors="backslashreplace", line_buffering=by_line, write_through=False)
-    status: int | None = command.run(parser.parse_args(args))
+    status: int | None = command.run(parser.read(args))
     return status or 0
 
 

@@ -360,3 +360,35 @@ def test_mistakes_in_the_command(tmp_path):
         (("--web", 0, "--against", "missing.py"), "missing.py"),
     ):
         assert words in fishpond("play", *args, cwd=tmp_path, status=2).stderr
+
+
+def test_house_rules_are_chosen_on_the_form_read_and_played(visitor, seeded, tmp_path):
+    page = visitor(viewport=PHONE, **STILL)
+    page.goto(f"{seeded}/play?game=jambo:ranks=6")
+    expect(page.get_by_text("House rules", exact=True)).to_be_visible()
+    expect(page.get_by_label("Ranks in the deck")).to_have_value("6")
+    expect(page.get_by_label("An empty hand")).to_be_hidden()
+    page.locator("[name=game][value=go-fish]").check()
+    page.get_by_label("An empty hand").select_option("is out")
+    page.get_by_label("Cards dealt").select_option("7")
+    page.get_by_label("Your name").fill("ann")
+    page.get_by_role("radio", name="4", exact=True).check()
+    for number in 2, 3, 4:
+        page.get_by_label(f"Player {number}").select_option("random")
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    page.locator("#deal").click()
+    expect(page.locator("#notice")).to_contain_text("7 cards each to 4 players from a deck of 24")
+    page.get_by_label("Cards dealt").select_option("3")
+    page.locator("#deal").click()
+    expect(page.locator("#prompt")).to_contain_text("Your turn")
+    page.get_by_role("button", name="Rules").click()
+    expect(page.get_by_role("dialog")).to_contain_text("With an empty hand you are out")
+    page.get_by_role("button", name="Close").click()
+    page.get_by_role("button", name="Hint").click()
+    expect(page.locator("#prompt")).to_contain_text("Hint: ask")
+    autoplay(page)
+    page.get_by_role("link", name="See the replay").click(timeout=100_000)
+    with open_store(tmp_path / "fishpond.db") as store:
+        assert [each.record.game for each in store.matches().matches] == [
+            "go-fish:hand=3,ranks=6,refill=none"
+        ]

@@ -23,7 +23,7 @@ from tests.rig.command import ROOT, fishpond, serve
 
 SPEC = (ROOT / "SPEC.md").read_text(encoding="utf-8")
 MESSAGES = CLIENT_MESSAGES | SERVER_MESSAGES
-TYPES = {"integer": int, "string": str, "boolean": bool, "array": list}
+TYPES = {"integer": int, "string": str, "boolean": bool, "array": list, "map": dict}
 
 
 def section(title):

@@ -9,8 +9,11 @@ def in_order(cards):
 
 class Reference:
     def __init__(self, game, players, deck):
+        game, _, switches = game.partition(":")
         self.game, self.players, self.jambo = game, players, game == "jambo"
-        self.size = 7 if self.jambo or players < 4 else 5
+        self.switches = dict(switch.split("=") for switch in switches.split(",") if switch)
+        self.size = int(self.switches.get("hand", 7 if self.jambo or players < 4 else 5))
+        self.ended, self.hits = False, 0
         self.pond, self.hands = list(deck), [[] for _ in range(players)]
         self.sets, self.events, self.out, self.idle = [[] for _ in range(players)], [], set(), 0
         for number in range(self.size * players):
@@ -19,6 +22,7 @@ class Reference:
             self.tell("deal", seat=seat, count=self.size, cards=in_order(self.hands[seat]))
         for seat in range(players):
             self.lay(seat, self.left(seat) if self.jambo else seat)
+        self.find_out()
         self.pass_to(0)
 
     def tell(self, type, **fields):
@@ -29,9 +33,12 @@ class Reference:
 
     @property
     def reason(self):
-        return (
-            "finished" if not self.pond and not any(self.hands) else "stalled" if self.idle == 500 else None
-        )
+        done = self.ended or (not self.pond and not any(self.hands))
+        alone = self.has("refill=none") and sum(map(bool, self.hands)) < 2
+        return "finished" if done or alone else "stalled" if self.idle == 500 or self.hits == 50 else None
+
+    def has(self, switch):
+        return tuple(switch.split("=")) in self.switches.items()
 
     @property
     def scores(self):
@@ -54,16 +61,21 @@ class Reference:
         cards = [card for card in self.hands[target] if card.startswith(what)]
         if self.jambo and not any(card[0] == what for card in self.hands[seat]):
             cards = []
+        if self.has("give=one"):
+            cards = in_order(cards)[:1]
         self.tell("ask", seat=seat, target=target, what=what, cards=in_order(cards))
-        again = bool(cards)
+        self.hits = self.hits + 1 if cards else 0
+        again = cards and (self.has("again=yes") if self.jambo else not self.has("again=no"))
         for card in cards:
             self.hands[target].remove(card)
             self.hands[seat].append(card)
         if not cards and self.pond:
-            again = not self.jambo and self.pond[0].startswith(what)
+            again = not (self.jambo or self.has("lucky=no")) and self.pond[0].startswith(what)
             self.draw(seat, again)
         self.lay(seat, target if self.jambo and not cards else seat)
-        self.pass_to(seat if again and not self.jambo else self.left(seat))
+        self.ended = self.has("end=hand") and not all(self.hands)
+        self.find_out()
+        self.pass_to(seat if again else target if self.has("next=target") and not cards else self.left(seat))
 
     def draw(self, seat, lucky):
         self.hands[seat].append(self.pond.pop(0))
@@ -77,9 +89,12 @@ class Reference:
                 self.hands[source] = [card for card in self.hands[source] if card not in cards]
                 self.sets[winner].append(rank)
                 self.tell("set", seat=winner, source=source, cards=cards)
-                self.idle = 0
+                self.idle = self.hits = 0
+
+    def find_out(self):
+        can_draw = self.pond and not self.has("refill=none")
         for seat in range(self.players):
-            if not (self.hands[seat] or self.pond or seat in self.out or self.reason == "finished"):
+            if not (self.hands[seat] or can_draw or seat in self.out or self.reason == "finished"):
                 self.out.add(seat)
                 self.tell("out", seat=seat)
 
@@ -92,9 +107,13 @@ class Reference:
         elif self.jambo and not self.legal():
             self.draw(seat, False)
             self.lay(seat, self.left(seat))
+            self.find_out()
             self.pass_to(self.left(seat))
         elif not self.jambo and not self.hands[seat]:
-            self.hands[seat], self.pond, self.idle = self.pond[: self.size], self.pond[self.size :], 0
+            size = 1 if self.has("refill=one") else self.size
+            self.hands[seat], self.pond, self.idle = self.pond[:size], self.pond[size:], 0
+            self.hits = 0
             self.tell("deal", seat=seat, count=len(self.hands[seat]), cards=in_order(self.hands[seat]))
             self.lay(seat, seat)
+            self.find_out()
             self.pass_to(seat)

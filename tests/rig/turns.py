@@ -12,6 +12,27 @@ from fishpond_protocol.games.go_fish.variants import GAMES
 from fishpond_protocol.games.go_fish.view import turn_for
 
 TABLES = [(game, players) for game in GAMES for players in range(2, 7)]
+# Each switch alone, and then several together.
+HOUSE_TABLES = [
+    ("go-fish:hand=2", 3),
+    ("go-fish:hand=13", 4),
+    ("go-fish:ranks=6", 2),
+    ("go-fish:again=no", 3),
+    ("go-fish:lucky=no", 2),
+    ("go-fish:give=one", 2),
+    ("go-fish:give=one", 4),
+    ("go-fish:refill=one", 5),
+    ("go-fish:refill=none", 4),
+    ("go-fish:end=hand", 3),
+    ("go-fish:next=target", 6),
+    ("go-fish:hand=3,ranks=7,again=no,lucky=no,give=one,refill=one,next=target", 3),
+    ("go-fish-pairs:lucky=no", 3),
+    ("go-fish-pairs:hand=2,ranks=5,refill=none", 4),
+    ("go-fish-suits:lucky=no", 3),
+    ("go-fish-suits:hand=4,ranks=8,refill=none,next=target", 3),
+    ("jambo:again=yes,next=target", 3),
+    ("jambo:hand=3,ranks=7,end=hand", 2),
+]
 NAMES = ("ann", "bob", "cy", "di", "ed", "flo")
 STYLES = [lambda turn: turn.random.choice(turn.legal), lambda turn: turn.legal[0], greedy, Memory, Shark]
 

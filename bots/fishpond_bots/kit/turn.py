@@ -10,6 +10,7 @@ from msgpack import Packer, unpackb
 
 from fishpond_protocol.game.record import Forfeit, Move
 from fishpond_protocol.games.go_fish.events import Event, known_events
+from fishpond_protocol.games.go_fish.variants import read_game
 from fishpond_protocol.wire.codecs import Message
 
 # Only a key that this version doesn't know can hold a value that can't be packed.
@@ -109,6 +110,11 @@ class Turn:
     @property
     def players(self) -> int:
         return len(self.names)
+
+    @property
+    def rules(self) -> dict[str, Any]:
+        """The rules in force, as in the `rules` of a `start`, with or without house rules."""
+        return read_game(self.game).rules(len(self.names))
 
     @property
     def random(self) -> Random:

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from fishpond_protocol.games.go_fish.variants import MAX_PLAYERS, MIN_PLAYERS
+from fishpond_protocol.games.go_fish.variants import MAX_PLAYERS, MIN_PLAYERS, read_game
 from fishpond_protocol.wire.codecs import Message
 
 from .dialogue import Dialogue
@@ -39,7 +39,7 @@ def trials(games: Sequence[str]) -> list[Trial]:
                 needs=f"{name}, {MIN_PLAYERS} players" * (players != MIN_PLAYERS),
             )
             for name in games
-            for players in (MIN_PLAYERS, MAX_PLAYERS)
+            for players in sorted({MIN_PLAYERS, max(filter(read_game(name).seats, range(MAX_PLAYERS + 1)))})
         ),
         Trial(
             early,

@@ -11,6 +11,7 @@ from . import (
     decisions,
     duel,
     export,
+    games,
     import_,
     ladder,
     luck,

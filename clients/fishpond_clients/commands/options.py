@@ -6,7 +6,14 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, NoReturn
 
 from fishpond_protocol.errors import UserError
-from fishpond_protocol.games.go_fish.variants import DEFAULT_GAME, GAMES, MAX_PLAYERS, MIN_PLAYERS
+from fishpond_protocol.games.go_fish.variants import (
+    DEFAULT_GAME,
+    GAMES,
+    MAX_PLAYERS,
+    MIN_PLAYERS,
+    BadRules,
+    read_game,
+)
 from fishpond_protocol.wire.names import NAME_RULE, TABLE_RULE, is_name, is_table
 from fishpond_protocol.wording import nearest, quote
 
@@ -29,6 +36,12 @@ class Parser(argparse.ArgumentParser):
             # An abbreviation that works today would break when a flag is added.
             allow_abbrev=False,
         )
+
+    def read(self, words: list[str]) -> argparse.Namespace:
+        args = self.parse_args(words)
+        if getattr(args, "game", None) and getattr(args, "players", None):
+            read_game(args.game).require_seats(args.players)
+        return args
 
     def error(self, message: str) -> NoReturn:
         hint = ""
@@ -66,11 +79,10 @@ def table_name(text: str) -> str:
 
 
 def game_name(text: str) -> str:
-    if text.lower() not in GAMES:
-        raise argparse.ArgumentTypeError(
-            f"there is no game {quote(text)}; the games are {', '.join(GAMES)}.{nearest(text, list(GAMES))}"
-        )
-    return text.lower()
+    try:
+        return read_game(text).name
+    except BadRules as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def player_name(text: str) -> str:
@@ -86,7 +98,10 @@ def add_db(parser: Parser, default: str | None = DB) -> None:
 def add_game(parser: Parser, default: str | None = DEFAULT_GAME, otherwise: str = DEFAULT_GAME) -> None:
     """With a `default` of None, `otherwise` tells the user what leaving the flag out means."""
     parser.add_argument(
-        "--game", type=game_name, default=default, help=f"{', '.join(GAMES)} (default: {otherwise})"
+        "--game",
+        type=game_name,
+        default=default,
+        help=f"{', '.join(GAMES)}, with any house rules: see fishpond games (default: {otherwise})",
     )
 
 

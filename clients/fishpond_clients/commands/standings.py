@@ -9,7 +9,7 @@ from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from fishpond_protocol.errors import UserError
-from fishpond_protocol.games.go_fish.variants import GAMES
+from fishpond_protocol.games.go_fish.variants import is_game
 from fishpond_protocol.wording import counted, quote
 
 from ..terminal import write_csv
@@ -71,7 +71,7 @@ def run(args: Namespace) -> None:
         ranked = ladders(store, args.game, args.players, args.raw)
         if not args.raw and (note := luck_reminder(store)):
             print(note, file=sys.stderr)
-        for game in sorted(set(store.games()).difference(GAMES)):
+        for game in sorted(game for game in store.games() if not is_game(game)):
             note = (
                 f"{store.label} also has matches of {quote(game)}, which needs a later version of fishpond."
             )

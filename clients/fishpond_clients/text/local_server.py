@@ -209,7 +209,7 @@ class LocalServer:
 
     def _deal(self, game: str, players: int) -> Deal:
         if self._seed is None:
-            return fresh_deal(players)
+            return fresh_deal(game, players)
         return seeded_deal(self._seed, game, players, next(self._deals))
 
     async def _start_opponents(self, again: bool = False) -> None:

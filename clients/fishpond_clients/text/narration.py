@@ -163,7 +163,7 @@ def board_for(start: Message) -> Board:
 
 def _opening(told: list[tuple[Event, str]], board: Board) -> list[Line]:
     """The deal in brief: told in full, six hands and their pairs would fill the screen."""
-    lines = [Line(f"Everyone is dealt {board.game.hand_size(len(board.names))} cards.")]
+    lines = [Line(f"Everyone is dealt {counted(board.game.hand_size(len(board.names)), 'card')}.")]
     rest, won = told[len(board.names) :], dict[str, list[str]]()
     while rest and (event := rest[0][0])["type"] == "set":
         name = "you" if event["seat"] == board.you else board.names[event["seat"]]

@@ -8,7 +8,7 @@ from typing import Protocol
 from fishpond_bots.kit.client import Client
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.games.go_fish.narration import spoken
-from fishpond_protocol.games.go_fish.variants import GAMES
+from fishpond_protocol.games.go_fish.variants import DEFAULT_GAME, game_called
 from fishpond_protocol.wire.codecs import Message
 
 from . import help, move_parser
@@ -194,7 +194,7 @@ class PlayLoop:
 
     def _run_command(self, command: str) -> None:
         console, narration, player = self._console, self._narration, self._player
-        game = GAMES.get((narration.table or narration.start).get("game", ""), GAMES["go-fish"])
+        game = game_called((narration.table or narration.start).get("game", DEFAULT_GAME))
         console.prompt(self._prompt())
         if command == "help":
             console.page(help.playing_help(game, console.full))

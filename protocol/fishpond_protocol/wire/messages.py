@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..errors import PeerError
 from ..game.record import FORFEIT_CAUSES
-from ..games.go_fish.variants import GAMES, MAX_PLAYERS, MIN_PLAYERS
+from ..games.go_fish.variants import GAMES, MAX_PLAYERS, MIN_PLAYERS, BadRules, read_game
 from ..wording import nearest, quote
 from . import names
 from .codecs import Message
@@ -37,7 +37,7 @@ SERVER_MESSAGES = {
     "queued": ("game", "players", "concurrency"),
     "table": ("table", "game", "players", "names", "matches", "move_ms"),
     "presence": ("table", "name", "connected", "time_ms"),
-    "start": ("match", "game", "seat", "names", "commitment", "move_ms", "seed", "table"),
+    "start": ("match", "game", "seat", "names", "commitment", "move_ms", "seed", "table", "rules?"),
     "turn": (*_SCENE, "legal", "time_ms"),
     "events": _SCENE,
     "end": ("match", "events", "scores", "places", "reason", "forfeits", "deck", "salt"),
@@ -104,7 +104,9 @@ _FIELDS = {
     "live": _BOOLEAN,
     "resume": _STRING,
     "open": _array_of("an array of match ids", _is_string),
-    "game": _such_that(f"one of {', '.join(GAMES)}", lambda value: type(value) is str and value in GAMES),
+    "game": _Field(
+        f"one of {', '.join(GAMES)}", lambda value: read_game(value).name if type(value) is str else None
+    ),
     "players": _integer(MIN_PLAYERS, MAX_PLAYERS),
     "concurrency": _integer(1),
     "matches": _integer(0),
@@ -138,12 +140,17 @@ def validate(message: Message) -> Message:
         key = entry.rstrip("?")
         value = message.get(key)
         field = _FIELDS[key]
-        clean[key] = None if value is None else field.read(value)
+        about = {"match": clean.get("match"), "table": clean.get("table")}
+        try:
+            clean[key] = None if value is None else field.read(value)
+        except BadRules as error:
+            raise PeerError(
+                "bad_message", f"In `{kind}`, `game` is wrong: {error}", fatal=False, **about
+            ) from None
         if clean[key] is None and (value is not None or key == entry):
             # A string of the wrong form in `hello` has its own code; a wrong type has not.
             code = field.code if kind == "hello" and type(value) is str else "bad_message"
             got = "" if key == "token" else f", {_instead(value)}"
-            about = {"match": clean.get("match"), "table": clean.get("table")}
             raise PeerError(code, f"In `{kind}`, `{key}` must be {field.rule}{got}.", fatal=False, **about)
         if key == "protocol" and clean[key] != PROTOCOL:
             raise PeerError("bad_protocol", f"This server speaks protocol {PROTOCOL}, not {clean[key]}.")

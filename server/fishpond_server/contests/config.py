@@ -4,6 +4,7 @@ import os
 import re
 from dataclasses import dataclass, field
 from hashlib import sha256
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import unquote
@@ -13,8 +14,8 @@ from msgspec import Meta
 
 from fishpond_bots.kit.tokens import own_secret
 from fishpond_protocol.errors import UserError
-from fishpond_protocol.games.go_fish.variants import GAMES, MAX_PLAYERS, MIN_PLAYERS
-from fishpond_protocol.wording import nearest, plain, quote
+from fishpond_protocol.games.go_fish.variants import MAX_PLAYERS, MIN_PLAYERS, BadRules, read_game
+from fishpond_protocol.wording import plain
 
 from ..process import cores
 from ..projects import ENTRY_FOLDER, LOG_FOLDER, START_SECONDS, Confinement
@@ -61,6 +62,11 @@ class LadderConfig:
     cluster: str | None = None
     # The ladder file, which may hold the seed and the store's password.
     file: Path | None = None
+
+    def require_deals(self) -> None:
+        """Raises UserError if a game's deck is too small for one of the tables."""
+        for game, players in product(self.games, self.players):
+            read_game(game).require_seats(players)
 
     @property
     def confinement(self) -> Confinement:
@@ -134,10 +140,10 @@ def read_ladder_file(path: Path) -> LadderConfig:
             found = found if value.isascii() else respelled(found)
             keys[key] = str(found) if key == "db" else found
     for key in keys.keys() & {"games", "players"}:
-        keys[key] = tuple(
-            dict.fromkeys(each.strip().lower() if key == "games" else each for each in keys[key])
-        )
-    for game in set(keys.get("games", ())) - GAMES.keys():
-        hint = f"{nearest(game, list(GAMES))} The games are {', '.join(GAMES)}."
-        raise UserError(f"{where}: in `games`, there is no game {quote(game)}.{hint}")
+        try:
+            keys[key] = tuple(
+                dict.fromkeys(read_game(each).name if key == "games" else each for each in keys[key])
+            )
+        except BadRules as error:
+            raise UserError(f"{where}: `games` is wrong: {error}") from None
     return LadderConfig(base=path.parent, against_base=path.parent, file=path, **keys)

@@ -41,6 +41,7 @@ class Duel:
         """With `extend`, a duel that has used up its matches gets as many again."""
         self._extend = extend
         self._plan, self._display, config = plan, display, plan.config
+        config.require_deals()
         self._players = config.players[0]
         self._scorer = PairScorer(self._players, plan.by)
         self.test = self._scorer.new_test(plan.elo)

@@ -36,6 +36,7 @@ Round = list[tuple[int, tuple[str, ...]]]
 async def run_ladder(plan: Plan, display: Display) -> Outcome:
     """Play what is left of the plan. Raises UserError if it can't begin, or if the store fails."""
     outcome, config = Outcome(), plan.config
+    config.require_deals()
     kinds = list(product(config.games, config.players))
     programs: list[Program] = []
     opponents: list[list[Program]] = []

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from itertools import islice
 
 from fishpond_protocol.errors import PeerError
+from fishpond_protocol.games.go_fish.variants import GAMES, BadRules, read_game
 from fishpond_protocol.wire.codecs import Message
 from fishpond_protocol.wire.messages import LISTED
 from fishpond_protocol.wording import quote
@@ -40,6 +41,8 @@ class Handlers:
             text = "To play rated matches here, a name needs its `token` in `hello`. The first one claims it."
             raise PeerError("needs_token", text)
         game, players = lobby.matchmaker.ladder_for(*self._ladder_of(message))
+        if message["matches"] != 0 and not lobby.settings.private:
+            self._check_ladder(game, players)
         concurrency = min(message["concurrency"] or 1, lobby.limits.concurrency)
         # On a private server, whoever started the bot decides how much it plays.
         matches = None if lobby.settings.private else message["matches"]
@@ -48,6 +51,15 @@ class Handlers:
         lobby.queue(session, request, bool(message["same_count"]))
         if not message["same_count"]:
             lobby.explain_pause(session)
+
+    def _check_ladder(self, game: str, players: int) -> None:
+        if game not in GAMES and game != self._lobby.settings.game:
+            text = f"This server does not rate {game}. Any table may have those rules: send `join`."
+            raise PeerError("bad_message", text)
+        try:
+            read_game(game).require_seats(players)
+        except BadRules as error:
+            raise PeerError("bad_message", str(error)) from None
 
     def _join(self, session: Session, message: Message, now: float) -> None:
         if self._lobby.settings.isolated:
@@ -152,7 +164,9 @@ class Handlers:
             if isinstance(ladder, Exception):
                 ladder = PeerError("paused", "The server can't read its store just now.").message()
             else:
-                self._ladders[key] = now, ladder
+                # House rules make too many ladders to keep them all.
+                fresh = {key: kept for key, kept in self._ladders.items() if now < kept[0] + _LADDER_FRESH}
+                self._ladders = fresh | {key: (now, ladder)}
             for reply in self._asking.pop(key):
                 reply(ladder)
 

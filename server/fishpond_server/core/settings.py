@@ -29,7 +29,7 @@ class Settings:
     private: bool = False
     limits: Limits = field(default_factory=Limits)
     #: Where the decks of tables and of the open queue come from, given the game and the player count.
-    deal: Callable[[str, int], Deal] = lambda game, players: fresh_deal(players)
+    deal: Callable[[str, int], Deal] = fresh_deal
     #: No message names another bot. The store and the server's own program still have the real names.
     anonymous: bool = False
     #: The matchmaker deals a deck more than once, so what one match shows would give another away.

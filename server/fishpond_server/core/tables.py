@@ -6,6 +6,7 @@ from math import inf
 
 from fishpond_protocol.errors import PeerError
 from fishpond_protocol.game.record import Record
+from fishpond_protocol.games.go_fish.variants import GAMES, BadRules, read_game
 from fishpond_protocol.wire.codecs import Message
 from fishpond_protocol.wire.messages import MAX_INTEGER
 from fishpond_protocol.wording import quote
@@ -197,6 +198,10 @@ class Tables:
         table = Table(request["table"], game, players, request["matches"] or 1, move_ms)
         if request["matches"] == 0:
             raise PeerError("bad_message", "In `join`, `matches` must be 1 or more.", table=table.name)
+        try:
+            read_game(game).require_seats(players)
+        except BadRules as error:
+            raise PeerError("bad_message", str(error), table=table.name) from None
         if len(self.by_name) >= most:
             raise _refusal(
                 table, "over_limit", f"can't be made: the server is at its limit of {most} tables."
@@ -224,13 +229,12 @@ class Tables:
             else:
                 taken = [inviter, *table.seated, *guests]
                 copies = [s for s in sessions.connected(name) if s not in taken]
-                willing = [s for s in copies if s.queue.request and s.queue.request.invitable]
+                willing = [copy for copy in copies if _may_be_invited(copy, table.game)]
                 if not willing:
                     bots = ", ".join(dict.fromkeys(house.values()))
                     ours = f"the house bots ({bots}) and " if sessions.start_house_bot else ""
-                    text = (
-                        f"can't have {quote(name)}. You may invite {ours}bots that queued with `invitable`."
-                    )
+                    how = "`invitable`" if table.game in GAMES else "`invitable` for these very rules"
+                    text = f"can't have {quote(name)}. You may invite {ours}bots that queued with {how}."
                     raise _refusal(table, "not_found", text)
                 guests.append(min(willing, key=lambda guest: guest.queue.playing))
         return guests
@@ -268,6 +272,14 @@ class Tables:
         for session in list(table.seated):
             self._unseat(table, session)
         del self.by_name[table.name]
+
+
+def _may_be_invited(session: Session, game: str) -> bool:
+    """A bot may know nothing of house rules, unless it named them or this server's owner started it."""
+    request = session.queue.request
+    if not (request and request.invitable):
+        return False
+    return game in GAMES or game == request.game or session.identity.launch_token is not None
 
 
 def _refusal(table: Table, code: str, text: str) -> PeerError:

@@ -2,7 +2,7 @@
 
 from fishpond_protocol.game.record import Record
 from fishpond_protocol.games.go_fish.narration import describe_forfeits, seat_names
-from fishpond_protocol.games.go_fish.variants import GAMES
+from fishpond_protocol.games.go_fish.variants import read_game
 from fishpond_protocol.wire.codecs import Message
 
 from .chances import review_data
@@ -25,7 +25,7 @@ def stored_page(record: Record, **options: object) -> str:
     return render(
         "match.html",
         story=stored_data(record),
-        game=GAMES[record.game],
+        game=read_game(record.game),
         names=record.names,
         versions=record.versions,
         record=record,
@@ -36,7 +36,7 @@ def stored_page(record: Record, **options: object) -> str:
 
 def running_page(match: Message) -> str:
     about = {key: match[key] for key in ("names", "versions", "table")}
-    game = GAMES[match["game"]]
+    game = read_game(match["game"])
     return render("match.html", story=running_data(match), game=game, record=None, view="spectator", **about)
 
 

@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from fishpond_protocol.games.go_fish.rules_text import rules_of
-from fishpond_protocol.games.go_fish.variants import GAMES
+from fishpond_protocol.games.go_fish.variants import GAMES, SWITCHES, is_game, read_game
 from fishpond_protocol.wording import (
     LUCK_EXPLAINED,
     PLACE_EXPLAINED,
@@ -63,7 +63,7 @@ def asset(name: str) -> str:
 
 
 def game_title(game: str) -> str:
-    return GAMES[game].title if game in GAMES else game
+    return read_game(game).title if is_game(game) else game
 
 
 @cache
@@ -110,6 +110,7 @@ _templates.globals.update(
     LUCK_EXPLAINED=LUCK_EXPLAINED,
     PLACE_EXPLAINED=PLACE_EXPLAINED,
     GAMES=GAMES,
+    SWITCHES=SWITCHES,
     alone=False,
     can_play=False,
     asset_link=lambda name: f"/assets/{name}?v={_digest(name).hex()[:12]}",
@@ -119,6 +120,7 @@ _templates.globals.update(
     ladder_link=links.ladder_link,
     match_link=links.match_link,
     name_link=links.name_link,
+    read_game=read_game,
     rules_of=rules_of,
 )
 

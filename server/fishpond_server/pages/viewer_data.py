@@ -17,7 +17,7 @@ from fishpond_protocol.games.go_fish.narration import (
     speech,
 )
 from fishpond_protocol.games.go_fish.replay import replay
-from fishpond_protocol.games.go_fish.variants import GAMES
+from fishpond_protocol.games.go_fish.variants import read_game
 from fishpond_protocol.games.go_fish.view import SPECTATOR
 from fishpond_protocol.wire.codecs import Message
 
@@ -36,7 +36,7 @@ def stored_data(record: Record) -> ViewerData:
 
 def running_data(match: Message) -> ViewerData:
     """From a spectator's view of a match. Until it is stored, it has no result, even if it is over."""
-    board = empty_board(GAMES[match["game"]], seat_names(match["names"]), SPECTATOR)
+    board = empty_board(read_game(match["game"]), seat_names(match["names"]), SPECTATOR)
     views, mover = {"spectator": narrate(board, match["events"])}, None if match["over"] else match["seat"]
     state = "storing" if match["over"] else "running"
     return _data(views, "spectator", mover) | {"match": match["match"], "state": state}
@@ -83,5 +83,6 @@ def _step(step: Step) -> dict[str, Any]:
         "events": step.events,
         "sets": ["".join(ranks) for ranks in board.sets],
         "says": says,
+        "out": list(filter(board.is_out, range(len(board.names)))),
         "forfeited": sorted(board.forfeited),
     }

@@ -10,8 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from fishpond_bots.arrays import Floats, np
 from fishpond_protocol.game.record import Record, share_beaten
-from fishpond_protocol.games.go_fish.cards import CARDS, RANKS
-from fishpond_protocol.games.go_fish.variants import GAMES
+from fishpond_protocol.games.go_fish.variants import read_game
 
 Chance = TypeVar("Chance", float, Floats)
 
@@ -237,8 +236,8 @@ class PairScorer:
 def margin_of(record: Record, seat: int) -> float:
     """A seat's points over the average of the others."""
     # No margin of a match that is played out can be worse than all the points of the game.
-    game = GAMES[record.game]
-    most = len(CARDS) // game.set_size + len(RANKS) * game.bonus
+    game = read_game(record.game)
+    most = len(game.cards) // game.set_size + game.ranks * game.bonus
     if any(forfeit["seat"] == seat for forfeit in record.forfeits):
         return -most
     if record.reason == "forfeit":

@@ -6,7 +6,7 @@ from math import comb
 from typing import Any, NamedTuple
 
 from fishpond_bots.arrays import Ints, np
-from fishpond_protocol.games.go_fish.variants import GAMES
+from fishpond_protocol.games.go_fish.variants import GAMES, is_game, read_game
 from fishpond_protocol.wire.codecs import Message
 from fishpond_protocol.wire.messages import LISTED
 from fishpond_protocol.wording import counted
@@ -120,8 +120,10 @@ def ladders(
 
     A later version may have stored games that this one does not know. Those are left out.
     """
-    counts = [ladder for ladder in store.counts(game, players) if ladder.game in GAMES]
-    counts.sort(key=lambda ladder: (list(GAMES).index(ladder.game), ladder.players))
+    counts = [ladder for ladder in store.counts(game, players) if is_game(ladder.game)]
+    counts.sort(
+        key=lambda ladder: (list(GAMES).index(read_game(ladder.game).base), ladder.game, ladder.players)
+    )
     return [Ladder(each, raw) for each in counts]
 
 

@@ -31,7 +31,7 @@ class Rules(NamedTuple):
 
     def deal(self, deck: int) -> Deal:
         if self.seed is None:
-            return fresh_deal(self.players)
+            return fresh_deal(self.game, self.players)
         deal = seeded_deal(self.seed, self.game, self.players, deck)
         return resalted(deal) if self.shared_decks else deal
 

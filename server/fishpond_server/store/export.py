@@ -16,7 +16,7 @@ from fishpond_protocol.errors import UserError
 from fishpond_protocol.game.record import FORFEIT_CAUSES, REASONS, STAGES, Forfeit, Move, Record, ended_text
 from fishpond_protocol.games.go_fish.cards import CARDS
 from fishpond_protocol.games.go_fish.replay import replay
-from fishpond_protocol.games.go_fish.variants import GAMES, MAX_PLAYERS, MIN_PLAYERS
+from fishpond_protocol.games.go_fish.variants import MAX_PLAYERS, MIN_PLAYERS, read_game
 from fishpond_protocol.wire.names import NAME_RULE, VERSION_RULE, is_name, is_version
 from fishpond_protocol.wording import plain, quote
 
@@ -115,9 +115,9 @@ def record_of(line: str) -> Record:
     except (ValueError, RecursionError):
         raise ValueError("it holds a number too long, or nesting too deep, to be a match") from None
     given.stage = (given.stage or STAGES[0]) if given.season else None
+    given.game = read_game(given.game).name
     fields = msgspec.structs.asdict(given)
     for key, values, rule, test in (
-        ("game", [given.game], f"one of {', '.join(GAMES)}", GAMES.__contains__),
         ("ended", [given.ended], "a time with its zone, such as 2026-01-31T09:30:00.250Z", _in_utc),
         ("reason", [given.reason], f"one of {', '.join(REASONS)}", REASONS.__contains__),
         ("season", [given.season], SEASON_RULE, is_season_name),

@@ -8,7 +8,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from fishpond_protocol.errors import UserError
-from fishpond_protocol.games.go_fish.variants import GAMES
+from fishpond_protocol.games.go_fish.variants import is_game
 from fishpond_protocol.wording import nearest, quote
 
 from .database import Database, Row, now_ms
@@ -184,8 +184,10 @@ class SeasonQueries:
         """The game and table size of a stage's matches. An import brings matches without their season."""
         with self._db.transaction():
             rows = self._db.run("SELECT game, players FROM ladders WHERE matches > 0 ORDER BY id")
-        games = {season_key(game, name, stage): game for game in GAMES}
-        return [(games[key], players) for key, players in rows if key in games]
+        ladders = [
+            (key.removesuffix(season_key("", name, stage)), players) for key, players in rows if "/" in key
+        ]
+        return [(game, players) for game, players in ladders if is_game(game)]
 
     def season_matches(self, season: Season, *stages: str) -> int:
         keys = [season_key(season.game, season.name, stage) for stage in stages]

@@ -12,7 +12,7 @@ from starlette.routing import Route
 
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.game.record import Record
-from fishpond_protocol.games.go_fish.variants import GAMES
+from fishpond_protocol.games.go_fish.variants import is_game
 from fishpond_protocol.wire.codecs import Message
 from fishpond_protocol.wording import quote
 
@@ -101,7 +101,7 @@ class MatchRoutes:
             raise
         except UserError:
             raise _no_match(wanted) from None
-        if record.game not in GAMES:
+        if not is_game(record.game):
             raise HTTPException(
                 404, f"This match is of {quote(record.game)}, which needs a later version of fishpond."
             )

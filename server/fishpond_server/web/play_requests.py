@@ -1,4 +1,4 @@
-"""What a player's page asks of the pages: its match in words, a hint, and a QR code.
+"""What a player's page asks of the pages: its rules and its match in words, a hint, and a QR code.
 
 The page is a client of the game's port, and sends here only what its own seat was told. Nothing is looked up
 and nothing is kept, so no answer can hold more than its question. Each raises ValueError for a bad one.
@@ -15,12 +15,12 @@ from fishpond_protocol.games.go_fish.board import Board, empty_board
 from fishpond_protocol.games.go_fish.cards import CARDS, RANKS
 from fishpond_protocol.games.go_fish.events import AUDIENCES, Event
 from fishpond_protocol.games.go_fish.narration import Step, narrate, seat_names
-from fishpond_protocol.games.go_fish.variants import GAMES, MAX_PLAYERS, MIN_PLAYERS
+from fishpond_protocol.games.go_fish.variants import MAX_PLAYERS, MIN_PLAYERS, read_game
 from fishpond_protocol.wire.codecs import Message
 from fishpond_protocol.wire.names import is_name, name_like
 from fishpond_protocol.wording import quote
 
-from ..pages import seat_data
+from ..pages import render, seat_data
 
 T = TypeVar("T")
 
@@ -61,8 +61,14 @@ def plain_name(request: Message) -> Message:
     return {"name": name_like(request["name"][:200])[:32]}
 
 
+def rules(request: Message) -> Message:
+    game = read_game(request["game"])
+    return {"name": game.name, "html": render("rules.html", game=game)}
+
+
 ANSWERS: dict[str, Callable[[Message], Message]] = {
     "name": plain_name,
+    "rules": rules,
     "story": story,
     "hint": advice,
     "qr": qr_code,
@@ -75,7 +81,7 @@ def _steps(request: Message) -> list[Step]:
     if not (MIN_PLAYERS <= len(names) <= MAX_PLAYERS and all(map(is_name, names))):
         raise ValueError("those are not the names at a table")
     you = _one_of(start["seat"], range(len(names)))
-    board = empty_board(GAMES[_one_of(start["game"], GAMES)], seat_names(names, you), you)
+    board = empty_board(read_game(start["game"]), seat_names(names, you), you)
     steps = narrate(board, [_event(event, board) for event in request["events"]])
     if not steps or any(min(step.board.pond, *step.board.counts) < 0 for step in steps):
         raise ValueError("the cards do not add up")

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
-from fishpond_protocol.games.go_fish.variants import GAMES, MAX_PLAYERS, MIN_PLAYERS
+from fishpond_protocol.games.go_fish.variants import MAX_PLAYERS, MIN_PLAYERS, BadRules, read_game
 from fishpond_protocol.wording import quote
 
 _HOST = re.compile(r"(\w[\w.-]{0,252}|\[[\da-fA-F:.]{2,45}\])(:\d{1,5})?")
@@ -27,7 +27,11 @@ def choice(request: Request, name: str, choices: Collection[str]) -> str | None:
 
 def ladder(request: Request) -> tuple[str | None, int | None]:
     players = choice(request, "players", [str(count) for count in range(MIN_PLAYERS, MAX_PLAYERS + 1)])
-    return choice(request, "game", GAMES), int(players) if players else None
+    game = text(request, "game", ".+", "a game's name")
+    try:
+        return game and read_game(game).name, int(players) if players else None
+    except BadRules as error:
+        raise HTTPException(400, f"The parameter game is wrong: {error}") from None
 
 
 def host(request: Request) -> str:

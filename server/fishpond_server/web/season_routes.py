@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from fishpond_protocol.games.go_fish.variants import GAMES
+from fishpond_protocol.games.go_fish.variants import is_game
 from fishpond_protocol.wording import nearest, quote
 
 from ..pages import Entering, chosen_replays, match_link, render, season_json, season_page
@@ -85,6 +85,6 @@ def _season(store: Store, request: Request) -> Season:
     name, seasons = request.path_params["name"], {each.name: each for each in store.seasons()}
     if not (season := seasons.get(name.lower())):
         raise HTTPException(404, f"There is no season {quote(name)} here.{nearest(name, list(seasons))}")
-    if season.game not in GAMES:
+    if not is_game(season.game):
         raise HTTPException(404, f"This season is of {quote(season.game)}, which needs a later fishpond.")
     return season

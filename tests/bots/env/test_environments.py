@@ -244,3 +244,19 @@ def test_a_vector_takes_none_among_its_seeds():
     games = vector_env(num_envs=2)
     first, again = (games.reset(seed=[1, None])[0] for _ in range(2))
     assert (first[0] == again[0]).all() and (first[1] != again[1]).any()
+
+
+@pytest.mark.parametrize(
+    "game", ["go-fish-pairs:hand=6,ranks=3", "Go-Fish:ranks=6,hand=3,give=one,refill=none"]
+)
+def test_a_table_plays_out_under_house_rules(game):
+    table = env(game, adjusted=True)
+    for seed in range(30):
+        table.reset(seed)
+        rewards = []
+        for agent in table.agent_iter():
+            seen, reward, over, _, _ = table.last()
+            assert table.observation_space(agent).contains(seen)
+            rewards += [reward] * over
+            table.step(None if over else int(seen["action_mask"].argmax()))
+        assert table.position.moves and sum(rewards) == pytest.approx(0, abs=1e-4) and len(rewards) == 2

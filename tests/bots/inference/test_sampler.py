@@ -8,7 +8,7 @@ from fishpond_bots import Sampler
 from fishpond_bots.go_fish.inference.constraints import Constraints
 from fishpond_protocol import CARDS, IllegalMove, Position
 from fishpond_protocol.games.go_fish.view import events_for, turn_for
-from tests.rig.turns import TABLES, turn_after, turns
+from tests.rig.turns import HOUSE_TABLES, TABLES, turn_after, turns
 
 
 def replay(position, deck):
@@ -18,7 +18,7 @@ def replay(position, deck):
     return twin
 
 
-@pytest.mark.parametrize(("game", "players"), TABLES)
+@pytest.mark.parametrize(("game", "players"), TABLES + HOUSE_TABLES)
 @settings(max_examples=4)
 @given(seed=st.integers(0, 2**30))
 def test_a_sampled_deal_replays_to_the_same_view(game, players, seed):
@@ -45,7 +45,7 @@ def test_rare_events_are_replayed(game, players, happened):
         assert turn_for(Sampler(turn).sample(), "m") == turn_for(position, "m")
 
 
-@pytest.mark.parametrize(("game", "players"), TABLES)
+@pytest.mark.parametrize(("game", "players"), TABLES + HOUSE_TABLES)
 def test_the_clues_admit_a_deck_exactly_if_it_gives_the_same_view(game, players):
     dice, verdicts = Random(0), set()
     for position, turn in turns(game, players, 0, longest=80):
@@ -63,7 +63,7 @@ def test_the_clues_admit_a_deck_exactly_if_it_gives_the_same_view(game, players)
             except IllegalMove:
                 same = None
             truth = [event for event in turn.history if event["type"] != "forfeit"]
-            spot_of = [1 << swapped.index(card) for card in CARDS]
+            spot_of = [1 << [*swapped, *CARDS[len(deck) :]].index(card) for card in CARDS]
             admitted = all(
                 spots & spot for spots, spot in zip(constraints.spots, spot_of, strict=True)
             ) and all(any(spots & spot_of[card] for card, spots in clause) for clause in constraints.clauses)

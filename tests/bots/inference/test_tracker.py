@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from fishpond_bots import Tracker
 from fishpond_protocol import CARDS, RANKS
-from tests.rig.turns import TABLES, turn_after, turns
+from tests.rig.turns import HOUSE_TABLES, TABLES, turn_after, turns
 
 ANN, BOB, CY = "AC AD 2C 3C 4C 5C 6C", "AH 2D 7C 8C 9C TC JC", "AS 3D 7D 8D 9D QC KC"
 
@@ -18,7 +18,7 @@ def answers(tracker, seat):
     )
 
 
-@pytest.mark.parametrize(("game", "players"), TABLES)
+@pytest.mark.parametrize(("game", "players"), TABLES + HOUSE_TABLES)
 @settings(max_examples=4)
 @given(seed=st.integers(0, 2**30))
 def test_the_truth_is_never_ruled_out(game, players, seed):
@@ -27,7 +27,7 @@ def test_the_truth_is_never_ruled_out(game, players, seed):
         tracker = trackers[turn.seat]
         tracker.update(turn)
         # One hidden seat a turn, in rotation, keeps this quick.
-        seat = turn.seat if game == "jambo" else (turn.seat + 1 + turn.number % (players - 1)) % players
+        seat = turn.seat if "jambo" in game else (turn.seat + 1 + turn.number % (players - 1)) % players
         hand = set(position.hand(seat))
         assert set(tracker.known(seat)) <= hand <= set(tracker.possible(seat))
         for rank in RANKS:

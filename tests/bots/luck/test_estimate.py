@@ -13,7 +13,7 @@ from fishpond_protocol.games.go_fish.rules import Position
 from fishpond_protocol.games.go_fish.variants import GAMES
 from tests.rig.records import played
 from tests.rig.styles import careless, resigned
-from tests.rig.turns import TABLES
+from tests.rig.turns import HOUSE_TABLES, TABLES
 
 
 def state_before_card(record, deck, card):
@@ -27,19 +27,19 @@ def state_before_card(record, deck, card):
     return states_of([History(position)], position.players)[card]
 
 
-@pytest.mark.parametrize(("game", "players"), TABLES)
+@pytest.mark.parametrize(("game", "players"), TABLES + HOUSE_TABLES)
 def test_the_luck_of_a_card_sums_to_zero_over_the_pond(game, players):
     record = played(players, "abcdef"[:players], game, (1, "resign", 3) if players == 4 else None)
     drawn = len(record.deck) - replay(record).pond
     dice, sizes = Random(game), []
-    for card in (0, players + 1, *range(drawn - 2, 12, -4)):
+    for card in (0, players + 1, *range(drawn - 2, min(12, drawn // 2), -4)):
         states = []
         for other in record.deck[card:]:
             rest = [each for each in record.deck[card:] if each != other]
             dice.shuffle(rest)
             states.append(state_before_card(record, (*record.deck[:card], other, *rest), card))
         states = np.array(states)
-        luck = card_luck(game, states)
+        luck = card_luck(game.partition(":")[0], states)
         assert abs(luck.above.sum(axis=0)).max() < 1e-5 and abs(luck.margin.sum(axis=0)).max() < 1e-4
         sizes.append(abs(luck.shares).max())
         states["came"] = 0

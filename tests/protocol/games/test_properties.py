@@ -17,8 +17,9 @@ from fishpond_protocol.games.go_fish.variants import GAMES
 from fishpond_protocol.games.go_fish.view import SPECTATOR, end_for, events_for, scene_for, turn_for
 from tests.rig.records import played
 from tests.rig.reference import Reference
+from tests.rig.turns import HOUSE_TABLES, TABLES
 
-EVERY_TABLE = pytest.mark.parametrize(("game", "players"), [(game, n) for game in GAMES for n in range(2, 7)])
+EVERY_TABLE = pytest.mark.parametrize(("game", "players"), TABLES + HOUSE_TABLES)
 
 
 @EVERY_TABLE
@@ -31,7 +32,7 @@ def test_the_engine_agrees_with_the_reference_conserves_the_cards_and_ends(game,
             assert legal and (position.seat, legal) == (reference.seat, reference.legal())
             laid = [card for event in position.events if event["type"] == "set" for card in event["cards"]]
             held = [card for seat in range(players) for card in position.hand(seat)]
-            assert sorted([*laid, *held, *deck[52 - position.pond :]]) == sorted(CARDS)
+            assert sorted([*laid, *held, *deck[len(deck) - position.pond :]]) == sorted(deck)
             # One match in six is played stubbornly, which is how matches stall.
             move = dice.choice(legal) if number % 6 else legal[0]
             position.play(move)
@@ -54,7 +55,7 @@ def test_play_takes_exactly_the_legal_moves(game, players, deck, moves):
 
 
 def seen_by(viewer, position):
-    turn = turn_for(position, "m") if viewer == position.seat else None
+    turn = turn_for(position, "m") if viewer == position.seat and not position.reason else None
     return scene_for(position, viewer, "m"), turn
 
 
@@ -62,7 +63,7 @@ def may_know(viewer, position):
     """The cards that the rules show a viewer, worked out from the open history and not from any view."""
     known = set()
     for event in position.events:
-        own, jambo = event["seat"] == viewer, position.game.name == "jambo"
+        own, jambo = event["seat"] == viewer, position.game.base == "jambo"
         if (
             event["type"] in ("ask", "set")
             or event.get("lucky")
@@ -144,7 +145,7 @@ def test_a_doctored_record_does_not_replay(change):
 
 
 def test_the_commitment_is_as_specified():
-    deck, salt, seeds = fresh_deal(3)
+    deck, salt, seeds = fresh_deal("go-fish", 3)
     assert commitment(deck, salt) == sha256((salt + ":" + "".join(deck)).encode("ascii")).hexdigest()
     assert len(bytes.fromhex(salt)) >= 16 and len(seeds) == 3 and all(0 <= seed < 2**31 for seed in seeds)
 
@@ -153,7 +154,7 @@ def test_fresh_deals_ignore_pythons_generator():
     deals = []
     for _ in range(2):
         random.seed(0)
-        deals.append(fresh_deal(2))
+        deals.append(fresh_deal("go-fish", 2))
     assert deals[0].deck != deals[1].deck and deals[0].salt != deals[1].salt
 
 

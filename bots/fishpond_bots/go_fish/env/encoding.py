@@ -7,7 +7,7 @@ from typing import Any, SupportsIndex
 
 from fishpond_protocol.game.record import Move
 from fishpond_protocol.games.go_fish.cards import CARDS, RANKS
-from fishpond_protocol.games.go_fish.rules import Position
+from fishpond_protocol.games.go_fish.variants import read_game
 
 from ...arrays import Mask, Singles, np
 from ..inference.public_knowledge import PublicKnowledge
@@ -31,8 +31,9 @@ class Encoding:
 
     def __init__(self, game: str, players: int) -> None:
         """Raises ValueError for a game or a count that can't be played."""
-        self.game, self.players = Position(game, players, CARDS).game, players
-        self.name = f"fishpond-{game}-{players}p-v{VERSION}"
+        self.game, self.players = read_game(game), players
+        self.game.require_seats(players)
+        self.name = f"fishpond-{self.game.name}-{players}p-v{VERSION}"
         units, seats = CARDS if self.game.by_card else RANKS, range(players)
         copies = len(CARDS) // len(units)
         # Each number's name, what it is divided by, and the most that it can be before that.

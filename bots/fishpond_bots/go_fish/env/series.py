@@ -32,7 +32,11 @@ class Series:
         self.seed, self._played = seed, 0
 
     def among_learners(self, names: Sequence[str], options: Options) -> Episode:
-        return self._next(names, range(len(names)), options)
+        # With small hands, the deal itself can finish a match.
+        while (episode := self._next(names, range(len(names)), options)).mover is None:
+            if "deck" in (options or {}):
+                raise ValueError("with this deck, the match is over before anyone has a move")
+        return episode
 
     def against(self, opponents: Sequence[Bot | str], options: Options = None) -> tuple[Episode, int]:
         """A match in which the learner has a move to make, and its seat. It takes the seats in turn."""

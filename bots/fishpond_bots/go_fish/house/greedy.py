@@ -5,7 +5,7 @@ from fishpond_bots import Move, Turn
 
 def choose(turn: Turn) -> Move:
     in_hands = "".join(card[0] for hand in turn.hands for card in hand or ())
-    if turn.game == "jambo":
+    if turn.hands[turn.seat] is None:
         seen = in_hands + 2 * "".join(rank for sets in turn.sets for rank in sets)
         worth = [-seen.count(what) for _, what in turn.legal]
     else:

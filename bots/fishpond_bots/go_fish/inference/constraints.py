@@ -30,10 +30,11 @@ class Constraints:
     """
 
     def __init__(self, game: Game, players: int, history: Sequence[Event]) -> None:
-        self.spots = [EVERY] * 52
+        # A card that is not in the deck keeps a spot of its own, past the deck's end.
+        self._unseen = in_deck = mask_of(game.cards)
+        self.spots = [in_deck if in_deck >> card & 1 else 1 << card for card in range(52)]
         self.clauses: list[Clause] = []
         self._game = game
-        self._unseen = EVERY
         # By seat: the cards seen to be in its hand, and every spot that it was given face down.
         self._held = [0] * players
         self._face_down = [0] * players
@@ -50,7 +51,7 @@ class Constraints:
                 self._ask(event, wanted)
             elif event["type"] == "draw":
                 self._give(event["seat"], [top], [event["card"]] if event["card"] else None)
-                if not (event["card"] or game.blind):
+                if game.lucky and not event["card"]:
                     self._confine(wanted, ~(1 << top))
                 top += 1
             elif event["type"] == "set":
@@ -79,8 +80,10 @@ class Constraints:
             self._one_of(rank, self._face_down[holder])
         if game.by_card:
             self._confine(wanted, ~self._face_down[seat])
-            if taken:
-                self._has_no_set(target, rank)
+        if taken and (game.by_card or game.gives_one):
+            self._has_no_set(target, rank)
+            # The target gave the first in suit order, and may hold later ones.
+            wanted &= taken - 1
         self._give_up(target, taken)
         self._held[seat] |= taken
         self._confine(wanted, ~self._face_down[seat if game.blind and not taken else target])

@@ -34,7 +34,8 @@ class PublicKnowledge:
         self.owed = [0] * players
         self.limit = [bytearray(13 * self.span) for _ in range(players)]
         self.room = [[0.0] * 13 * self.span for _ in range(players) if estimates]
-        self.laid = 0
+        #: The cards that are out of play: in sets, or not in the deck.
+        self.laid = mask_of(CARDS[len(game.cards) :])
         #: By seat, the cards of the sets that it has won.
         self.won = [0] * players
         self._read = 0
@@ -85,10 +86,12 @@ class PublicKnowledge:
             taken = mask_of(event["cards"])
             self._reveal(target, taken, unit, 1, False)
             self.shown[seat] |= taken
+            if game.gives_one:
+                return
         self._rule_out(seat if game.blind and not event["cards"] else target, unit, 1, wanted)
 
     def _draw(self, seat: int) -> None:
-        limit, asked, unlucky = self.limit[seat], self._asked, not self.game.blind
+        limit, asked, unlucky = self.limit[seat], self._asked, self.game.lucky
         self.limit[seat] = limit.translate(_ONE_MORE)
         # `limit` can say that it was not the unit asked for only while no older card could be that.
         if unlucky and not limit[asked]:

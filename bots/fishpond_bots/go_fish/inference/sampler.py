@@ -6,7 +6,7 @@ from typing import Protocol
 
 from fishpond_protocol.games.go_fish.cards import CARDS
 from fishpond_protocol.games.go_fish.rules import Position
-from fishpond_protocol.games.go_fish.variants import GAMES
+from fishpond_protocol.games.go_fish.variants import read_game
 
 from ...kit.turn import Turn, kind_of, require_turn
 from .constraints import EVERY, Clause, Constraints, members
@@ -29,7 +29,8 @@ class Sampler:
     def __init__(self, turn: Turn) -> None:
         require_turn(turn, "Sampler")
         self._turn, self._history = turn, turn.history.copy()
-        constraints = Constraints(GAMES[turn.game], turn.players, self._history)
+        self._game = read_game(turn.game)
+        constraints = Constraints(self._game, turn.players, self._history)
         self._spots, self._clauses = constraints.spots, constraints.clauses
         # For each card that has a choice: its spots, and the clauses that it is in.
         self._choices = {
@@ -46,7 +47,7 @@ class Sampler:
         spot_of = _Search(self._spots, self._clauses, dice).run()
         self._shuffle(spot_of, dice)
         deck = [card for _, card in sorted(zip(spot_of, CARDS, strict=True))]
-        position = Position(self._turn.game, self._turn.players, deck)
+        position = Position(self._turn.game, self._turn.players, deck[: len(self._game.cards)])
         for event in self._history:
             if event["type"] == "ask":
                 position.play((event["target"], event["what"]))

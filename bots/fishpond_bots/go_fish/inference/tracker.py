@@ -4,7 +4,7 @@ from math import prod
 from typing import TYPE_CHECKING, Any
 
 from fishpond_protocol.games.go_fish.cards import CARD_BIT, RANK_BITS, RANKS, cards_of, mask_of, ranks_in
-from fishpond_protocol.games.go_fish.variants import GAMES
+from fishpond_protocol.games.go_fish.variants import read_game
 from fishpond_protocol.wording import quote
 
 from ...kit.turn import Turn, require_turn
@@ -34,7 +34,7 @@ class Tracker:
         """Catch up with `turn`, however many were skipped. A turn of another match starts afresh."""
         if turn is None or turn is not self._turn:
             require_turn(turn, "Tracker")
-            self._turn, self._public = turn, PublicKnowledge(GAMES[turn.game], turn.players)
+            self._turn, self._public = turn, PublicKnowledge(read_game(turn.game), turn.players)
         public = self._public
         public.read(turn.history)
         self._hands = {seat: mask_of(hand) for seat, hand in enumerate(turn.hands) if hand is not None}

@@ -49,8 +49,8 @@ def course_of(record: Record) -> Course:
     states, turns = states_of([history], players), np.array(history.turns)
     asking = states["kind"] == ASK
     luck = np.zeros((len(record.moves) + 1, players))
-    np.add.at(luck, turns[~asking], card_luck(record.game, states[~asking]).shares)
-    shares = estimates(record.game, states[asking]).shares
+    np.add.at(luck, turns[~asking], card_luck(position.game.base, states[~asking]).shares)
+    shares = estimates(position.game.base, states[asking]).shares
     if record.reason != "aborted":
         shares = np.vstack([shares, [share_beaten(record, seat) for seat in range(players)]])
     return Course(shares, luck)
@@ -68,7 +68,9 @@ def choices_of(record: Record, seat: int) -> list[Choice]:
     before = states[states["kind"] == ASK][[each.turn for each in options]]
     choices = []
     for (turn, legal, chances), worths in zip(
-        options, worths_of(record.game, as_mover_sees(before, position.game.blind), options), strict=True
+        options,
+        worths_of(position.game.base, as_mover_sees(before, position.game.blind), options),
+        strict=True,
     ):
         made = legal.index(record.moves[turn])
         best = made if worths[made] == worths.max() else int(worths.argmax())

@@ -52,7 +52,7 @@ class History:
         self._packed: list[bytes] = []
         self._game, self._deck = position.game, position.deck
         self._count, self._known, self._lacked = by_rank = [bytearray(13 * players) for _ in range(3)]
-        self._pond, self._owner = bytearray([4] * 13), bytearray([255] * 13)
+        self._pond, self._owner = bytearray([4] * position.game.ranks).ljust(13, b"\0"), bytearray([255] * 13)
         by_seat = [bytearray(players) for _ in range(6)]
         self._size, self._taken, self._score, self._slips, self._takes, self._stale = by_seat
         self._fields = [*by_rank, self._pond, self._owner, *by_seat]
@@ -97,9 +97,7 @@ class History:
         else:
             asked, game = _RANK[missed["what"]], self._game
             wanted = missed["what"] in self._deck[self._top :] if game.by_card else self._pond[asked]
-            self._keep(
-                DRAW, seat, missed["target"], asked, wanted * (not game.blind), LUCKY if lucky else rank
-            )
+            self._keep(DRAW, seat, missed["target"], asked, wanted * game.lucky, LUCKY if lucky else rank)
         self._top += 1
         self._pond[rank] -= 1
         self._count[13 * seat + rank] += 1
@@ -124,7 +122,7 @@ class History:
         if game.blind and not cards:
             known[theirs] = 1
             self._rule_out(seat, rank)
-        elif not game.by_card:
+        elif not (game.by_card or (cards and game.gives_one)):
             self._rule_out(target, rank)
         elif cards:
             known[theirs] -= known[theirs] > 0

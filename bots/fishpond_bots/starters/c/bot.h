@@ -20,7 +20,7 @@ typedef struct {
 } Move;
 
 typedef struct {
-    char game[32];
+    char game[128];
     int seat, players;
     unsigned seed;
 } Start;

@@ -19,7 +19,7 @@ struct Strategy {
 Strategy *strategy_new(const Start *start) {
     Strategy *self = calloc(1, sizeof *self);
     if (!self) abort();
-    self->jambo = strcmp(start->game, "jambo") == 0;
+    self->jambo = strncmp(start->game, "jambo", 5) == 0;
     self->dice = start->seed;
     return self;
 }

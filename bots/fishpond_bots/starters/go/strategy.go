@@ -2,7 +2,10 @@
 
 package main
 
-import "math/rand"
+import (
+	"math/rand"
+	"strings"
+)
 
 // Concurrency is how many matches to play at once. Their clocks all run while you think,
 // so make it 1 if you think long.
@@ -28,7 +31,7 @@ func NewStrategy(start Start) *Strategy {
 
 // Observe is called once for each event, in order.
 func (s *Strategy) Observe(event Event) {
-	if s.game == "jambo" {
+	if strings.HasPrefix(s.game, "jambo") {
 		return // There, an ask says nothing of the asker's hand. Look at turn.Hands instead.
 	}
 	switch event.Type {

@@ -18,7 +18,7 @@ export class Strategy {
   //   set { seat, source, cards }    out { seat }                         forfeit { seat, why }
   observe(event) {
     // In Jambo, an ask says nothing of the asker's hand. Look at turn.hands instead.
-    if (this.game === "jambo") return;
+    if (this.game.startsWith("jambo")) return;
     if (event.type === "ask") {
       this.holds[event.seat].add(event.what[0]);
       this.holds[event.target].delete(event.what[0]);

@@ -12,7 +12,7 @@ class Bot:
 
     def choose(self, turn: Turn) -> Move:
         """Return one of `turn.legal`: a seat and a rank, or in go-fish-suits a seat and a card."""
-        if turn.game == "jambo":
+        if turn.rules["game"] == "jambo":
             # There, an ask says nothing of the asker's hand. Look at turn.hands instead.
             return turn.random.choice(turn.legal)
 

@@ -26,7 +26,7 @@ class Board(NamedTuple):
     counts: tuple[int, ...]
     sets: tuple[tuple[str, ...], ...]
     scores: tuple[int, ...]
-    pond: int = len(CARDS)
+    pond: int
     mover: int | None = None
     forfeited: frozenset[int] = frozenset()
     #: The cards that the last move brought to any hand.
@@ -71,7 +71,7 @@ class Board(NamedTuple):
         return "book" if self.game.set_size == 4 else "pair"
 
     def is_out(self, seat: int) -> bool:
-        return not (self.counts[seat] or self.pond)
+        return self.game.is_out(self.counts[seat], self.pond)
 
     def _change(self, seat: int, count: int, cards: tuple[str, ...]) -> "Board":
         hand = self.hands[seat]
@@ -88,7 +88,7 @@ def empty_board(game: Game, names: Sequence[str], you: int | None, all_hands: bo
     """Before the deal. With `all_hands`, it must be given events in which nothing is hidden."""
     zeros = (0,) * len(names)
     hands = tuple(() if all_hands or sees(game, you, seat) else None for seat in range(len(names)))
-    return Board(game, tuple(names), you, hands, zeros, ((),) * len(names), zeros)
+    return Board(game, tuple(names), you, hands, zeros, ((),) * len(names), zeros, len(game.cards))
 
 
 def _sorted(cards: Iterable[str]) -> tuple[str, ...]:

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from hashlib import sha256, shake_256
 from typing import NamedTuple
 
-from .cards import CARDS
-from .variants import MAX_PLAYERS
+from .variants import MAX_PLAYERS, read_game
 
 _KEYS = struct.Struct(">52Q")
 _SEEDS = struct.Struct(f">{MAX_PLAYERS}I")
@@ -23,14 +22,15 @@ class Deal(NamedTuple):
     seeds: tuple[int, ...]
 
 
-def fresh_deal(players: int) -> Deal:
+def fresh_deal(game: str, players: int) -> Deal:
     """A deal from the system's entropy: no number of others helps to predict it."""
-    return _deal_from(os.urandom(_ENTROPY), players)
+    return _deal_from(os.urandom(_ENTROPY), game, players)
 
 
 def seeded_deal(seed: int, game: str, players: int, index: int) -> Deal:
     """Deal number `index` of a seed, the same on every machine and Python version."""
-    return _deal_from(shake_256(f"{seed}/{game}/{players}/{index}".encode()).digest(_ENTROPY), players)
+    text = f"{seed}/{read_game(game).name}/{players}/{index}"
+    return _deal_from(shake_256(text.encode()).digest(_ENTROPY), game, players)
 
 
 def resalted(deal: Deal) -> Deal:
@@ -43,12 +43,12 @@ def commitment(deck: Sequence[str], salt: str) -> str:
     return sha256(f"{salt}:{''.join(deck)}".encode()).hexdigest()
 
 
-def _deal_from(entropy: bytes, players: int) -> Deal:
+def _deal_from(entropy: bytes, game: str, players: int) -> Deal:
     # The deck, the seeds and the salt come from separate bytes, so none tells of another.
-    keys = dict(zip(CARDS, _KEYS.unpack_from(entropy), strict=True))
+    keys = dict(zip(read_game(game).cards, _KEYS.unpack_from(entropy), strict=False))
     seeds = _SEEDS.unpack_from(entropy, _KEYS.size)
     return Deal(
-        tuple(sorted(CARDS, key=keys.__getitem__)),
+        tuple(sorted(keys, key=keys.__getitem__)),
         entropy[-_SALT_BYTES:].hex(),
         tuple([seed >> 1 for seed in seeds[:players]]),
     )

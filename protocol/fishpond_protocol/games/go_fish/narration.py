@@ -9,7 +9,7 @@ from ...wording import counted, listed, plain
 from .board import Board, empty_board
 from .events import AskEvent, Event, known_events
 from .rules import Position
-from .variants import GAMES, Game
+from .variants import Game, read_game
 from .view import events_for
 
 SUIT_SYMBOLS = {"C": "♣", "D": "♦", "H": "♥", "S": "♠"}
@@ -129,7 +129,7 @@ def describe(
     def does(verb: str, third: str = "") -> str:
         return f"You {verb}" if event["seat"] == you else f"{names[event['seat']]} {third or verb + 's'}"
 
-    blind = GAMES[game].blind
+    blind = read_game(game).blind
     match event["type"]:
         case "deal":
             count = counted(event["count"], "card")
@@ -142,10 +142,10 @@ def describe(
             ask = f"{asks} {name(event['target'])}"
             if blind:
                 return f'{ask}, "Do I have any {what}?" ' + (
-                    f"Yes: {given} changes hands." if given else _miss(GAMES[game])
+                    f"Yes: {given} changes hands." if given else _miss(read_game(game))
                 )
             if not given:
-                return f"{ask} for {what}. {_miss(GAMES[game])}"
+                return f"{ask} for {what}. {_miss(read_game(game))}"
             get = "get" if event["seat"] == you and not by_referee else "gets"
             return f"{ask} for {what} and {get} {'it' if len(event['what']) == 2 else given}."
         case "draw":

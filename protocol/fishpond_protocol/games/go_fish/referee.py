@@ -75,16 +75,18 @@ class Referee:
     def start(self, seat: int) -> dict[str, Any]:
         """A seat's `start`. Its next message has the whole history."""
         self._told[seat] = 0
+        game = self.position.game
         return {
             "type": "start",
             "match": self.match,
-            "game": self.position.game.name,
+            "game": game.name,
             "seat": seat,
             "names": self.names_for(seat),
             "commitment": self.commitment,
             "move_ms": self.move_ms,
             "seed": self._deal.seeds[seat],
             "table": self.table,
+            **({} if game.name == game.base else {"rules": game.rules(len(self.names))}),
         }
 
     def turn(self) -> dict[str, Any]:

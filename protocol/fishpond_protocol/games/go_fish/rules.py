@@ -1,4 +1,4 @@
-"""The one engine of all four games."""
+"""The one engine of all four games, under any house rules."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -8,12 +8,14 @@ from ...game.record import Forfeit, Move
 from ...wording import quote
 from .cards import CARD_BIT, CARDS, OF_ONE_RANK, RANK_BITS, cards_of, mask_of, ranks_in
 from .events import Event
-from .variants import GAMES, MAX_PLAYERS, MIN_PLAYERS
+from .variants import MAX_PLAYERS, read_game
 
 # Asks in a row, with no card drawn and no set laid, that end a match.
 STALL = 500
+# Hits in a row that do the same. Only house rules allow so many, when one card goes to and fro.
+STALL_OF_HITS = 50
 
-_ALL_CARDS = frozenset(CARDS)
+_DECKS = {size: frozenset(CARDS[:size]) for size in range(4, 53, 4)}
 # One shared tuple for each possible move, so that a history costs a pointer a move.
 _MOVES = [{what: (target, what) for what in (*RANK_BITS, *CARDS)} for target in range(MAX_PLAYERS)]
 # By the number of players and a seat: the other seats.
@@ -52,13 +54,10 @@ class Position:
 
     def __init__(self, game: str, players: int, deck: Sequence[str]) -> None:
         """Deal `deck`, top card first. Raises ValueError for a game, count or deck that can't be played."""
-        if game not in GAMES:
-            raise ValueError(f"no game is called {quote(game)}; there are {', '.join(GAMES)}")
-        if not MIN_PLAYERS <= players <= MAX_PLAYERS:
-            raise ValueError(f"a match has {MIN_PLAYERS} to {MAX_PLAYERS} players, not {players}")
-        if len(deck) != len(CARDS) or not _ALL_CARDS.issubset(deck):
-            raise ValueError("a deck is each of the 52 cards once")
-        self.game = GAMES[game]
+        self.game = read_game(game)
+        self.game.require_seats(players)
+        if len(deck) != len(self.game.cards) or frozenset(deck) != _DECKS[len(deck)]:
+            raise ValueError(f"a deck is each of the {len(self.game.cards)} cards once")
         self.players = players
         self.deck = tuple(deck)
         size = self.game.hand_size(players)
@@ -78,6 +77,7 @@ class Position:
         self._idle = 0
         for seat in range(players):
             self._lay_dealt(seat)
+        self._mark_out()
         self._give_turn(0)
 
     def copy(self) -> "Position":
@@ -100,7 +100,7 @@ class Position:
         ranks = ranks_in(masks[seat])
         for target in _OTHERS[self.players][seat]:
             theirs = masks[target]
-            if not (theirs or self.pond):
+            if not theirs and game.is_out(0, self.pond):
                 continue
             if game.by_card:
                 moves += tuple(map(_MOVES[target].__getitem__, cards_of(ranks * 15 & ~masks[seat])))
@@ -126,24 +126,22 @@ class Position:
         blind = game.blind
         if blind and not masks[seat] & wanted:
             taken = 0
+        elif game.gives_one:
+            taken &= -taken
         cards = OF_ONE_RANK[taken]
         self.events.append({"type": "ask", "seat": seat, "target": target, "what": what, "cards": cards})
-        if blind:
-            again = False
-            if taken:
-                self._hand_over(taken, target, what[0])
-            elif self.pond:
-                self._draw(seat, 0, target)
-        elif taken:
-            again = True
+        if taken:
             self._hand_over(taken, target, what[0])
-        else:
-            again = self.pond > 0 and self._draw(seat, wanted, seat)
-        if not self.pond:
-            self._mark_out()
-        if self._idle >= STALL:
+            self.seat = seat if game.again else (seat + 1) % self.players
+        elif not (self.pond and self._draw(seat, wanted if game.lucky else 0, target if blind else seat)):
+            self.seat = target if game.target_is_next else (seat + 1) % self.players
+        if not self.pond or game.minds_empty_hands:
+            if game.ends_with_hand and 0 in masks:
+                self.reason = "finished"
+            else:
+                self._mark_out()
+        if self._idle >= STALL_OF_HITS and not self.reason and self._is_stalled():
             self.reason = "stalled"
-        self.seat = seat if again else (seat + 1) % self.players
         if blind or not masks[self.seat]:
             self._give_turn(self.seat)
 
@@ -177,7 +175,7 @@ class Position:
             raise IllegalMove(f"there is no seat {target}")
         if target == seat:
             raise IllegalMove(f"seat {seat} is your own")
-        if not (masks[target] or self.pond):
+        if not masks[target] and game.is_out(0, self.pond):
             raise IllegalMove(f"seat {target} is out")
         wanted = (CARD_BIT if game.by_card else RANK_BITS).get(what)
         if wanted is None:
@@ -191,6 +189,10 @@ class Position:
         elif game.by_card and masks[seat] & wanted:
             raise IllegalMove(f"you hold {what} yourself")
         return wanted
+
+    def _is_stalled(self) -> bool:
+        asks = [event for event in self.events[-2 * STALL_OF_HITS :] if event["type"] == "ask"]
+        return self._idle >= STALL or all(ask["cards"] for ask in asks[-STALL_OF_HITS:])
 
     def _hand_over(self, taken: int, target: int, rank: str) -> None:
         seat, masks = self.seat, self.masks
@@ -214,7 +216,8 @@ class Position:
 
     def _refill(self, seat: int) -> None:
         top = len(self.deck) - self.pond
-        cards = self.deck[top : top + self.game.hand_size(self.players)]
+        size = 1 if self.game.refill == "one" else self.game.hand_size(self.players)
+        cards = self.deck[top : top + size]
         self.pond -= len(cards)
         self._idle = 0
         self.masks[seat] = mask_of(cards)
@@ -242,20 +245,22 @@ class Position:
         self.events.append({"type": "set", "seat": winner, "source": source, "cards": cards})
 
     def _mark_out(self) -> None:
-        """With the pond empty: finish the match, or else announce the seats newly left with nothing."""
-        if not any(self.masks):
+        """Finish the match if nobody has a seat to ask, or else announce the seats that are newly out."""
+        if 0 not in self.masks or not self.game.is_out(0, self.pond):
+            return
+        if self.masks.count(0) >= self.players - 1:
             self.reason = "finished"
-        elif 0 in self.masks:
-            for seat, mask in enumerate(self.masks):
-                if not mask and not self._out >> seat & 1:
-                    self._out |= 1 << seat
-                    self.events.append({"type": "out", "seat": seat})
+            return
+        for seat, mask in enumerate(self.masks):
+            if not mask and not self._out >> seat & 1:
+                self._out |= 1 << seat
+                self.events.append({"type": "out", "seat": seat})
 
     def _give_turn(self, seat: int) -> None:
         """Starting from `seat`, do what needs no choice until some seat has a move."""
         masks, blind = self.masks, self.game.blind
         while not self.reason:
-            if not (masks[seat] or self.pond):
+            if not masks[seat] and self.game.is_out(0, self.pond):
                 seat = (seat + 1) % self.players
                 continue
             if blind and sum(masks) == masks[seat]:

@@ -2,7 +2,12 @@
 
 from typing import NamedTuple
 
+from ...wording import counted
+from .cards import RANKS
+from .narration import ask_text
 from .variants import Game
+
+_ENDS_WITH_HAND = "As soon as a move leaves any hand empty, the highest score wins."
 
 
 class Paragraph(NamedTuple):
@@ -12,49 +17,75 @@ class Paragraph(NamedTuple):
 
 
 def rules_of(game: Game) -> list[Paragraph]:
-    if game.blind:
-        return _JAMBO
+    deal = f"Everyone is dealt {counted(game.hand, 'card')}. " * (str(game.hand or "") != game.usual["hand"])
+    deck = f"The deck has only the aces to the {ask_text(RANKS[game.ranks - 1])}." * (game.ranks < len(RANKS))
+    setting_up = [Paragraph((deal + deck).strip())] if deal or deck else []
+    return setting_up + (_jambo(game) if game.blind else _go_fish(game))
+
+
+def _go_fish(game: Game) -> list[Paragraph]:
     goal = "books: all four cards" if game.set_size == 4 else "pairs: two cards"
     if game.by_card:
         ask = "one card that you lack, of a rank you hold"
         hit, lucky = "If they have it, they hand it over", "that very card"
     else:
         ask = "a rank that you hold"
-        hit, lucky = "If they have any, they hand them all over", "the rank you asked for"
+        hit = f"If they have any, they hand {'one' if game.gives_one else 'them all'} over"
+        lucky = "the rank you asked for"
     cases = (
-        f"{hit}, and you go again.",
-        "If not, go fish: you draw a card from the pond, and the turn passes.",
-        f"If you draw {lucky}, you show it and go again.",
+        f"{hit}, and {_after_hit(game)}.",
+        f"If not, go fish: you draw a card from the pond, and {_after_miss(game)}.",
+        *[f"If you draw {lucky}, you show it and go again."] * game.lucky,
     )
+    if game.ends_with_hand:
+        ending = _ENDS_WITH_HAND
+    elif game.refill == "none":
+        ending = "With an empty hand you are out. When one player is left, the highest score wins."
+    else:
+        ending = (
+            f"With an empty hand you draw {'one card' if game.refill == 'one' else 'a new one'}. "
+            "With the pond empty too, you are out. When every card is laid, the highest score wins."
+        )
     return [
         Paragraph(f"Collect {goal} of a rank. Each is laid at once, for 1 point."),
         Paragraph(f"On your turn, ask a player for {ask}.", cases),
-        Paragraph(
-            "With an empty hand you draw a new one. With the pond empty too, you are out. "
-            "When every card is laid, the highest score wins."
-        ),
+        Paragraph(ending),
         Paragraph("Everyone hears each ask, so it shows what the asker holds. Listen."),
     ]
 
 
-_JAMBO = [
-    Paragraph(
-        "You see every hand but your own. Win pairs: each is 1 point, and both pairs of one rank are worth "
-        "4 together."
-    ),
-    Paragraph(
-        'On your turn, pick a rank in another player\'s hand: "Do I have any 2s?"',
-        (
-            "If you do, you take their card and win the pair.",
-            'If not, "Jambo!": you draw a card, which everyone sees but you. If it pairs with a card of '
-            "yours, the player you asked wins that pair.",
-            "Either way, the turn passes.",
+def _jambo(game: Game) -> list[Paragraph]:
+    if game.again or game.target_is_next:
+        then = f"After a hit {_after_hit(game)}. After a miss {_after_miss(game)}."
+    else:
+        then = "Either way, the turn passes."
+    ending = _ENDS_WITH_HAND if game.ends_with_hand else "When every card is paired, the highest score wins."
+    return [
+        Paragraph(
+            "You see every hand but your own. Win pairs: each is 1 point, and both pairs of one rank are "
+            "worth 4 together."
         ),
-    ),
-    Paragraph(
-        "A pair that you are dealt goes to the next player. If nobody else holds a card, you just draw, and "
-        "a pair made so goes to the next player too. When every card is paired, the highest score wins."
-    ),
-    Paragraph("Others can only ask about ranks that they see, so an ask shows you a card."),
-    Paragraph("Jambo is by Alex Chase and Ankit Vohra."),
-]
+        Paragraph(
+            'On your turn, pick a rank in another player\'s hand: "Do I have any 2s?"',
+            (
+                "If you do, you take their card and win the pair.",
+                'If not, "Jambo!": you draw a card, which everyone sees but you. If it pairs with a card of '
+                "yours, the player you asked wins that pair.",
+                then,
+            ),
+        ),
+        Paragraph(
+            "A pair that you are dealt goes to the next player. If nobody else holds a card, you just draw, "
+            f"and a pair made so goes to the next player too. {ending}"
+        ),
+        Paragraph("Others can only ask about ranks that they see, so an ask shows you a card."),
+        Paragraph("Jambo is by Alex Chase and Ankit Vohra."),
+    ]
+
+
+def _after_hit(game: Game) -> str:
+    return "you go again" if game.again else "the turn passes"
+
+
+def _after_miss(game: Game) -> str:
+    return "it is their turn" if game.target_is_next else "the turn passes"

@@ -16,9 +16,9 @@ def sees(game: Game, viewer: int | None, owner: int) -> bool:
     return viewer is not SPECTATOR and (viewer == owner) != game.blind
 
 
-# By game and viewer, then by owner: `sees`, worked out once.
+# By whether the game is blind, and by viewer, then by owner: `sees`, worked out once.
 _SIGHT = {
-    game.name: {
+    game.blind: {
         viewer: tuple(sees(game, viewer, owner) for owner in range(MAX_PLAYERS))
         for viewer in (SPECTATOR, *range(MAX_PLAYERS))
     }
@@ -39,12 +39,12 @@ _SECRECY = {
 
 def events_for(position: Position, viewer: int | None, start: int = 0) -> list[Event]:
     """The history from event number `start` on, with what `viewer` may not see set to None."""
-    return _hide(position.events[start:], _SIGHT[position.game.name][viewer])
+    return _hide(position.events[start:], _SIGHT[position.game.blind][viewer])
 
 
 def hands_for(position: Position, viewer: int | None) -> tuple[list[int], list[int]]:
     """By seat: the mask of its cards, or 0 if `viewer` may not see them, and their number."""
-    sight = _SIGHT[position.game.name][viewer]
+    sight = _SIGHT[position.game.blind][viewer]
     hands: list[int] = []
     counts = []
     for mask in position.masks:
@@ -86,7 +86,7 @@ def end_for(position: Position, viewer: int | None, match: str, salt: str, start
 def _seen_by(
     viewer: int | None, position: Position, match: str, start: int, legal: object, time_ms: object
 ) -> dict[str, Any]:
-    sight = _SIGHT[position.game.name][viewer]
+    sight = _SIGHT[position.game.blind][viewer]
     hands: tuple[tuple[str, ...] | None, ...] = ()
     counts: tuple[int, ...] = ()
     for mask in position.masks:

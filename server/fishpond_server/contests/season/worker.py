@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 
 import trio
 
-from fishpond_protocol.games.go_fish.variants import GAMES
+from fishpond_protocol.games.go_fish.variants import is_game
 
 from ...ratings import BATCH, catch_up
 from ...runner import Display, News, Packed, Pool, Rules, open_pool, play_once
@@ -89,7 +89,7 @@ class Worker:
 
     def _next_task(self, store: Store) -> Task | None:
         """A first rating comes before all else, and the rest of hosted play after."""
-        seasons = [each for each in store.seasons() if self._only in (None, each.name) and each.game in GAMES]
+        seasons = [each for each in store.seasons() if self._only in (None, each.name) and is_game(each.game)]
         self._dice.shuffle(seasons)
         for season in seasons:
             advance(store, season, self._dice)

@@ -1,10 +1,11 @@
 // The page for playing: which of its screens shows, and what its buttons do.
 
 import { embedded, find, findAll, make, setText } from "./dom.js";
+import { offerRules } from "./games.js";
 import { explain, Player } from "./player.js";
 import { drawClock, showMatch } from "./playing.js";
 import { savedSeat } from "./saved.js";
-import { offerRules, Setup } from "./setup.js";
+import { Setup } from "./setup.js";
 import { timeLeft } from "./times.js";
 import { showTable } from "./waiting.js";
 

@@ -103,7 +103,7 @@ function prompt(player, { story, move, match, stuck, behind }, turn, over) {
   if (turn) {
     const { what } = chooser;
     if (hint?.turn === turn && hint.move[1] === what) return hint.text;
-    if (game === "jambo") return what ? `“Do I have any ${spokenName(what)}?”` : "Your turn. Which rank might you hold?";
+    if (game.startsWith("jambo")) return what ? `“Do I have any ${spokenName(what)}?”` : "Your turn. Which rank might you hold?";
     if (what) return what.length > 1 ? `“Got the ${spokenName(what)}?”` : `“Any ${spokenName(what)}?”`;
     return `Your turn. Pick a ${turn.legal[0][1].length > 1 ? "card" : "rank"} to ask for.`;
   }

@@ -1,6 +1,7 @@
 // The form: a name, and either a table that is open or a new one.
 
 import { find, findAll, make } from "./dom.js";
+import { chooseGame, chosenGame, offerRules, titleOf } from "./games.js";
 import { requestJson } from "./requests.js";
 import { keep, randomHex, recall } from "./saved.js";
 import { Session } from "./session.js";
@@ -12,14 +13,6 @@ const others = /** @type {HTMLSelectElement[]} */ (findAll("#others select"));
 const newTable = /** @type {HTMLDetailsElement} */ (find("#new-table"));
 /** @param {string} name */
 const field = (name) => /** @type {HTMLInputElement} */ (form.elements.namedItem(name));
-
-/** @param {string} game */
-export const titleOf = (game) => document.getElementById(`rules-${game}-title`)?.textContent ?? game;
-
-/** @param {string} game */
-export function offerRules(game) {
-  find("#show-rules").dataset.opens = `rules-${game}`;
-}
 
 export class Setup {
   /** The table that the page's address names. @type {string | null} */
@@ -41,7 +34,7 @@ export class Setup {
     this.onTrouble = onTrouble;
     field("name").value = recall("name") ?? (isLoopback() ? offer.name : null) ?? "";
     field("token").value = recall("token") ?? "";
-    field("game").value = new URLSearchParams(location.search).get("game") ?? offer.game;
+    chooseGame(new URLSearchParams(location.search).get("game") ?? offer.game);
     this.#offerBots(offer.against.filter((name) => !Object.hasOwn(offer.house, name)));
     const usual = "memory" in offer.house && !offer.only_play ? "memory" : "";
     others.forEach((select, at) => {
@@ -107,7 +100,7 @@ export class Setup {
     const chosen = this.#chosen();
     for (const select of others) select.hidden = !chosen.includes(select);
     find("#deal").textContent = chosen.every(({ value }) => value) ? "Deal" : "Open the table";
-    offerRules(field("game").value);
+    offerRules(chosenGame());
   }
 
   #drawTables() {
@@ -155,7 +148,7 @@ export class Setup {
     const taken = this.#listing?.tables.map(({ table }) => table) ?? [];
     const table = [this.#invited, this.offer.table].find((each) => each && !taken.includes(each)) ?? `${name}-${randomHex()}`;
     const invite = this.#chosen().map(({ value }) => value).filter(Boolean);
-    const settings = { game: field("game").value, players: Number(field("players").value), move_ms: this.offer.move_ms };
+    const settings = { game: chosenGame(), players: Number(field("players").value), move_ms: this.offer.move_ms };
     return { name, token, join: { table, ...settings, invite } };
   }
 }

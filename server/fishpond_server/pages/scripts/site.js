@@ -1,6 +1,5 @@
 // What every page runs.
 
-import { find } from "./dom.js";
 import { localise } from "./times.js";
 import { keepUpToDate } from "./updates.js";
 
@@ -9,7 +8,7 @@ localise(document);
 document.addEventListener("click", ({ target }) => {
   if (!(target instanceof Element)) return;
   const opens = target.closest("[data-opens]")?.getAttribute("data-opens");
-  if (opens) /** @type {HTMLDialogElement} */ (find(`#${opens}`)).showModal();
+  if (opens) /** @type {HTMLDialogElement | null} */ (document.getElementById(opens))?.showModal();
 });
 
 const updates = document.getElementById("updates");

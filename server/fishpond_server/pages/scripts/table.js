@@ -37,7 +37,7 @@ export class Table {
    * @param {number[]} away Seats that have lost their connection.
    */
   draw(story, view, move, away = []) {
-    const { pond, events, says, scores, counts, forfeited, seat: mover } = story.steps[move];
+    const { pond, events, says, scores, counts, out, forfeited, seat: mover } = story.steps[move];
     const over = move === story.steps.length - 1;
     this.seats.forEach((element, seat) => {
       const won = over && Boolean(story.winners?.includes(seat));
@@ -45,7 +45,7 @@ export class Table {
         winner: won,
         forfeited: forfeited.includes(seat),
         away: away.includes(seat),
-        out: !counts[seat] && !pond && mover !== null,
+        out: out.includes(seat) && mover !== null,
         "to move": mover === seat,
       };
       element.setAttribute("aria-label", `Seat ${seat}: ${story.names[seat]}`);

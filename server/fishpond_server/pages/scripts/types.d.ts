@@ -59,6 +59,7 @@ interface Step {
   pond: number;
   seat: number | null;
   says: Record<number, string>;
+  out: number[];
   forfeited: number[];
 }
 /** What one view adds to a step. A hand is its cards with spaces between, or null if it is hidden. */

@@ -1,8 +1,9 @@
 // The screen of a table that is filling, with the link for friends.
 
 import { copy, find, flash, make, setText } from "./dom.js";
+import { titleOf } from "./games.js";
 import { requestJson } from "./requests.js";
-import { isLoopback, titleOf } from "./setup.js";
+import { isLoopback } from "./setup.js";
 
 /** @import { Player } from "./player.js" */
 

@@ -2,6 +2,7 @@
 
 from fishpond_bots import Move, Tracker, Turn
 
+from ..repetition import new_moves
 from .features import Observer
 from .habits import HabitObserver
 from .net import league_net, net_for, odds_of
@@ -53,7 +54,13 @@ def _worths(observer: Observer, turn: Turn) -> dict[Move, int]:
         observer.tracker.update(turn)
         return {turn.legal[0]: 0}
     of_turn, asks = observer.describe(turn)
-    net = league_net() if isinstance(observer, HabitObserver) else net_for(turn.game, turn.players > 2)
+    net = (
+        league_net()
+        if isinstance(observer, HabitObserver)
+        else net_for(turn.game.partition(":")[0], turn.players > 2)
+    )
+    if (moves := new_moves(turn)) is not turn.legal:
+        asks = {move: its for move, its in asks.items() if move in moves} or asks
     return dict(zip(asks, net.worths(of_turn, list(asks.values())), strict=True))
 
 
@@ -64,7 +71,7 @@ def _best(worths: dict[Move, int]) -> list[Move]:
 
 def _reason(tracker: Tracker, turn: Turn, move: Move) -> str:
     target, what = move
-    jambo, rank = turn.game == "jambo", what[0]
+    jambo, rank = turn.hands[turn.seat] is None, what[0]
     chances = {ask: tracker.chance(turn.seat if jambo else ask[0], ask[1]) for ask in turn.legal}
     chance, word = chances[move], _RANK_WORDS.get(rank, rank)
     one = f"{'an' if rank in 'A8' else 'a'} {word}"

@@ -35,7 +35,7 @@ class Observer:
         guesses.update(turn)
         self.tracker.update(turn)
         tracker, me, players, counts = self.tracker, turn.seat, turn.players, turn.counts
-        shown, room, jambo = tracker.shown, tracker.room, turn.game == "jambo"
+        shown, room, jambo = tracker.shown, tracker.room, turn.hands[turn.seat] is None
         asks, best, sure = self._shortlist(turn)
         in_sight = "".join([card[0] for hand in turn.hands if hand for card in hand])
 
@@ -114,7 +114,7 @@ class Observer:
         self, turn: Turn
     ) -> tuple[dict[tuple[int, str], tuple[Move, float, int]], dict[str, int], str]:
         """The likeliest ask for each target and rank, each rank's best level, and the ranks of sure hits."""
-        chance_of, me, jambo, pond = self.tracker.chance, turn.seat, turn.game == "jambo", turn.pond
+        chance_of, me, jambo, pond = self.tracker.chance, turn.seat, turn.hands[turn.seat] is None, turn.pond
         asks: dict[tuple[int, str], tuple[Move, float, int]] = {}
         best: dict[str, int] = {}
         sure = ""

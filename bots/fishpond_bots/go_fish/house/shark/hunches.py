@@ -10,7 +10,9 @@ class Hunches:
     """A careful player makes the most promising ask it can, so one that it passed over was not open to it."""
 
     def __init__(self, turn: Turn) -> None:
-        self._jambo, self._by_card = turn.game == "jambo", turn.game == "go-fish-suits"
+        rules = turn.rules
+        self._jambo, self._by_card = rules["game"] == "jambo", rules["game"] == "go-fish-suits"
+        self._gives_one = rules["give"] == "one"
         self._read = 0
         seats = range(turn.players)
         # By seat: its number of cards, how many it has taken unseen, and what it is known to hold.
@@ -92,7 +94,10 @@ class Hunches:
             self._holds[target].add(what)
             self._rule_out(seat, what)
             return
-        self._rule_out(target, what)
+        if cards and self._gives_one:
+            self._holds[target].discard(what)
+        else:
+            self._rule_out(target, what)
         if self._by_card and not cards:
             self._rule_out(seat, what)
         elif not self._jambo:

@@ -26,7 +26,7 @@ impl Strategy {
 
     /// Called once for each event, in order.
     pub fn observe(&mut self, event: &Event) {
-        if self.game == "jambo" {
+        if self.game.starts_with("jambo") {
             return; // There, an ask says nothing of the asker's hand. Look at turn.hands instead.
         }
         match event {

@@ -28,7 +28,7 @@ final class Strategy {
 
     /** Called once for each event, in order. */
     void observe(Event event) {
-        if (game.equals("jambo")) {
+        if (game.startsWith("jambo")) {
             return; // There, an ask says nothing of the asker's hand. Look at turn.hands() instead.
         }
         if (event instanceof Event.Ask ask) {
