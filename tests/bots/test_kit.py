@@ -136,7 +136,7 @@ def test_a_refusal_ends_the_run_with_the_servers_words(server, capsys):
     Client(server.port, "taken", token="somebody-elses-token").close()
     for settings, words in [
         ({"name": "taken"}, "is claimed"),
-        ({"name": "ok", "game": "poker"}, "`game` must be"),
+        ({"name": "ok", "game": "poker"}, "no game is called 'poker'"),
     ]:
         with pytest.raises(SystemExit):
             run(random.choose, server=server.address, **settings)

@@ -36,7 +36,8 @@ def test_a_ladder_of_its_own_is_stored_replayed_reviewed_and_exported(tmp_path):
 
 def test_a_new_bot_passes_its_check_and_duels(tmp_path):
     fishpond("new", "python", "mine", cwd=tmp_path)
-    assert "2 players" in fishpond("check", "mine", "--game", "jambo:hand=5,ranks=4", cwd=tmp_path).stdout
+    for game in "jambo:hand=5,ranks=4", "go-fish-pairs:hand=6,ranks=3":
+        assert "mine conforms" in fishpond("check", "mine", "--game", game, cwd=tmp_path).stdout
     said = fishpond(
         "duel", "shark", "greedy", "--game", SHORT, "--elo", 100, "--json", "--seed", 1, cwd=tmp_path
     )

@@ -98,7 +98,7 @@ def test_every_link_leads_somewhere(site):
         (f"/matches/{MATCH}/review?seat=2", 400, "from 0 to 1 in this match"),
         ("/play", 404, "no server here to play on"),
         ("/install/other.whl", 404, "no page at this address"),
-        ("/?game=poker", 400, "game must be one of go-fish,"),
+        ("/?game=poker", 400, "the games are go-fish,"),
         ("/?game=jambo&game=go-fish", 400, "given 2 times"),
         ("/api/standings?players=7", 400, "players must be one of 2, 3, 4, 5, 6, not '7'"),
         (f"/matches/{MATCH}?move=-1", 400, "move must be a whole number"),

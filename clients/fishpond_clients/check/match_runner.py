@@ -142,7 +142,11 @@ class MatchRunner:
 
     def new_match(self, game: str, players: int = 2, seat: int = 0, clock: bool = True) -> TrialMatch:
         move_ms = self._move_ms if clock else 0
-        return TrialMatch(next(self._numbers), game, players, seat, self._name, move_ms or None)
+        while True:
+            settings = next(self._numbers), game, players, seat, self._name, move_ms or None
+            # With small hands a match can be over before the bot's turn, and would test nothing.
+            if TrialMatch(*settings).advance()[-1]["type"] == "turn":
+                return TrialMatch(*settings)
 
     async def play(
         self,

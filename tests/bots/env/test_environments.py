@@ -144,7 +144,9 @@ def test_a_match_that_ends_before_the_learners_move_is_dealt_again(monkeypatch):
     seat = gym_env("go-fish-pairs", lambda turn: turn.legal[0])
     with pytest.raises(ValueError, match="over before seat 1 has a move"):
         seat.reset(options={"deck": deck, "seat": 1})
-    deals = iter([seeded_deal(0, "", 2, 0)._replace(deck=deck), second := seeded_deal(0, "", 2, 1)])
+    deals = iter(
+        [seeded_deal(0, "go-fish", 2, 0)._replace(deck=deck), second := seeded_deal(0, "go-fish", 2, 1)]
+    )
     monkeypatch.setattr(series, "seeded_deal", lambda *_: next(deals))
     _, info = seat.reset(seed=1)
     assert seat.position.deck == second.deck and info["action_mask"].any()

@@ -76,10 +76,10 @@ def test_it_outscores_memory(game, players):
 def test_it_imports_only_the_public_kit():
     public = {"fishpond_bots": fishpond_bots.__all__, "fishpond_protocol": fishpond_protocol.__all__}
     folder = Path(shark.__file__).parent
-    for path in folder.glob("*.py"):
+    for path in [*folder.glob("*.py"), folder.with_name("repetition.py")]:
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.ImportFrom) and node.level:
-                assert node.level == 1
+                assert node.level == 1 or node.module == "repetition"
             elif isinstance(node, ast.ImportFrom) and node.module.startswith("fishpond"):
                 assert {name.name for name in node.names} <= set(public[node.module])
             elif isinstance(node, ast.Attribute) and node.attr.startswith("_"):

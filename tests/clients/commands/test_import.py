@@ -96,7 +96,7 @@ def test_what_is_no_export_makes_no_store(bring_in, cause):
     ("change", "cause"),
     [
         ({"match": "a b"}, "`match` must be"),
-        ({"game": "poker"}, "`game` must be"),
+        ({"game": "poker"}, "no game is called 'poker'"),
         ({"game": "go-fish-suits"}, "move 1 is illegal"),
         ({"ended": "2026-01-01T00:00:00"}, "`ended` must be"),
         ({"names": ("ann", "ANN", "cy")}, "one name twice"),
