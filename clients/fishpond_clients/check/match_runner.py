@@ -147,6 +147,7 @@ class MatchRunner:
             # With small hands a match can be over before the bot's turn, and would test nothing.
             if TrialMatch(*settings).advance()[-1]["type"] == "turn":
                 return TrialMatch(*settings)
+            seat = (seat + 1) % players
 
     async def play(
         self,

@@ -262,3 +262,21 @@ def test_a_table_plays_out_under_house_rules(game):
             rewards += [reward] * over
             table.step(None if over else int(seen["action_mask"].argmax()))
         assert table.position.moves and sum(rewards) == pytest.approx(0, abs=1e-4) and len(rewards) == 2
+
+
+def test_a_learner_plays_under_house_rules():
+    game = "jambo:hand=3,ranks=6,again=yes"
+    assert -1 <= finish(gym_env(game), 0)[0] <= 1
+    many = vector_env(game, num_envs=3, adjusted=True)
+    _, info = many.reset(seed=0)
+    ended = 0
+    for _ in range(40):
+        _, _, over, _, info = many.step(info["action_mask"].argmax(axis=1))
+        ended += over.sum()
+    assert ended >= 3
+
+
+def test_a_seat_that_never_moves_is_refused():
+    # With no pond, seat 0 hits every time.
+    with pytest.raises(ValueError, match="seat 1 had no move"):
+        gym_env("go-fish-pairs:hand=6,ranks=3", "random").reset(options={"seat": 1})

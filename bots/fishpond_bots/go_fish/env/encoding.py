@@ -1,5 +1,6 @@
 """Version 1 of the observation and the actions. Trained nets depend on every number: none may change."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 from operator import index
@@ -33,7 +34,8 @@ class Encoding:
         """Raises ValueError for a game or a count that can't be played."""
         self.game, self.players = read_game(game), players
         self.game.require_seats(players)
-        self.name = f"fishpond-{self.game.name}-{players}p-v{VERSION}"
+        # Gymnasium's ids can't hold the signs of house rules.
+        self.name = f"fishpond-{re.sub('[:=,]', '.', self.game.name)}-{players}p-v{VERSION}"
         units, seats = CARDS if self.game.by_card else RANKS, range(players)
         copies = len(CARDS) // len(units)
         # Each number's name, what it is divided by, and the most that it can be before that.

@@ -19,6 +19,8 @@ from .episode import Episode, shares_of
 Against = Bot | str | Sequence[Bot | str]
 Options = Mapping[str, Any] | None
 
+_MOST_DEALS = 1000
+
 
 class Series:
     """A seed decides each match's deck, dice and seating. The first deck is that of `play_match`."""
@@ -42,7 +44,7 @@ class Series:
         """A match in which the learner has a move to make, and its seat. It takes the seats in turn."""
         assert self.seed is not None
         players, options = self.encoding.players, options or {}
-        while True:
+        for _ in range(_MOST_DEALS):
             seat = options.get("seat", (self.seed + self._played) % players)
             if seat not in range(players):
                 raise ValueError(f"{seat!r:.60} is not a seat: this table's are 0 to {players - 1}")
@@ -51,6 +53,7 @@ class Series:
                 return episode, episode.mover
             if "deck" in options:
                 raise ValueError(f"with this deck, the match is over before seat {seat} has a move")
+        raise ValueError(f"under these rules, seat {seat} had no move in {_MOST_DEALS} matches")
 
     def _next(self, bots: Sequence[Bot | str], learners: Sequence[int], options: Options) -> Episode:
         assert self.seed is not None
