@@ -172,7 +172,8 @@ def test_a_run_sh_starts_the_bot_only_if_it_connects(hand_in, connects):
     script = "python3 bot.py --depth 3\n" if connects else "python3 -c 'print(\"training\")'\n"
     bot = raw_bot("print(sys.argv[1:], file=sys.stderr)")
     program, notes = hand_in({"bot.py": bot, "run.sh": script}, together=True)
-    assert play(program) == ("['--depth', '3']" if connects else "[]")
+    # The shell may add "Terminated" as the bot is ended.
+    assert play(program).partition("\n")[0] == ("['--depth', '3']" if connects else "[]")
     assert ("started by its run.sh" if connects else "run.sh is passed over") in notes[0]
 
 
