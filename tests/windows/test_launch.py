@@ -106,7 +106,8 @@ async def test_env_and_a_script_for_python3(folder):
     assert json.loads(said) == [["one"], None]
     (folder / "a.log").unlink()
     said, _ = await run(project(folder, run=["env", "DEPTH=3", PYTHON, "tool"]), folder)
-    assert json.loads(said.splitlines()[0]) == [[], "3"]
+    # The log also has the word that this script is no bot.
+    assert '[[], "3"]' in said
 
 
 async def test_a_crash_is_named(folder):

@@ -101,6 +101,7 @@ class Loop:
         self._greeting: dict[_Client, float] = {}
         self._mid_frame: dict[_Client, float] = {}
         self._closing: dict[_Client, float] = {}
+        self._closed = False
         # Since when each has been past a limit and silent; and when each WebSocket was last pinged.
         self._refused: dict[_Client, float] = {}
         self._pinged: dict[_Client, float] = {}
@@ -110,7 +111,9 @@ class Loop:
         return len(self._clients)
 
     def listen(self, listener: Listener) -> None:
-        self.register(listener.socket, partial(self._accept, listener))
+        # A bot that was slow to start may bring its sandbox's listener after the end.
+        if not self._closed:
+            self.register(listener.socket, partial(self._accept, listener))
 
     def stop_listening(self, listener: Listener) -> None:
         if listener in self._paused_listeners:
@@ -188,6 +191,7 @@ class Loop:
             connection.dismiss(None if launched else error)
 
     def close(self) -> None:
+        self._closed = True
         self._poller.close()
         for client in self._clients.values():
             client.socket.close()
