@@ -173,11 +173,14 @@ async def _make_environment(program: Program, folder: Path, say: Callable[[str],
 
 async def _install(program: Program, folder: Path, say: Callable[[str], None]) -> str | None:
     """Returns why it failed. uv starts in `folder`, so it reads the user's settings and none of the bot's."""
-    output, confinement = Tail(), program.confinement
+    output, confinement, unfinished = Tail(), program.confinement, b""
 
     def show(data: bytes) -> None:
+        nonlocal unfinished
         output.write(data)
-        for line in filter(_PROGRESS.match, data.splitlines()):
+        # uv writes a line in pieces, and a read may end between two of them.
+        *lines, unfinished = (unfinished[:1000] + data).split(b"\n")
+        for line in filter(_PROGRESS.match, lines):
             say(f"  {plain(line.decode(errors='replace').strip())}")
 
     command = [find_uv_bin(), "pip", "install", *_write_request(program.requirements, folder)]
