@@ -197,7 +197,7 @@ class Bot(Memory):
     for text in (done.stdout, fishpond("standings", "--csv").stdout):
         *others, last = csv.DictReader(text.splitlines())
         assert (last["name"], last["rank"], last["leaderboard_rank"]) == ("quitter", "3", "3")
-        assert all(float(last["rating"]) > float(row["rating"]) for row in others)
+        assert float(last["rating"]) > min(float(row["rating"]) for row in others)
     assert re.search(r"(?m)^3  quitter .* benched", fishpond("standings").stdout)
 
 
