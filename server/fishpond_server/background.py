@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from contextlib import aclosing
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 import trio
 
@@ -82,15 +82,18 @@ async def keep_luck(db: str, jobs: StoreThread, behind: bool, told: Callable[[],
 
 # These run in the child, so that the server's process never loads numpy.
 _store_at = cache(open_store)
-_ladders: dict[tuple[str, int], tuple[int, Message]] = {}
 
 
 async def _ladder_message(db: str, game: str, players: int) -> Message:
+    return _ladder_at(db, game, players, _store_at(db).changes())
+
+
+# Room for the four games at every table size. House rules make too many ladders to keep them all.
+@lru_cache(maxsize=32)
+def _ladder_at(db: str, game: str, players: int, changes: int) -> Message:
     from .ratings import ladder_message
 
-    if _ladders.get((game, players), [None])[0] != (changes := _store_at(db).changes()):
-        _ladders[game, players] = changes, ladder_message(_store_at(db), game, players)
-    return _ladders[game, players][1]
+    return ladder_message(_store_at(db), game, players)
 
 
 async def _next_luck(db: str) -> tuple[LuckBatch | None, bool]:

@@ -26,8 +26,8 @@ def print_season(
         print(f"\nKnockout, the last {2 * len(ties)}:")
         for tie in ties:
             print(f"  {_tie_text(tie, results.raw)}{_forfeits_text(tie)}")
-    if season_verdict(results):
-        print("", *(textwrap.fill(sentence, 79) for sentence in season_verdict(results)), sep="\n")
+    if verdict := season_verdict(results):
+        print("", *(textwrap.fill(sentence, 79) for sentence in verdict), sep="\n")
 
 
 def _forfeits_text(tie: Tie) -> str:

@@ -140,21 +140,24 @@ def validate(message: Message) -> Message:
         key = entry.rstrip("?")
         value = message.get(key)
         field = _FIELDS[key]
-        about = {"match": clean.get("match"), "table": clean.get("table")}
         try:
             clean[key] = None if value is None else field.read(value)
         except BadRules as error:
-            raise PeerError(
-                "bad_message", f"In `{kind}`, `game` is wrong: {error}", fatal=False, **about
-            ) from None
+            raise _refusal(clean, "bad_message", f"`game` is wrong: {error}") from None
         if clean[key] is None and (value is not None or key == entry):
             # A string of the wrong form in `hello` has its own code; a wrong type has not.
             code = field.code if kind == "hello" and type(value) is str else "bad_message"
             got = "" if key == "token" else f", {_instead(value)}"
-            raise PeerError(code, f"In `{kind}`, `{key}` must be {field.rule}{got}.", fatal=False, **about)
+            raise _refusal(clean, code, f"`{key}` must be {field.rule}{got}.")
         if key == "protocol" and clean[key] != PROTOCOL:
             raise PeerError("bad_protocol", f"This server speaks protocol {PROTOCOL}, not {clean[key]}.")
     return clean
+
+
+def _refusal(clean: Message, code: str, text: str) -> PeerError:
+    """It names the match or the table, if that field has been read."""
+    about = {"match": clean.get("match"), "table": clean.get("table")}
+    return PeerError(code, f"In `{clean['type']}`, {text}", fatal=False, **about)
 
 
 def _instead(value: object) -> str:

@@ -57,8 +57,8 @@ class _Ladder:
 
 class OpenQueue(Matchmaker):
     def __init__(self, dice: Random, house: Mapping[str, str]) -> None:
-        self._house_names = house
         """The dice are for pairings alone, never for decks."""
+        self._house_names = house
         self._ladders: dict[tuple[str, int], _Ladder] = {}
         self._places: dict[QueueEntry, _Ladder] = {}
         self._running: dict[str, list[_Queued]] = {}

@@ -33,6 +33,9 @@ class Confinement(NamedTuple):
     #: What no bot may find in its environment: the seed, and the store's password.
     secrets: tuple[str, ...] = ()
 
+    def confines(self, stranger: bool) -> bool:
+        return stranger if self.sandbox is None else self.sandbox
+
 
 DEFAULT_CONFINEMENT = Confinement()
 
@@ -71,7 +74,7 @@ class Program:
 
     @property
     def sandboxed(self) -> bool:
-        return self.stranger if self.confinement.sandbox is None else self.confinement.sandbox
+        return self.confinement.confines(self.stranger)
 
     @property
     def untrusted(self) -> bool:

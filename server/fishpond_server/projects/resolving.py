@@ -110,7 +110,7 @@ def _find(text: str, base: Path, confinement: Confinement) -> Program:
             " " not in before and before not in HOUSE_VERSIONS
         ):
             stranger = _is_strangers(path)
-            sandboxed = stranger if confinement.sandbox is None else confinement.sandbox
+            sandboxed = confinement.confines(stranger)
             program = _at(at_revision(path, revision, sandboxed, confinement.private), confinement, stranger)
             return replace(program, name=name_from(f"{program.name[:20]}-{re.sub('^@', 'HEAD', revision)}"))
         if before in HOUSE_VERSIONS:

@@ -123,8 +123,8 @@ def candidates(program: Program) -> set[Path]:
         if program.project:
             files.update(files_in(folder))
         elif not program.stranger:
-            beside = (_beside(path.parent, word) for path in code for word in words_in(path))
-            files.update(*beside, *(_beside(folder, word) for path in code for word in words_in(path)))
+            for path in code:
+                files.update(*(_beside(at, word) for word in words_in(path) for at in {path.parent, folder}))
     if program.build:
         # What `run` names is then the build's output, unless it is code.
         files -= {path for path in started if not is_code(path) and b"\0" in head(path, 8000)}

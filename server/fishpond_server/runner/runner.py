@@ -31,7 +31,7 @@ from fishpond_protocol.game.record import Record
 from ..process import Log, cores
 from ..projects import Program
 from ..store import Store, StoreError
-from ..system.child import GRACE, Child, Died
+from ..system.child import GRACE, Died, OnDemand
 from ..system.errors import HostError
 from . import arena
 from .arena import Arena, Job, Setup, Tell
@@ -269,29 +269,17 @@ class Runner:
             raise
 
 
-class _ChildArena:
+class _ChildArena(OnDemand):
     """An arena in a child process. Its bots stay running from one job to the next."""
 
     def __init__(self, setup: Setup, core: int) -> None:
-        self._first = setup, core
-        self._child: Child | None = None
+        super().__init__(play_jobs, (setup, core), GRACE)
 
     async def play(self, bots: Mapping[str, Program], job: Job, tell: Tell) -> None:
-        try:
-            if not self._child:
-                self._child = Child(play_jobs, grace=GRACE)
-                await self._child.send(self._first)
-            await self._child.send((bots, job))
-            while news := await self._child.receive():
+        async with self._in_use() as child:
+            await child.send((bots, job))
+            while news := await child.receive():
                 await tell(news)
-        except BaseException:
-            await self.aclose()
-            raise
-
-    async def aclose(self) -> None:
-        child, self._child = self._child, None
-        if child:
-            await child.aclose()
 
 
 class _ClusterArenas:

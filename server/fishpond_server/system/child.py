@@ -12,8 +12,8 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import aclosing, asynccontextmanager, suppress
 from math import inf
 from typing import Any, NoReturn, TypeVar
 
@@ -110,31 +110,25 @@ class Child(Channel):
         return self._process.returncode or 0
 
 
-class Caller:
-    """Makes calls in a child, one at a time. The child starts at the first, and again after any failure."""
+class OnDemand:
+    """A child that starts when it is first used, and again after any failure."""
 
-    def __init__(self, niceness: int = 0, grace: float = 0) -> None:
-        self._niceness, self._grace = niceness, grace
+    def __init__(self, main: Callable[[Channel], Awaitable[None]], first: object, grace: float) -> None:
+        """Each new child is sent `first`."""
+        self._main, self._first, self._grace = main, first, grace
         self._child: Child | None = None
-        self._turn = trio.Lock()
 
-    async def call(self, call: Call[T], seconds: float = inf) -> T:
-        """Raises the UserError that the call does, or Died."""
-        async with self._turn:
-            if self._child and self._child.has_exited:
-                await self.aclose()
-            try:
-                if not self._child:
-                    self._child = Child(_answer_calls, grace=self._grace)
-                    await self._child.send(self._niceness)
-                with trio.move_on_after(seconds):
-                    await self._child.send(call)
-                    result: T = await self._child.receive()
-                    return result
-                raise Died(f"its process did not answer in {seconds:g} seconds")
-            except BaseException:
-                await self.aclose()
-                raise
+    @asynccontextmanager
+    async def _in_use(self) -> AsyncIterator[Child]:
+        """It is ended if the block raises, since an answer may still be on its way."""
+        try:
+            if not self._child:
+                self._child = Child(self._main, grace=self._grace)
+                await self._child.send(self._first)
+            yield self._child
+        except BaseException:
+            await self.aclose()
+            raise
 
     async def aclose(self) -> None:
         child, self._child = self._child, None
@@ -142,13 +136,30 @@ class Caller:
             await child.aclose()
 
 
+class Caller(OnDemand):
+    """Makes calls in a child, one at a time."""
+
+    def __init__(self, niceness: int = 0, grace: float = 0) -> None:
+        super().__init__(_answer_calls, niceness, grace)
+        self._turn = trio.Lock()
+
+    async def call(self, call: Call[T], seconds: float = inf) -> T:
+        """Raises the UserError that the call does, or Died."""
+        async with self._turn:
+            if self._child and self._child.has_exited:
+                await self.aclose()
+            async with self._in_use() as child:
+                with trio.move_on_after(seconds):
+                    await child.send(call)
+                    result: T = await child.receive()
+                    return result
+                raise Died(f"its process did not answer in {seconds:g} seconds")
+
+
 async def call_in_child(call: Call[T]) -> T:
     """In a child of its own, so that whatever an entry does to the call, this process lives to tell."""
-    caller = Caller(grace=GRACE)
-    try:
+    async with aclosing(Caller(grace=GRACE)) as caller:
         return await caller.call(call)
-    finally:
-        await caller.aclose()
 
 
 class BackOff:

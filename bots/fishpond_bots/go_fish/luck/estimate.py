@@ -37,6 +37,9 @@ class Figures(NamedTuple):
 def luck_of(positions: Sequence[Position]) -> Figures:
     """The luck of some matches, from the deal to where each is now. They are of one game and table size."""
     game, players = positions[0].game.base, positions[0].players
+    if positions[0].game.can_repeat:
+        # Where cards go to and fro the estimate is so poor that it would add scatter, so there is no luck.
+        return Figures(np.zeros((len(positions), players, players)), np.zeros((len(positions), players)))
     parts = []
     for start in range(0, len(positions), size := _SEATS_AT_ONCE // players):
         histories = list(map(History, positions[start : start + size]))
@@ -44,9 +47,7 @@ def luck_of(positions: Sequence[Position]) -> Figures:
         parts.append(
             [np.add.reduceat(each, firsts) for each in card_luck(game, states_of(histories, players))]
         )
-    # Where cards go to and fro the estimate is so poor that it would add scatter, so there is no luck.
-    counts = not positions[0].game.can_repeat
-    return Figures(*(np.concatenate(part) * counts for part in zip(*parts, strict=True)))
+    return Figures(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def card_luck(game: str, states: States) -> Figures:

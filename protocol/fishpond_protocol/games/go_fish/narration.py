@@ -129,7 +129,8 @@ def describe(
     def does(verb: str, third: str = "") -> str:
         return f"You {verb}" if event["seat"] == you else f"{names[event['seat']]} {third or verb + 's'}"
 
-    blind = read_game(game).blind
+    rules = read_game(game)
+    blind = rules.blind
     match event["type"]:
         case "deal":
             count = counted(event["count"], "card")
@@ -142,10 +143,10 @@ def describe(
             ask = f"{asks} {name(event['target'])}"
             if blind:
                 return f'{ask}, "Do I have any {what}?" ' + (
-                    f"Yes: {given} changes hands." if given else _miss(read_game(game))
+                    f"Yes: {given} changes hands." if given else _miss(rules)
                 )
             if not given:
-                return f"{ask} for {what}. {_miss(read_game(game))}"
+                return f"{ask} for {what}. {_miss(rules)}"
             get = "get" if event["seat"] == you and not by_referee else "gets"
             return f"{ask} for {what} and {get} {'it' if len(event['what']) == 2 else given}."
         case "draw":

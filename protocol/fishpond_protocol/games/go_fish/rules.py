@@ -191,8 +191,12 @@ class Position:
         return wanted
 
     def _is_stalled(self) -> bool:
+        if self._idle >= STALL:
+            return True
+        if not self.game.can_repeat:
+            return False
         asks = [event for event in self.events[-2 * STALL_OF_HITS :] if event["type"] == "ask"]
-        return self._idle >= STALL or all(ask["cards"] for ask in asks[-STALL_OF_HITS:])
+        return all(ask["cards"] for ask in asks[-STALL_OF_HITS:])
 
     def _hand_over(self, taken: int, target: int, rank: str) -> None:
         seat, masks = self.seat, self.masks
