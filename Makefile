@@ -20,7 +20,7 @@ test-slow: compile
 
 # The tests start thousands of processes, and where Python may write no bytecode each would compile anew.
 compile: .venv/.installed-for-tests
-	@$(BIN)/python -m compileall -q -x starters/python */fishpond_*
+	@$(BIN)/python -m compileall -q -x starters/ */fishpond_*
 
 lint: .venv/.installed-for-tests
 	$(BIN)/ruff check .

@@ -3,7 +3,8 @@
 import gc
 import sys
 
-from .go_fish.house import HOUSE_VERSIONS, house_bot
+from .go_fish.house import house_bot
+from .kit.house import HOUSE_VERSIONS
 from .kit.player import run
 
 

@@ -8,10 +8,10 @@ COMMANDS = {
     "Play": {
         "play": "play in the terminal, against bots or friends",
         "watch": "follow a running match or a bot",
-        "games": "list the games and the house rules, or print a game's rules",
+        "games": "list the games and the house rules, or show and test one game",
     },
     "Write a bot": {
-        "new": "start a bot in python, javascript, c, go, rust or java",
+        "new": "start a bot in python, javascript, c, go, rust or java, or a game",
         "check": "test that a bot speaks the protocol",
         "bot": "run a bot against a server",
         "submit": "upload a bot to a season",

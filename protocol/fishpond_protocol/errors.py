@@ -25,6 +25,10 @@ class UserError(Exception):
     """A mistake of whoever runs a command. Its text is the whole report: no traceback is shown."""
 
 
+class BadRules(UserError, ValueError):
+    """A game that there is not, or that can't be played so."""
+
+
 class IllegalMove(ValueError):
     """A well-formed move that the rules forbid. The position is unchanged."""
 

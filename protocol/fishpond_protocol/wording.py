@@ -6,6 +6,9 @@ from collections.abc import Sequence
 LUCK_EXPLAINED = (
     "Luck is how many wins a bot's cards were worth, above or below average cards. The ratings leave it out."
 )
+SCORES_EXPLAINED = (
+    "This game is rated by its scores, so the size of a win counts, and not how often a bot wins."
+)
 
 
 def quote(value: object, width: int = 48) -> str:

@@ -8,6 +8,7 @@ import msgpack
 
 from fishpond_clients.check.match_runner import TrialMatch
 from fishpond_protocol.errors import PeerError
+from fishpond_protocol.games.go_fish.ruleset import go_fish
 from fishpond_protocol.games.go_fish.variants import GAMES
 from fishpond_protocol.wire.codecs import Message, encode
 
@@ -18,10 +19,14 @@ def vectors() -> dict[str, str]:
     """The text of each file, by its path."""
     files = {"frames.jsonl": _frames(), "bad-frames.jsonl": _bad_frames()}
     for number, game in enumerate(GAMES):
-        files[f"matches/{game}-2.jsonl"] = _match(TrialMatch(number, game, 2, number % 2, "minnow", 5000))
-    files["matches/go-fish-6.jsonl"] = _match(TrialMatch(4, "go-fish", 6, 3, "minnow", None))
-    files["matches/jambo-4.jsonl"] = _match(TrialMatch(5, "jambo", 4, 0, "minnow", 5000))
-    files["matches/forfeit-2.jsonl"] = _match(TrialMatch(6, "go-fish", 2, 0, "minnow", 5000), cut_at=4)
+        files[f"matches/{game}-2.jsonl"] = _match(
+            TrialMatch(number, go_fish(game), 2, number % 2, "minnow", 5000)
+        )
+    files["matches/go-fish-6.jsonl"] = _match(TrialMatch(4, go_fish("go-fish"), 6, 3, "minnow", None))
+    files["matches/jambo-4.jsonl"] = _match(TrialMatch(5, go_fish("jambo"), 4, 0, "minnow", 5000))
+    files["matches/forfeit-2.jsonl"] = _match(
+        TrialMatch(6, go_fish("go-fish"), 2, 0, "minnow", 5000), cut_at=4
+    )
     return {path: "".join(f"{json.dumps(line)}\n" for line in lines) for path, lines in files.items()}
 
 
@@ -47,7 +52,7 @@ def _match(match: TrialMatch, cut_at: float = float("inf")) -> Iterator[Line]:
 
 
 def _frames() -> Iterator[Line]:
-    match = TrialMatch(7, "go-fish", 2, 0, "minnow", 5000)
+    match = TrialMatch(7, go_fish("go-fish"), 2, 0, "minnow", 5000)
     hello = {"type": "hello", "protocol": 1, "name": "minnow"}
     welcome = {**hello, "type": "welcome", "session": "5e55" * 8, "games": list(GAMES), "supervised": False}
     yield _line("client", hello, "The least that a first message can hold.")

@@ -9,7 +9,8 @@ from random import Random
 
 import trio
 
-from fishpond_bots.go_fish.house import HOUSE_NAMES, HOUSE_VERSIONS
+from fishpond_bots.kit.games import game_named
+from fishpond_bots.kit.house import HOUSE_NAMES, HOUSE_VERSIONS
 from fishpond_protocol.errors import UserError
 
 from .net import Origin, listen, load_context, shared_url, url_of
@@ -47,6 +48,7 @@ async def serve(options: ServeOptions, settings: Settings) -> None:
         # Without a certificate SIGHUP is left alone, so that nohup works.
         signals = stack.enter_context(trio.open_signal_receiver(*STOP, *(HANG_UP if tls else ())))
         store = stack.enter_context(open_store(options.db, create=True))
+        store.require_same(game := game_named(settings.game))
         server = await stack.enter_async_context(
             open_server(store, settings, OpenQueue(Random(), HOUSE_NAMES), options.host, options.port, tls)
         )
@@ -55,7 +57,7 @@ async def serve(options: ServeOptions, settings: Settings) -> None:
         if options.http is not None:
             listening = stack.enter_context(listen(options.host, options.http))
             shared_at = shared_url(options.host, listening, bool(tls))
-            offer = PlayOffer(options.house, settings.game, shared_at=shared_at)
+            offer = PlayOffer(options.house, game.source, settings.players, shared_at=shared_at)
             web = WebProcess(server, options.host, listening, options.db, offer, options.cert, options.key)
             await stack.enter_async_context(web.running())
             print(f"web on {url_of(options.host, listening, bool(tls))}", flush=True)

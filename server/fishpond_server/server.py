@@ -14,13 +14,16 @@ from typing import TypeVar
 
 import trio
 
-from fishpond_bots.go_fish.house import HOUSE_NAMES
+from fishpond_bots.kit.games import game_named
+from fishpond_bots.kit.house import HOUSE_NAMES
 from fishpond_protocol.errors import PeerError
 from fishpond_protocol.game.record import ended_text
+from fishpond_protocol.games.built_in import GAMES, built_in
 from fishpond_protocol.wire.codecs import Message
 
 from .background import Standings, keep_luck
 from .core.engine import Engine
+from .core.games import Games
 from .core.limits import Limits, WindowCounter
 from .core.matchmaking import Matchmaker, MatchStarter
 from .core.open_queue import OpenQueue
@@ -234,6 +237,7 @@ async def open_server(
             lambda: ended_text(datetime.now(UTC)),
             secrets.token_hex,
             SystemRandom(),
+            Games(GAMES, built_in, game_named(settings.game)),
             jobs,
             standings.ask if standings else None,
             HOUSE_NAMES,

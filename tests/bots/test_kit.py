@@ -15,7 +15,7 @@ from fishpond_bots.kit.concurrency import ConcurrencyEstimate
 from fishpond_bots.kit.tokens import token_for, token_path
 from fishpond_bots.kit.turn import Seat
 from fishpond_protocol.errors import UserError
-from fishpond_protocol.games.go_fish.referee import messages_for
+from fishpond_protocol.games.go_fish.replay import messages_for
 from fishpond_protocol.games.go_fish.variants import GAMES
 from tests.rig.client import Client
 from tests.rig.command import serve

@@ -14,7 +14,7 @@ import pytest
 import trustme
 
 from fishpond_bots import run
-from fishpond_protocol.games.go_fish.referee import messages_for
+from fishpond_protocol.games.go_fish.replay import messages_for
 from fishpond_server.projects.resolving import resolve
 from fishpond_server.store import open_store
 from tests.rig.client import Client, move_for

@@ -11,6 +11,7 @@ from tests.rig.cluster import cluster
 from tests.rig.command import fishpond
 from tests.rig.faulty_bots import CRASHING
 from tests.rig.folders import CHOOSE, write
+from tests.rig.games import TRICKS
 from tests.rig.sandbox import bubblewrap  # noqa: F401
 from tests.rig.seasons import NOW, SPRING, bots_under, eventually, started, stored
 
@@ -102,3 +103,10 @@ def test_a_cluster_that_is_not_there(tmp_path):
         "duel", "random", "greedy", "--cluster", "http://127.0.0.1", status=2, cwd=tmp_path
     ).stderr
     assert "not a scheduler's address" in said
+
+
+def test_a_game_of_ones_own_travels_to_the_workers(dask, tmp_path):
+    write(tmp_path, {"game.py": TRICKS, "pike.py": CHOOSE})
+    flags = ["--game", "game.py", "--bot", "pike.py", "--matches", 60, "--cluster", dask.address, *PATIENT]
+    [ladder] = json.loads(fishpond("ladder", *flags, "--json", cwd=tmp_path).stdout)["ladders"]
+    assert (ladder["game"], ladder["matches"]) == ("tricks", 60)

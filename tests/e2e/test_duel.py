@@ -6,6 +6,7 @@ from collections import defaultdict
 import pytest
 
 from fishpond_protocol.game.record import share_beaten
+from fishpond_protocol.games.go_fish.ruleset import go_fish
 from fishpond_protocol.games.go_fish.variants import GAMES
 from fishpond_server.ratings.sequential import margin_of
 from tests.rig import faulty_bots
@@ -89,14 +90,15 @@ def test_a_broken_bot_gets_its_reason_and_no_verdict(tmp_path):
 
 def test_a_forfeit_is_never_a_better_margin_than_playing_on():
     for game in GAMES:
-        forfeited = margin_of(played(1, game=game, forfeit=(0, "resign", 3)), 0)
+        most = go_fish(game).score_range[1]
+        forfeited = margin_of(played(1, game=game, forfeit=(0, "resign", 3)), 0, most)
         assert forfeited == {"go-fish-pairs": -26, "jambo": -52}.get(game, -13)
-        assert all(margin_of(played(number, game=game), 0) >= forfeited for number in range(20))
+        assert all(margin_of(played(number, game=game), 0, most) >= forfeited for number in range(20))
 
 
 def test_how_a_match_is_scored():
     record = played(1, ("a", "b", "c"), scores=(5, 5, 3), places=(1, 1, 3))
     assert [share_beaten(record, seat) for seat in range(3)] == [0.75, 0.75, 0]
-    assert [margin_of(record, seat) for seat in range(3)] == [1, 1, -2]
+    assert [margin_of(record, seat, 13) for seat in range(3)] == [1, 1, -2]
     ahead_but_forfeited = played(1, forfeit=(0, "timeout", 9), scores=(2, 0))
-    assert [margin_of(ahead_but_forfeited, seat) for seat in range(2)] == [-13, 13]
+    assert [margin_of(ahead_but_forfeited, seat, 13) for seat in range(2)] == [-13, 13]

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from fishpond_bots.go_fish.house import HOUSE_VERSIONS
+from fishpond_bots.kit.house import HOUSE_VERSIONS
 from fishpond_protocol.games.go_fish.variants import GAMES
 from tests.rig.command import ROOT, need
 from tests.rig.wheel import Installed

@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 import trio
 
-from fishpond_bots.go_fish.house import HOUSE_VERSIONS
+from fishpond_bots.kit.house import HOUSE_VERSIONS
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.games.go_fish.deck import seeded_deal
 from fishpond_server import server

@@ -23,6 +23,7 @@ from fishpond_server.projects import Manifest
 from tests.rig.command import ROOT, fishpond
 
 NAMES = [name for group in COMMANDS.values() for name in group]
+WITH_MEMBERS = ("Chance", "Game", "Position", "Result", "Sampler", "State", "Tracker", "Turn")
 # The attributes of Position that the docs give. Its others are the engine's own.
 POSITION = [
     "seat",
@@ -53,7 +54,7 @@ def python_names():
             thing, path = getattr(package, name), f"python {package.__name__}.{name}"
             built_by_users = inspect.isfunction(thing) or name in ("Position", "Sampler", "Tracker")
             yield signature(path, thing) if built_by_users else path
-            members = vars(thing) if name in ("Position", "Result", "Sampler", "Tracker", "Turn") else {}
+            members = dict(inspect.getmembers(thing)) if name in WITH_MEMBERS else {}
             for key, member in members.items():
                 if key in POSITION if name == "Position" else not key.startswith("_"):
                     yield signature(f"{path}.{key}", member) if callable(member) else f"{path}.{key}"

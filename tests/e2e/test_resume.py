@@ -8,8 +8,7 @@ from random import Random
 import pytest
 
 from fishpond_bots import run
-from fishpond_protocol.games.go_fish.referee import messages_for
-from fishpond_protocol.games.go_fish.replay import replay
+from fishpond_protocol.games.go_fish.replay import messages_for, replay
 from fishpond_protocol.games.go_fish.view import events_for
 from fishpond_server.store import open_store
 from tests.rig.client import Client

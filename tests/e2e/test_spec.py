@@ -10,7 +10,7 @@ import time
 import msgpack
 import pytest
 
-from fishpond_bots.go_fish.house import HOUSE_VERSIONS
+from fishpond_bots.kit.house import HOUSE_VERSIONS
 from fishpond_protocol.errors import ERROR_CODES
 from fishpond_protocol.game.record import FORFEIT_CAUSES, REASONS
 from fishpond_protocol.games.go_fish import events

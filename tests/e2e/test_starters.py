@@ -12,10 +12,11 @@ import msgpack
 import pytest
 
 from fishpond_bots.starters import STRATEGY_FILES, starter_files
-from fishpond_protocol.games.go_fish.referee import messages_for
+from fishpond_protocol.games.go_fish.replay import messages_for
 from fishpond_server.projects.resolving import resolve
 from tests.rig.client import frame
 from tests.rig.command import lacking, need
+from tests.rig.games import WIDE
 from tests.rig.records import played
 from tests.rig.wheel import installed  # noqa: F401
 
@@ -59,6 +60,16 @@ def test_six_starters_are_made_built_checked_and_ranked(installed, tmp_path):  #
         match = next(record["match"] for record in records if language in record["names"])
         again = installed.fishpond("replay", match, "--bot", language, cwd=folder)
         assert "chooses the same at all" in again.stdout
+
+    # Long names and texts, a view with every kind of value, and more moves than Go Fish ever has.
+    (folder / "wide.py").write_text(WIDE)
+    for game in ("wide.py", "openspiel:oh_hell(num_cards_per_suit=13,num_suits=4,players=3)"):
+        options = ("--game", game, "--matches-each", 6, "--move-ms", 30000, "--db", "other.db", "--json")
+        result = json.loads(installed.fishpond("ladder", *bots, "--no-house", *options, cwd=folder).stdout)
+        forfeits = {row["name"]: row["forfeits"] for row in result["ladders"][0]["standings"]}
+        assert forfeits == dict.fromkeys(STRATEGY_FILES, 0) and not result["benched"]
+    for language in STRATEGY_FILES:
+        installed.fishpond("check", language, "--game=wide.py", "--wait=60", "--move-ms=30000", cwd=folder)
 
     shutil.copy(folder / "c/main.c", folder / "c/strategy.c")
     failed = installed.fishpond("check", "c", cwd=folder, status=2)

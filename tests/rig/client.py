@@ -13,7 +13,7 @@ def frame(message):
 def move_for(turn, move=None):
     """The answer to a `turn`: by default a legal move that varies, so that matches don't stall."""
     legal = turn["legal"]
-    move = move or legal[(turn["turn"] * 7 + turn["pond"]) % len(legal)]
+    move = move or legal[(turn["turn"] * 7 + turn.get("pond", 0)) % len(legal)]
     return {"type": "move", "match": turn["match"], "turn": turn["turn"], "move": move}
 
 

@@ -7,6 +7,7 @@ import trio
 from fishpond_clients.check.faults import Fault
 from fishpond_clients.check.handshake import Handshake
 from fishpond_clients.check.match_runner import MatchRunner, queued
+from fishpond_protocol.games.go_fish.ruleset import go_fish
 from fishpond_server.intake.entry import take_in
 from fishpond_server.intake.unpacking import Allowance
 from fishpond_server.projects import Confinement, build, resolve, resolve_folder
@@ -44,7 +45,7 @@ def play(text, base=None):
         runner = MatchRunner("pike", 60_000)
         async with Handshake("pike", 60).started(program) as dialogue:
             await dialogue.send(queued(dialogue, ("go-fish", 2)))
-            await runner.play(dialogue, [runner.new_match("go-fish")], seconds=0)
+            await runner.play(dialogue, [runner.new_match(go_fish("go-fish"))], seconds=0)
         assert runner.moves
         return dialogue.process.stderr_tail(40)
 

@@ -60,7 +60,7 @@ def rate(bots, tables, places, luck=None, anchor=0, **options):
     a, b = np.array(list(combinations(range(players), 2))).T
     lead = np.sign(places[:, b] - places[:, a]) / 2
     luck = 0 * lead if luck is None else luck[:, a, b]
-    sample = Sample(tables, places, luck) if players > 2 else None
+    sample = Sample(tables, lead + 0.5, luck) if players > 2 else None
     columns = [lead > 0, lead == 0, lead < 0, *(luck * each / LUCK_UNIT for each in (1, lead, luck))]
     pair = (tables[:, a] * bots + tables[:, b]).ravel()
     sums = [np.bincount(pair, column.ravel(), bots * bots) for column in columns]

@@ -3,9 +3,12 @@
 import random
 from datetime import UTC, datetime, timedelta
 
+from fishpond_protocol.game.deal import Deal
 from fishpond_protocol.game.record import Record
+from fishpond_protocol.game.referee import Referee
 from fishpond_protocol.games.go_fish.deck import seeded_deal
 from fishpond_protocol.games.go_fish.rules import Position
+from fishpond_protocol.games.go_fish.ruleset import go_fish
 
 
 def played(number, names=("ann", "bob"), game="go-fish", forfeit=None, **fields):
@@ -41,3 +44,16 @@ def record_of(position, number=0, **fields):
         forfeits=position.forfeits,
         rated=True,
     )._replace(**fields)
+
+
+def referee_of(position, match="m", salt=""):
+    deal = Deal(position.deck, salt, (0,) * position.players)
+    return Referee(go_fish(position.game.name), match, position, deal, "abcdef"[: position.players])
+
+
+def scene_for(position, viewer, match, told=0):
+    return referee_of(position, match).scene(viewer, told)
+
+
+def end_for(position, viewer, match, salt, told=0):
+    return referee_of(position, match, salt).end(viewer, told)

@@ -5,10 +5,13 @@ import random
 
 import msgpack
 
-from fishpond_bots.go_fish.house import HOUSE_NAMES
-from fishpond_protocol.games.go_fish.deck import seeded_deal
+from fishpond_bots.kit.games import game_named
+from fishpond_bots.kit.house import HOUSE_NAMES
+from fishpond_protocol.game.deal import seeded_deal
+from fishpond_protocol.games.built_in import GAMES, built_in
 from fishpond_protocol.wire.frames import SERVER_FRAME, FrameReader
 from fishpond_server.core.engine import Engine
+from fishpond_server.core.games import Games
 from fishpond_server.core.limits import Limits
 from fishpond_server.core.open_queue import OpenQueue
 from fishpond_server.core.settings import Environment, Settings
@@ -72,6 +75,7 @@ class Simulation:
             lambda: ENDED,
             lambda size: ids.randbytes(size).hex(),
             ids,
+            Games(GAMES, built_in, game_named(settings.game)),
             self.store,
             self.store.read_ladder,
         )

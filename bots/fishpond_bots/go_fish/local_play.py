@@ -5,11 +5,15 @@ from random import Random
 from typing import Any, cast
 
 from fishpond_protocol.errors import IllegalMove
+from fishpond_protocol.game.deal import Deal, seeded_deal
 from fishpond_protocol.game.record import Move
-from fishpond_protocol.games.go_fish.deck import Deal, seeded_deal
-from fishpond_protocol.games.go_fish.referee import Referee
+from fishpond_protocol.game.referee import Referee
+from fishpond_protocol.game.ruleset import Ruleset
 from fishpond_protocol.games.go_fish.rules import Position
+from fishpond_protocol.games.go_fish.ruleset import go_fish
 
+from ..kit.games import load_game
+from ..kit.house import require_house_bot
 from ..kit.turn import Bot, Seat, kind_of
 from .house import house_bot
 
@@ -22,9 +26,14 @@ def play_match(bots: Sequence[Bot | str], game: str = "go-fish", seed: int = 0) 
     """
     if is_one_bot(bots):
         raise TypeError('play_match needs a bot for each seat, as in [choose, "memory"]')
-    bots = list(bots)
-    deal = seeded_deal(seed, game, len(bots), 0)
-    return LocalMatch(Position(game, len(bots), deal.deck), bots, deal.seeds).finish()
+    bots, rules = list(bots), load_game(game)
+    for name in (bot for bot in bots if isinstance(bot, str) and house_bot(bot) is not None):
+        require_house_bot(name, rules)
+    deal = seeded_deal(seed, rules, len(bots), 0)
+    position = LocalMatch(rules.open(len(bots), deal.deck), bots, deal.seeds, game=rules).finish()
+    if position.crash:
+        raise RuntimeError(f"{rules.name} raised {position.crash.text}")
+    return position
 
 
 def play_out(position: Position, bots: Bot | str | Sequence[Bot | str] = "random", seed: int = 0) -> Position:
@@ -57,12 +66,18 @@ class LocalMatch:
     __slots__ = ("position", "names", "_referee", "_seeds", "_seats", "_dice")
 
     def __init__(
-        self, position: Position, bots: Sequence[Bot | str], seeds: Sequence[int], open: Container[int] = ()
+        self,
+        position: Position,
+        bots: Sequence[Bot | str],
+        seeds: Sequence[int],
+        open: Container[int] = (),
+        game: Ruleset[Any] | None = None,
     ) -> None:
         """An open seat has a name in place of its bot."""
         self.position, self._seeds = position, seeds
         self.names = [bot if isinstance(bot, str) else getattr(bot, "__name__", "bot") for bot in bots]
-        self._referee = Referee("practice", position, Deal(position.deck, "", tuple(seeds)), self.names)
+        deal = Deal(position.deck, "", tuple(seeds))
+        self._referee = Referee(game or go_fish(position.game.name), "practice", position, deal, self.names)
         self._seats: dict[int, Seat] = {}
         self._dice: dict[int, Random] = {}
         for number, bot in enumerate(bots):

@@ -189,9 +189,10 @@ class _Player:
         _say(f"in match {turn.match}, `choose` returned {move!r:.80}, which is not in turn.legal: {legal}")
         # The server refuses it, and asks again as it would any bot.
         match move:
-            case (int(target), str(what)) if target in range(turn.players) and what.isascii():
-                return int(target), what[:20]
-        return legal[0][0], f"{move!a:.20}"
+            case (int(number), str(what)) if number in range(2**31) and what.isascii():
+                return int(number), what[:20]
+        # In other games a move is judged by its number alone.
+        return -1 if "text" in turn._start else legal[0][0], f"{move!a:.20}"
 
     def _fail(self, turn: Turn, when: str, error: BaseException) -> NoReturn:
         self._client.send(*self._unsent)

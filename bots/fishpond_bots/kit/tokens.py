@@ -17,7 +17,7 @@ def token_path(address: Address, name: str) -> str:
     server = "localhost" if here else f"{quote(address.host.lower(), safe='')}_{address.port}"
     # Windows takes con.2@localhost for its console, as it goes by what is before the first dot.
     device = os.name == "nt" and re.match(r"(con|prn|aux|nul|com\d|lpt\d)\.", name.lower())
-    return os.path.join(_home(), "tokens", f"{'%' if device else ''}{name.lower()}@{server}")
+    return os.path.join(home_folder(), "tokens", f"{'%' if device else ''}{name.lower()}@{server}")
 
 
 def token_for(address: Address, name: str) -> str:
@@ -43,7 +43,7 @@ def token_for(address: Address, name: str) -> str:
 
 def own_secret() -> str:
     """A secret of this user's on this machine, made now if need be. Raises UserError."""
-    path = os.path.join(_home(), "secret")
+    path = os.path.join(home_folder(), "secret")
     try:
         if not os.path.exists(path):
             _create(path)
@@ -53,7 +53,7 @@ def own_secret() -> str:
         raise UserError(f"can't keep a secret in {path}: {error.strerror}. Set FISHPOND_HOME.") from None
 
 
-def _home() -> str:
+def home_folder() -> str:
     settings = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
     return os.environ.get("FISHPOND_HOME") or os.path.join(settings, "fishpond")
 

@@ -1,20 +1,29 @@
 """What a Python bot is given."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from random import Random
 from types import FunctionType
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from msgpack import Packer, unpackb
 
 from fishpond_protocol.game.record import Forfeit, Move
-from fishpond_protocol.games.go_fish.events import Event, known_events
+from fishpond_protocol.games.go_fish.events import AUDIENCES, Event
 from fishpond_protocol.games.go_fish.variants import read_game
 from fishpond_protocol.wire.codecs import Message
 
+if TYPE_CHECKING:
+    from .words import GoFishWords, ListedWords
+
 # Only a key that this version doesn't know can hold a value that can't be packed.
 _pack = Packer(default=lambda value: None).pack
+_EVENTS = frozenset([*AUDIENCES, "told"])
+
+
+def known_events(events: Iterable[Event]) -> list[Event]:
+    """Without the types that only a later server knows."""
+    return [event for event in events if event["type"] in _EVENTS]
 
 
 class Turn:
@@ -29,6 +38,7 @@ class Turn:
         "seat",
         "names",
         "time_ms",
+        "_start",
         "_seed",
         "_random",
         "_now",
@@ -45,6 +55,7 @@ class Turn:
         self.names: tuple[str, ...] = start["names"]
         #: Milliseconds left for this move, or None with no clock.
         self.time_ms: int | None = None
+        self._start = start
         self._seed: int = start.get("seed") or 0
         self._random: Random | None = None
         self._now: Message = {}
@@ -77,13 +88,53 @@ class Turn:
 
     @property
     def number(self) -> int:
-        """The moves made so far, by all seats."""
+        """The moves made so far: by all seats in Go Fish, and in other games by this one."""
         return self._now["turn"]  # type: ignore[no-any-return]
+
+    @property
+    def view(self) -> dict[str, Any]:
+        """What a game that is not Go Fish shows a bot. It is empty if the game has only `text`."""
+        return self._now.get("view") or {}
+
+    @property
+    def text(self) -> str:
+        """What this seat can see now, in words."""
+        return self._in_words().table(self._now)
+
+    @property
+    def rules_text(self) -> str:
+        return self._in_words().rules
+
+    @property
+    def story(self) -> list[str]:
+        """The match so far as this seat saw it, in words."""
+        return self._in_words().story(self.history)
+
+    @property
+    def legal_text(self) -> list[str]:
+        """The legal moves, as `parse` reads them."""
+        return self._in_words().moves(self._now)
+
+    def parse(self, text: str) -> Move:
+        """The legal move that a person would mean by `text`. A ValueError says what is unclear."""
+        return self._in_words().parse(text, self._now)
+
+    def _in_words(self) -> "GoFishWords | ListedWords":
+        from .words import GoFishWords, ListedWords
+
+        return (ListedWords if "text" in self._start else GoFishWords)(self._start)
+
+    def _of_go_fish(self, key: str) -> Any:
+        if key not in self._now and "text" in self._now:
+            raise AttributeError(
+                f"{self.game} has no `{key}`, which is Go Fish's. See turn.text and turn.view."
+            )
+        return self._now[key]
 
     @property
     def hands(self) -> tuple[tuple[str, ...] | None, ...]:
         """Each seat's cards, or None where they are hidden."""
-        return self._now["hands"]  # type: ignore[no-any-return]
+        return self._of_go_fish("hands")  # type: ignore[no-any-return]
 
     @property
     def hand(self) -> tuple[str, ...]:
@@ -92,20 +143,20 @@ class Turn:
 
     @property
     def counts(self) -> tuple[int, ...]:
-        return self._now["counts"]  # type: ignore[no-any-return]
+        return self._of_go_fish("counts")  # type: ignore[no-any-return]
 
     @property
     def sets(self) -> tuple[tuple[str, ...], ...]:
         """The ranks of the sets that each seat has won."""
-        return self._now["sets"]  # type: ignore[no-any-return]
+        return self._of_go_fish("sets")  # type: ignore[no-any-return]
 
     @property
     def scores(self) -> tuple[int, ...]:
-        return self._now["scores"]  # type: ignore[no-any-return]
+        return self._of_go_fish("scores")  # type: ignore[no-any-return]
 
     @property
     def pond(self) -> int:
-        return self._now["pond"]  # type: ignore[no-any-return]
+        return self._of_go_fish("pond")  # type: ignore[no-any-return]
 
     @property
     def players(self) -> int:
@@ -114,7 +165,9 @@ class Turn:
     @property
     def rules(self) -> dict[str, Any]:
         """The rules in force, as in the `rules` of a `start`, with or without house rules."""
-        return read_game(self.game).rules(len(self.names))
+        return (
+            read_game(self.game).rules(len(self.names)) if "text" not in self._start else {"game": self.game}
+        )
 
     @property
     def random(self) -> Random:

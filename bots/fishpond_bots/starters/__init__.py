@@ -1,4 +1,4 @@
-"""The starter projects, one folder a language, and the copying of one."""
+"""The starter projects, one folder a language and one for a game, and the copying of one."""
 
 from pathlib import Path
 

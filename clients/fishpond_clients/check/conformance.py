@@ -3,10 +3,11 @@
 from collections import deque
 from collections.abc import Callable, Sequence
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import trio
 
+from fishpond_protocol.game.ruleset import Ruleset
 from fishpond_server.projects import Program, notes_of
 
 from .dialogue import Dialogue
@@ -32,7 +33,7 @@ class Report(NamedTuple):
 
 async def check(
     program: Program,
-    games: Sequence[str],
+    games: Sequence[Ruleset[Any]],
     *,
     wait: float,
     move_ms: int,
@@ -83,10 +84,10 @@ async def check(
     return Report(len(faults), untried + [trial.title for trial in waiting], runner.times, warnings)
 
 
-async def _answer_queue(dialogue: Dialogue, game: str) -> None:
+async def _answer_queue(dialogue: Dialogue, game: Ruleset[Any]) -> None:
     """Answer `queue`, with pauses that keep these frames apart from the first match's."""
     await trio.sleep(0.02)
-    await dialogue.send(queued(dialogue, (game, 2)))
+    await dialogue.send(queued(dialogue, (game.name, game.table_sizes[0])))
     await trio.sleep(0.02)
 
 

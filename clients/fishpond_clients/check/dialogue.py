@@ -17,6 +17,8 @@ from .faults import Fault, Silence
 from .trace import FROM_BOT, TO_BOT, Trace, line_for, spell_bytes
 
 # Seconds for a process to be gone once its connection is, and for a write to be taken.
+# So much of a frame is sent a byte at a time. A game may have frames that would take minutes.
+_BYTEWISE = 1024
 _EXIT_WAIT = 2
 _WRITE_WAIT = 30
 
@@ -53,9 +55,12 @@ class Dialogue:
     async def send_bytewise(self, message: Message) -> None:
         """One byte a write, slowest where a bot is likeliest to take a part for the whole."""
         self._note((message,))
-        for index, byte in enumerate(encode(message)):
+        frame = encode(message)
+        for index, byte in enumerate(frame[:_BYTEWISE]):
             await self._write(bytes([byte]))
             await trio.sleep(0.01 if index < 6 else 0.0005 if index % 8 == 0 else 0)
+        if rest := frame[_BYTEWISE:]:
+            await self._write(rest)
 
     async def receive(self, deadline: float = float("inf")) -> Message | None:
         """The next message, validated; None if `deadline` comes first. It answers `ping` by itself."""

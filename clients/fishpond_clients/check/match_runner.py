@@ -4,17 +4,20 @@ from collections.abc import Awaitable, Callable
 from hashlib import sha256
 from itertools import chain, count
 from random import Random
+from typing import Any
 
 import trio
 
 from fishpond_protocol.errors import IllegalMove
+from fishpond_protocol.game.deal import seeded_deal
+from fishpond_protocol.game.position import BasePosition
 from fishpond_protocol.game.record import Move
-from fishpond_protocol.games.go_fish.deck import seeded_deal
-from fishpond_protocol.games.go_fish.referee import Referee
-from fishpond_protocol.games.go_fish.rules import Position
+from fishpond_protocol.game.referee import Referee
+from fishpond_protocol.game.ruleset import Ruleset
 from fishpond_protocol.wire.codecs import Message
 from fishpond_protocol.wording import counted
 from fishpond_server.server import Limits
+from fishpond_server.system.errors import HostError
 
 from .dialogue import Dialogue
 from .faults import Fault, Silence
@@ -25,15 +28,15 @@ _RIVALS = ("perch", "pike", "carp", "tench", "roach", "bream", "dace")
 
 class TrialMatch:
     def __init__(
-        self, number: int, game: str, players: int, seat: int, name: str, move_ms: int | None
+        self, number: int, game: Ruleset[Any], players: int, seat: int, name: str, move_ms: int | None
     ) -> None:
         self.id = sha256(b"%d" % number).hexdigest()[:20]
         self.seat = seat
         names = [rival for rival in _RIVALS if rival != name.lower()][: players - 1]
         names.insert(seat, name)
         deal = seeded_deal(0, game, players, number)
-        self.position = Position(game, players, deal.deck)
-        self._referee = Referee(self.id, self.position, deal, names, move_ms)
+        self.position: BasePosition = game.open(players, deal.deck)
+        self._referee = Referee(game, self.id, self.position, deal, names, move_ms)
         self._dice = Random(number)
 
     def start(self) -> Message:
@@ -140,14 +143,18 @@ class MatchRunner:
         """Whether the bot thinks so long that every move that can be spared should be."""
         return sum(self.times) > 0.2 * len(self.times) + 0.5
 
-    def new_match(self, game: str, players: int = 2, seat: int = 0, clock: bool = True) -> TrialMatch:
-        move_ms = self._move_ms if clock else 0
-        while True:
+    def new_match(
+        self, game: Ruleset[Any], players: int = 0, seat: int = 0, clock: bool = True
+    ) -> TrialMatch:
+        """With no `players`, at the game's usual table."""
+        move_ms, players = self._move_ms if clock else 0, players or game.table_sizes[0]
+        for _ in range(1000):
             settings = next(self._numbers), game, players, seat, self._name, move_ms or None
             # With small hands a match can be over before the bot's turn, and would test nothing.
             if TrialMatch(*settings).advance()[-1]["type"] == "turn":
                 return TrialMatch(*settings)
             seat = (seat + 1) % players
+        raise HostError(f"no match of {game.name} comes to a turn. Try: fishpond games GAME")
 
     async def play(
         self,

@@ -4,8 +4,9 @@ from typing import NamedTuple, Protocol
 
 import trio
 
+from fishpond_bots.kit.games import game_of
 from fishpond_protocol.game.record import Move, Record
-from fishpond_protocol.games.go_fish.referee import messages_for
+from fishpond_protocol.game.referee import messages_for
 from fishpond_server.projects import Program
 from fishpond_server.system.errors import describe_exit
 
@@ -45,15 +46,17 @@ async def rerun(
     handshake = Handshake(record.names[seat], START_WAIT, trace=trace, echo=True)
     async with handshake.started(program) as dialogue:
         await dialogue.send(queued(dialogue, (record.game, len(record.names))))
-        for message in messages_for(record, seat):
+        for turn, message in messages_for(game_of(record), record, seat):
             if message["type"] != "start":
-                listener.asked(message.get("turn"))
+                listener.asked(turn if message["type"] == "turn" else None)
             await dialogue.send(message)
             if message["type"] == "turn":
-                turn, asked_at = message["turn"], trio.current_time()
+                asked_at = trio.current_time()
                 answer = await answer_to(dialogue, {record.match: message}, deadline_in(move_ms), move_ms)
                 then = record.moves[turn] if turn < len(record.moves) and turn != forfeited_at else None
                 now = answer.get("move")
+                if now and record.digest:
+                    now = next((move for move in message["legal"] if move[0] == now[0]), now)
                 legal = now is None or now in message["legal"]
                 listener.chose(Choice(turn, then, now, legal, trio.current_time() - asked_at))
         if status := await dialogue.finish(1):

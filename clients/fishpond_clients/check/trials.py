@@ -2,9 +2,9 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from fishpond_protocol.games.go_fish.variants import MAX_PLAYERS, MIN_PLAYERS, read_game
+from fishpond_protocol.game.ruleset import Ruleset
 from fishpond_protocol.wire.codecs import Message
 
 from .dialogue import Dialogue
@@ -23,7 +23,7 @@ class Trial(NamedTuple):
     needs: str = ""
 
 
-def trials(games: Sequence[str]) -> list[Trial]:
+def trials(games: Sequence[Ruleset[Any]]) -> list[Trial]:
     """In order. Nothing else is worth trying unless the first passes."""
     game = games[0]
     early, keys = "matches that end early", "unknown keys"
@@ -34,12 +34,12 @@ def trials(games: Sequence[str]) -> list[Trial]:
     return [
         *(
             Trial(
-                f"{name}, {players} players",
-                partial(_table, name, players),
-                needs=f"{name}, {MIN_PLAYERS} players" * (players != MIN_PLAYERS),
+                f"{each.name}, {players} players",
+                partial(_table, each, players),
+                needs=f"{each.name}, {min(each.table_sizes)} players" * (players != min(each.table_sizes)),
             )
-            for name in games
-            for players in sorted({MIN_PLAYERS, max(filter(read_game(name).seats, range(MAX_PLAYERS + 1)))})
+            for each in games
+            for players in sorted({min(each.table_sizes), max(each.table_sizes)})
         ),
         Trial(
             early,
@@ -101,41 +101,41 @@ def trials(games: Sequence[str]) -> list[Trial]:
     ]
 
 
-async def _table(game: str, players: int, runner: MatchRunner, dialogue: Dialogue) -> None:
+async def _table(game: Ruleset[Any], players: int, runner: MatchRunner, dialogue: Dialogue) -> None:
     match = runner.new_match(game, players, seat=players - 1)
     await runner.play(dialogue, [match], seconds=0.5)
     runner.unfinished += match.position.reason in ("forfeit", "aborted")
     await _one_more(game, runner, dialogue, players)
 
 
-async def _one_more(game: str, runner: MatchRunner, dialogue: Dialogue, players: int = MIN_PLAYERS) -> None:
+async def _one_more(game: Ruleset[Any], runner: MatchRunner, dialogue: Dialogue, players: int = 0) -> None:
     """An `end` has no answer, so only another match shows that the bot has lived through it."""
     if not runner.slow:
         await runner.play(dialogue, [runner.new_match(game, players)])
 
 
-async def _delivered(game: str, deliver: Deliver, runner: MatchRunner, dialogue: Dialogue) -> None:
+async def _delivered(game: Ruleset[Any], deliver: Deliver, runner: MatchRunner, dialogue: Dialogue) -> None:
     await runner.play(dialogue, [runner.new_match(game, seat=1)], deliver, seconds=0.15)
     await _one_more(game, runner, dialogue)
 
 
-def _unplayed(game: str, runner: MatchRunner, abort: bool) -> list[Message]:
+def _unplayed(game: Ruleset[Any], runner: MatchRunner, abort: bool) -> list[Message]:
     match = runner.new_match(game, seat=1)
     match.cut_short(abort)
     return [match.start(), *match.advance()]
 
 
-async def _early_ends(game: str, runner: MatchRunner, dialogue: Dialogue) -> None:
+async def _early_ends(game: Ruleset[Any], runner: MatchRunner, dialogue: Dialogue) -> None:
     await one_by_one(dialogue, _unplayed(game, runner, abort=False) + _unplayed(game, runner, abort=True))
     await runner.play(dialogue, [runner.new_match(game)], seconds=0)
     await _one_more(game, runner, dialogue)
 
 
-async def _no_clock(game: str, runner: MatchRunner, dialogue: Dialogue) -> None:
+async def _no_clock(game: Ruleset[Any], runner: MatchRunner, dialogue: Dialogue) -> None:
     await runner.play(dialogue, [runner.new_match(game, clock=False)])
 
 
-async def _burst(game: str, runner: MatchRunner, dialogue: Dialogue) -> None:
+async def _burst(game: Ruleset[Any], runner: MatchRunner, dialogue: Dialogue) -> None:
     before = [message for _ in range(10) for message in _unplayed(game, runner, abort=False)]
 
     async def deliver(dialogue: Dialogue, messages: list[Message]) -> None:
@@ -145,7 +145,7 @@ async def _burst(game: str, runner: MatchRunner, dialogue: Dialogue) -> None:
     await _delivered(game, deliver, runner, dialogue)
 
 
-async def _interleaved(game: str, runner: MatchRunner, dialogue: Dialogue) -> None:
+async def _interleaved(game: Ruleset[Any], runner: MatchRunner, dialogue: Dialogue) -> None:
     matches = [runner.new_match(game, seat=number % 2) for number in range(concurrency(dialogue))]
     await runner.play(dialogue, matches, _at_once if matches[8:] else one_by_one, seconds=0.5)
     await _one_more(game, runner, dialogue)

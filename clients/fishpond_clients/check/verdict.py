@@ -3,7 +3,9 @@
 import textwrap
 from collections.abc import Callable
 from statistics import median
+from typing import Any
 
+from fishpond_protocol.game.ruleset import Ruleset
 from fishpond_protocol.wording import counted
 from fishpond_server.projects import Program
 
@@ -29,7 +31,7 @@ def summary(name: str, report: Report) -> str:
     return "\n".join([*lines, f"{name} {failed if report.failed else 'conforms'}."])
 
 
-async def check_entry(program: Program, game: str, move_ms: int, say: Callable[[str], None]) -> bool:
+async def check_entry(program: Program, game: Ruleset[Any], move_ms: int, say: Callable[[str], None]) -> bool:
     """Whether a built bot can play in a season."""
 
     def tell(title: str, fault: Fault | None) -> None:

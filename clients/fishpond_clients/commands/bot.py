@@ -37,8 +37,8 @@ _GRACE = 5
 def add_arguments(parser: Parser) -> None:
     parser.add_argument("bot", metavar="BOT", help=BOT_HELP)
     add_server(parser)
-    add_game(parser, None, "the server's, or the table's")
-    add_players(parser, None, "the server's, or the table's")
+    add_game(parser, None, "the server's, or the table's", elsewhere=True)
+    add_players(parser, "the server's, or the table's")
     parser.add_argument(
         "--table", type=table_name, help="play unrated matches at this named table, and not on the ladder"
     )

@@ -5,7 +5,8 @@ The exit status is 0 if it conforms, and 1 if not.
 
 import argparse
 
-from fishpond_protocol.games.go_fish.variants import GAMES
+from fishpond_bots.kit.games import game_named
+from fishpond_protocol.games.built_in import GAMES
 
 from .options import BOT_HELP, Parser, add_game, add_move_ms, add_sandbox, add_trace, built_bot, whole
 
@@ -39,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
     from ..check.verdict import summary, trial_text
 
     program = built_bot(args.bot, args.sandbox)
-    games = [args.game] if args.game else list(GAMES)
+    games = [game_named(args.game)] if args.game else list(GAMES.values())
     trace = Trace() if args.trace else None
 
     def tell(title: str, fault: Fault | None) -> None:

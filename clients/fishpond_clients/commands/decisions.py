@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from fishpond_protocol.errors import UserError
 
 from .options import Parser, add_db, add_game, add_players, player_name, whole
-from .stored import check_bot, sound
+from .stored import check_bot, require_go_fish, sound
 
 if TYPE_CHECKING:
     from fishpond_protocol.game.record import Record
@@ -42,6 +42,8 @@ def run(args: Namespace) -> None:
 
     if args.version is not None and args.name is None:
         raise UserError("--version is for use with --name.")
+    require_go_fish(args.game, "observations to learn from")
+    args.players = args.players or 2
     table = DecisionsCsv(args.game, args.players)
     with open_store(args.db) as store, writing_whole("the CSV"):
         if args.name:

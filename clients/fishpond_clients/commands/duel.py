@@ -8,6 +8,7 @@ luck of the cards is taken out. The matches are stored, apart from the ladder's 
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
+from fishpond_bots.kit.games import game_named
 from fishpond_protocol.errors import UserError
 
 from .options import (
@@ -44,7 +45,8 @@ def add_arguments(parser: Parser) -> None:
         "--by",
         type=str.lower,
         choices=("wins", "margin"),
-        help="judge by who wins, or by how many points, which often takes fewer matches (default: wins)",
+        help="judge by who wins, or by how many points, which often takes fewer matches "
+        "(default: wins, unless the game is rated by scores)",
     )
     parser.add_argument(
         "--elo",
@@ -54,7 +56,7 @@ def add_arguments(parser: Parser) -> None:
     )
     parser.add_argument("--matches", type=whole(0), metavar="N", help="the most to play (default: 40000)")
     add_game(parser, None)
-    add_players(parser, None)
+    add_players(parser)
     add_seed(parser)
     add_move_ms(parser, None)
     add_jobs(parser)
@@ -109,6 +111,9 @@ def _plan(args: Namespace) -> "Plan":
     test = {key: value for key in ("by", "elo") if (value := getattr(args, key))}
     matches = 40_000 if args.matches is None else args.matches
     if not args.resume:
+        if args.game and game_named(args.game).rated_by_scores:
+            # A share of the range of scores is seldom far from a half, so 20 plain Elo would be a wide gap.
+            test.setdefault("by", "margin")
         return Plan("duel", LadderConfig(db=args.db, matches=matches, **given), decks=matches // 2, **test)
     plan = Plan.load("duel", args.db, **given, **test)
     plan.decks = plan.decks if args.matches is None else matches // 2

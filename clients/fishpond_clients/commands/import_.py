@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import plain
 
-from .options import Parser, add_db
+from .options import Parser, add_db, add_games_to_load
 
 if TYPE_CHECKING:
     from fishpond_protocol.game.record import Record
@@ -35,6 +35,7 @@ def add_arguments(parser: Parser) -> None:
         "files", nargs="*", default=["-"], metavar="FILE", help="an export, gzipped or not (default: stdin)"
     )
     add_db(parser)
+    add_games_to_load(parser)
 
 
 def run(args: Namespace) -> None:

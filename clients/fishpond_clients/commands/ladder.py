@@ -70,7 +70,7 @@ def add_arguments(parser: Parser) -> None:
         help="tell no bot who the others are (default: with --bots)",
     )
     add_game(parser, None)
-    add_players(parser, None)
+    add_players(parser)
     length = parser.add_mutually_exclusive_group()
     length.add_argument("--matches", type=whole(1), metavar="N", help="matches in this run (default: 2000)")
     length.add_argument(

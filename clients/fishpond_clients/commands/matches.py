@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from fishpond_protocol.errors import UserError
 
 from .options import Parser, add_db, add_game, add_players, player_name, whole
-from .stored import check_bot
+from .stored import check_bot, check_game
 
 if TYPE_CHECKING:
     from fishpond_server.store import Listed
@@ -26,8 +26,8 @@ def add_arguments(parser: Parser) -> None:
     )
     only.add_argument("--forfeits", action="store_true", help="only those it forfeited")
     parser.add_argument("--version", help="only this version of the bot")
-    add_game(parser, None, "all")
-    add_players(parser, None, "all")
+    add_game(parser, None, "all", elsewhere=True)
+    add_players(parser, "all")
     parser.add_argument(
         "--limit", type=whole(1, 100_000), default=20, metavar="N", help="the most to list (default: 20)"
     )
@@ -44,6 +44,7 @@ def run(args: Namespace) -> None:
         flag = "--losses" if args.losses else "--version"
         raise UserError(f"{flag} needs a bot's name, as in: fishpond matches mybot --losses")
     with open_store(args.db) as store:
+        check_game(store, args.game)
         if args.name:
             check_bot(store, args.name, args.version)
         page = store.matches(

@@ -67,7 +67,7 @@ def run(args: Namespace) -> None:
 
 def _checked(args: Namespace) -> list[str]:
     """The names to act on, each once."""
-    from fishpond_bots.go_fish.house import HOUSE_NAMES
+    from fishpond_bots.kit.house import HOUSE_NAMES
 
     action = args.action
     if action not in _ACTIONS:

@@ -5,15 +5,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, NoReturn
 
-from fishpond_protocol.errors import UserError
-from fishpond_protocol.games.go_fish.variants import (
-    DEFAULT_GAME,
-    GAMES,
-    MAX_PLAYERS,
-    MIN_PLAYERS,
-    BadRules,
-    read_game,
-)
+from fishpond_bots.kit.games import game_named, is_file, load_game
+from fishpond_protocol.errors import BadRules, UserError
+from fishpond_protocol.game.record import MAX_PLAYERS, MIN_PLAYERS
+from fishpond_protocol.games.built_in import DEFAULT_GAME, GAMES, claims
 from fishpond_protocol.wire.names import NAME_RULE, TABLE_RULE, is_name, is_table
 from fishpond_protocol.wording import nearest, quote
 
@@ -21,7 +16,6 @@ if TYPE_CHECKING:
     from fishpond_server.projects import Program
 
 DB = "fishpond.db"
-PLAYERS = 2
 MOVE_MS = 5000
 BOT_HELP = "a folder with a bot.toml, a .py file, a command line or a house bot"
 
@@ -39,8 +33,9 @@ class Parser(argparse.ArgumentParser):
 
     def read(self, words: list[str]) -> argparse.Namespace:
         args = self.parse_args(words)
-        if getattr(args, "game", None) and getattr(args, "players", None):
-            read_game(args.game).require_seats(args.players)
+        game = getattr(args, "game", None)
+        if isinstance(game, str) and claims(game) and getattr(args, "players", None):
+            game_named(game).require_seats(args.players)
         return args
 
     def error(self, message: str) -> NoReturn:
@@ -80,9 +75,25 @@ def table_name(text: str) -> str:
 
 def game_name(text: str) -> str:
     try:
-        return read_game(text).name
+        return load_game(text).name
     except BadRules as error:
         raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def game_name_elsewhere(text: str) -> str:
+    """Of a game that a store or a server has, and so need not be at hand."""
+    try:
+        return game_name(text)
+    except argparse.ArgumentTypeError:
+        if claims(text) or is_file(text) or not text.isprintable():
+            raise
+        return text.strip()
+
+
+def seats_for(game: str, players: int | None) -> int:
+    """Raises UserError if a loaded game does not seat so many."""
+    game_named(game).require_seats(players := players or game_named(game).table_sizes[0])
+    return players
 
 
 def player_name(text: str) -> str:
@@ -95,21 +106,32 @@ def add_db(parser: Parser, default: str | None = DB) -> None:
     parser.add_argument("--db", default=default, help=f"an SQLite file, or postgresql://... (default: {DB})")
 
 
-def add_game(parser: Parser, default: str | None = DEFAULT_GAME, otherwise: str = DEFAULT_GAME) -> None:
+def add_game(
+    parser: Parser, default: str | None = DEFAULT_GAME, otherwise: str = DEFAULT_GAME, elsewhere: bool = False
+) -> None:
     """With a `default` of None, `otherwise` tells the user what leaving the flag out means."""
     parser.add_argument(
         "--game",
-        type=game_name,
+        type=game_name_elsewhere if elsewhere else game_name,
         default=default,
-        help=f"{', '.join(GAMES)}, with any house rules: see fishpond games (default: {otherwise})",
+        help=f"{', '.join(GAMES)}, with any house rules, or another game or its file: see fishpond games "
+        f"(default: {otherwise})",
     )
 
 
-def add_players(parser: Parser, default: int | None = PLAYERS, otherwise: str = str(PLAYERS)) -> None:
+def add_games_to_load(parser: Parser) -> None:
+    parser.add_argument(
+        "--game",
+        action="append",
+        type=game_name,
+        help="load a game that is not built in, if you have not yet used it on this machine; repeatable",
+    )
+
+
+def add_players(parser: Parser, otherwise: str = "the game's usual number") -> None:
     parser.add_argument(
         "--players",
         type=whole(MIN_PLAYERS, MAX_PLAYERS),
-        default=default,
         metavar="N",
         help=f"seats at a table, {MIN_PLAYERS} to {MAX_PLAYERS} (default: {otherwise})",
     )

@@ -27,8 +27,8 @@ EXAMPLES = [
 
 
 def add_arguments(parser: options.Parser) -> None:
-    options.add_game(parser, None)
-    options.add_players(parser, None, "2, or as many as --against needs")
+    options.add_game(parser, None, elsewhere=True)
+    options.add_players(parser, "2, or as many as --against needs")
     parser.add_argument(
         "--against",
         action="append",
@@ -62,8 +62,8 @@ def add_arguments(parser: options.Parser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from fishpond_bots.go_fish.house import HOUSE_NAMES
     from fishpond_bots.kit.address import parse_address
+    from fishpond_bots.kit.house import HOUSE_NAMES
 
     from ..text.login import exit_on_signals
     from ..text.play import PlayOptions, play_at, play_here, play_on_web

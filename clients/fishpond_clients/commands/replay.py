@@ -11,7 +11,16 @@ from typing import TYPE_CHECKING
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import plain
 
-from .options import BOT_HELP, Parser, add_db, add_move_ms, add_sandbox, add_trace, built_bot
+from .options import (
+    BOT_HELP,
+    Parser,
+    add_db,
+    add_games_to_load,
+    add_move_ms,
+    add_sandbox,
+    add_trace,
+    built_bot,
+)
 from .stored import MATCH_HELP, find_match, find_seat, seats_of
 
 if TYPE_CHECKING:
@@ -38,6 +47,7 @@ def add_arguments(parser: Parser) -> None:
     add_trace(parser)
     add_sandbox(parser)
     add_db(parser)
+    add_games_to_load(parser)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -7,9 +7,10 @@ MATCH, list the costliest moves in a bot's newest matches.
 from argparse import Namespace
 
 from fishpond_protocol.errors import UserError
+from fishpond_protocol.games.built_in import is_built_in
 
 from .options import Parser, add_db, add_game, add_players, player_name, whole
-from .stored import MATCH_HELP, check_bot, find_match, find_seat, sound
+from .stored import MATCH_HELP, check_bot, check_game, find_match, find_seat, require_go_fish, sound
 
 EXAMPLES = [
     "fishpond review 3fa9",
@@ -31,8 +32,8 @@ def add_arguments(parser: Parser) -> None:
     many.add_argument(
         "--limit", type=whole(1), metavar="N", help=f"the most moves to list (default: {_LIMIT})"
     )
-    add_game(parser, None, "all")
-    add_players(parser, None, "all")
+    add_game(parser, None, "all", elsewhere=True)
+    add_players(parser, "all")
     parser.add_argument("--json", action="store_true", help="print JSON")
     add_db(parser)
 
@@ -53,6 +54,7 @@ def _review_match(args: Namespace) -> None:
         if getattr(args, flag) is not None:
             raise UserError(f"--{flag} is for use with --name, not with a MATCH.")
     record = find_match(args.db, args.match)
+    require_go_fish(record.game, "reviews")
     review = MatchReview(record, None if args.seat is None else find_seat(args.seat, record))
     print(review.as_json() if args.json else review.as_text())
 
@@ -66,12 +68,15 @@ def _review_bot(args: Namespace) -> None:
     if args.seat is not None:
         raise UserError("--seat is for use with a MATCH, not with --name.")
     with open_store(args.db) as store:
+        check_game(store, args.game)
         check_bot(store, args.name, args.version)
         fitting = [
             bot
             for bot in store.versions(args.name)
             if args.game in (None, bot.game) and args.players in (None, bot.players)
         ]
+        if fitting and not any(is_built_in(bot.game) for bot in fitting):
+            require_go_fish(fitting[0].game, "reviews")
         version = fitting[0].version if fitting and args.version is None else args.version
         wanted = {"game": args.game, "players": args.players, "version": version}
         listed = store.matches(args.name, **wanted, limit=args.matches or _MATCHES).matches
@@ -79,7 +84,7 @@ def _review_bot(args: Namespace) -> None:
     with ProgressBar() as progress:
         for done, (record, seat, _) in enumerate(listed):
             progress.show(f"{done:,} of {len(listed):,} matches", done, len(listed))
-            if seat is not None and record.versions[seat] == version:
+            if seat is not None and record.versions[seat] == version and not record.digest:
                 review.add(sound(record), seat)
     if not review.matches:
         raise UserError(f"{args.name} has played no match of that kind.")

@@ -17,7 +17,7 @@ from fishpond_protocol.errors import UserError
 from fishpond_protocol.games.go_fish.variants import DEFAULT_GAME
 from fishpond_protocol.wording import counted, listed, nearest, plain, quote
 
-from .options import MOVE_MS, PLAYERS, Parser, add_cluster, add_db, add_game, add_jobs, add_players, whole
+from .options import MOVE_MS, Parser, add_cluster, add_db, add_game, add_jobs, add_players, seats_for, whole
 from .worker import JOBS_HELP
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def add_arguments(parser: Parser) -> None:
     parser.add_argument("folder", nargs="?", metavar="DIR")
     add_db(parser)
     add_game(parser, None)
-    add_players(parser, None)
+    add_players(parser)
     parser.add_argument(
         "--closes",
         metavar="WHEN",
@@ -137,9 +137,8 @@ def _new(store: "Store", args: Namespace, settings: dict[str, Any]) -> None:
     from fishpond_server.store import Season
 
     settings = {key: limit[0] for key, limit in _LIMITS.items()} | settings
-    store.add_season(
-        Season(args.name.lower(), args.game or DEFAULT_GAME, args.players or PLAYERS, **settings)
-    )
+    game = args.game or DEFAULT_GAME
+    store.add_season(Season(args.name.lower(), game, seats_for(game, args.players), **settings))
 
 
 def _list(store: "Store") -> None:

@@ -7,6 +7,7 @@ from fishpond_protocol.errors import UserError
 from fishpond_protocol.wire.frames import PORT
 
 from . import options
+from .options import seats_for
 
 EXAMPLES = [
     "fishpond serve",
@@ -61,7 +62,7 @@ def run(args: argparse.Namespace) -> None:
 
     if args.key and not args.cert:
         raise UserError("--key needs --cert.")
-    limits = Limits()
+    limits, players = Limits(), seats_for(args.game, args.players)
     for setting in args.limit:
         limits = limits.adjusted(setting)
     origins = [parse_origin(url) for url in args.allow_origin]
@@ -70,7 +71,7 @@ def run(args: argparse.Namespace) -> None:
         args.db, args.host, args.port, not args.no_house, args.http, args.cert, args.key, origins, worker
     )
     with log_to_stderr():
-        trio.run(serve, options, Settings(args.game, args.players, args.move_ms, limits=limits))
+        trio.run(serve, options, Settings(args.game, players, args.move_ms, limits=limits))
 
 
 async def _work(db: str) -> None:

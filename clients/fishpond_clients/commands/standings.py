@@ -9,11 +9,11 @@ from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from fishpond_protocol.errors import UserError
-from fishpond_protocol.games.go_fish.variants import is_game
 from fishpond_protocol.wording import counted, quote
 
 from ..terminal import write_csv
 from .options import Parser, add_db, add_game, add_players, add_raw, whole
+from .stored import check_game
 
 if TYPE_CHECKING:
     from fishpond_server.store import Store
@@ -27,8 +27,8 @@ EXAMPLES = [
 
 def add_arguments(parser: Parser) -> None:
     add_db(parser)
-    add_game(parser, None, "all")
-    add_players(parser, None, "all")
+    add_game(parser, None, "all", elsewhere=True)
+    add_players(parser, "all")
     parser.add_argument(
         "--head-to-head",
         type=whole(0),
@@ -62,6 +62,7 @@ def run(args: Namespace) -> None:
     from ..reports import standings_csv
 
     with open_store(args.db) as store:
+        check_game(store, args.game)
         if args.last_run:
             _print_last_run(store, args)
             return
@@ -71,7 +72,7 @@ def run(args: Namespace) -> None:
         ranked = ladders(store, args.game, args.players, args.raw)
         if not args.raw and (note := luck_reminder(store)):
             print(note, file=sys.stderr)
-        for game in sorted(game for game in store.games() if not is_game(game)):
+        for game in sorted(game for game in store.games(rated=True) if not store.knows(game)):
             note = (
                 f"{store.label} also has matches of {quote(game)}, which needs a later version of fishpond."
             )

@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING
 
+from fishpond_bots.kit.games import game_of
 from fishpond_protocol.errors import UserError
-from fishpond_protocol.games.go_fish.variants import game_called
+from fishpond_protocol.games.built_in import GAMES, is_built_in
 from fishpond_protocol.wording import nearest, plain, quote
 
 if TYPE_CHECKING:
@@ -22,13 +23,16 @@ def find_match(db: str, match: str) -> "Record":
 
 
 def sound(record: "Record") -> "Record":
-    from fishpond_protocol.games.go_fish.replay import replay
+    from fishpond_protocol.game.replay import replay
 
-    game_called(record.game)
+    game = game_of(record)
     try:
-        replay(record)
+        replay(game, record)
     except ValueError as error:
-        raise UserError(f"match {record.match} is damaged in the store: {error}.") from None
+        why = (
+            "does not replay (try fishpond games on its game)" if record.digest else "is damaged in the store"
+        )
+        raise UserError(f"match {record.match} {why}: {error}.") from None
     return record
 
 
@@ -43,6 +47,24 @@ def find_seat(text: str, record: "Record") -> int:
 
 def seats_of(record: "Record") -> str:
     return plain(f"The seats are {', '.join(f'{seat} ({name})' for seat, name in enumerate(record.names))}.")
+
+
+def require_go_fish(game: str, what: str) -> None:
+    if not is_built_in(game):
+        raise UserError(
+            f"only Go Fish and Jambo have {what}, and {plain(game)} does not. Try fishpond replay."
+        )
+
+
+def check_game(store: "Store", game: str | None) -> None:
+    if (
+        game
+        and not is_built_in(game)
+        and game not in (names := [*GAMES, *store.games(), *store.rated_games()])
+    ):
+        raise UserError(
+            f"no game called {quote(game)} has been played in {store.label}.{nearest(game, names)}"
+        )
 
 
 def check_bot(store: "Store", name: str, version: str | None) -> None:

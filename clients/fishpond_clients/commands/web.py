@@ -6,13 +6,14 @@ To see running matches too, use fishpond serve --http.
 
 import argparse
 
-from .options import Parser, add_db, whole
+from .options import Parser, add_db, add_games_to_load, whole
 
 EXAMPLES = ["fishpond web", "fishpond web --db season.db --host 0.0.0.0 --port 8000"]
 
 
 def add_arguments(parser: Parser) -> None:
     add_db(parser)
+    add_games_to_load(parser)
     parser.add_argument(
         "--host", default="127.0.0.1", help="the address to listen on; 0.0.0.0 for all (default: %(default)s)"
     )

@@ -6,7 +6,7 @@ PostgreSQL. Entries run only in the sandbox, which needs Linux and bubblewrap.
 
 from argparse import Namespace
 
-from .options import Parser, add_cluster, add_db, add_jobs
+from .options import Parser, add_cluster, add_db, add_games_to_load, add_jobs
 
 EXAMPLES = ["fishpond worker", "fishpond worker --db postgresql:///pond --cluster tcp://10.0.0.1:8786"]
 JOBS_HELP = "checks and batches at once, each on a core of its own (default: the cores, or the cluster's)"
@@ -14,6 +14,7 @@ JOBS_HELP = "checks and batches at once, each on a core of its own (default: the
 
 def add_arguments(parser: Parser) -> None:
     add_db(parser)
+    add_games_to_load(parser)
     add_cluster(parser)
     add_jobs(parser, JOBS_HELP)
 

@@ -4,14 +4,11 @@ import sys
 from collections import deque
 from collections.abc import Iterator
 
+from fishpond_bots.kit.games import game_of
+from fishpond_protocol.game.authored import AuthoredGame
 from fishpond_protocol.game.record import Move, Record
-from fishpond_protocol.games.go_fish.narration import (
-    ask_text,
-    cards_text,
-    describe_result,
-    narrate_position,
-    seat_names,
-)
+from fishpond_protocol.game.telling import describe_forfeits, describe_result, frames_of, seat_names
+from fishpond_protocol.games.go_fish.narration import ask_text, cards_text, narrate_position
 from fishpond_protocol.games.go_fish.replay import replay
 from fishpond_protocol.games.go_fish.view import sees
 from fishpond_protocol.wording import plain
@@ -24,6 +21,10 @@ _MARGIN = " " * 6
 def replay_lines(record: Record, seat: int | None) -> Iterator[str]:
     """Its lines. With no `seat`, every card shows."""
     yield from _heading(record, seat)
+    yield from match_lines(record, seat)
+
+
+def match_lines(record: Record, seat: int | None) -> Iterator[str]:
     for _, line in _moves(record, seat):
         yield line
     yield from _ending(record, seat)
@@ -45,7 +46,11 @@ class Comparison:
         print(*_heading(record, seat), sep="\n", flush=True)
 
     def asked(self, turn: int | None) -> None:
-        self._doing = "at the end" if turn is None else f"at move {turn + 1} (its `turn` {turn})"
+        self._doing = (
+            "at the end"
+            if turn is None
+            else f"at move {turn + 1}" + f" (its `turn` {turn})" * (not self._record.digest)
+        )
         while self._unprinted and (turn is None or self._unprinted[0][0] < turn):
             print(self._unprinted.popleft()[1])
         if turn is None:
@@ -58,9 +63,9 @@ class Comparison:
         mark = f"{'>>':>4}  Move {choice.turn + 1}: {self._name}"
         if choice.now != choice.then:
             self._changed.append(choice.turn + 1)
-            now = f"asks {self._ask(choice.now)}" if choice.now else "resigns"
+            now = self._said(choice.now, "s") if choice.now else "resigns"
             stored = self._record.names[self._seat]
-            did = f"asked {self._ask(choice.then)}" if choice.then else "made no move"
+            did = self._said(choice.then, "ed") if choice.then else "made no move"
             then = f"Then, {'it' if stored == self._name else stored} {did}."
             print(plain(f"{mark} now {now}{'' if choice.legal else ', which is illegal'}. {then}"))
         clock = self._record.move_ms
@@ -80,6 +85,9 @@ class Comparison:
         if self.illegal:
             print(f"Illegal moves among them: {self.illegal}.")
         print("After each, the match went on as it was stored.")
+
+    def _said(self, move: Move, ending: str) -> str:
+        return f"play{ending} {move[1][:200]!r}" if self._record.digest else f"ask{ending} {self._ask(move)}"
 
     def _ask(self, move: Move) -> str:
         target, what = move
@@ -104,6 +112,27 @@ def _heading(record: Record, seat: int | None) -> Iterator[str]:
 
 def _moves(record: Record, seat: int | None) -> Iterator[tuple[int, str]]:
     """Each line, with the turn whose move led to it; -1 for the deal. People count moves from 1."""
+    game = game_of(record)
+    return _moves_in_text(game, record, seat) if isinstance(game, AuthoredGame) else _asks(record, seat)
+
+
+def _moves_in_text(game: AuthoredGame, record: Record, seat: int | None) -> Iterator[tuple[int, str]]:
+    frames = list(frames_of(game, record))
+    for turn, (frame, following) in enumerate(zip(frames, [*frames[1:], None], strict=True), -1):
+        words = "\n".join(frame.all_words() if seat is None else frame.words_for(seat)).splitlines()
+        for at, line in enumerate(words):
+            yield turn, plain(f"{turn + 1:>4}  {line}" if turn >= 0 and not at else _MARGIN + line)
+        # Before a move, what the mover had to go on.
+        viewer = following.moved[0] if following and following.moved else seat or 0
+        if seat in (None, viewer):
+            lines = frame.texts[viewer].expandtabs().strip("\n").splitlines()
+            yield from (
+                (turn, plain(f"{_MARGIN}seat {viewer} | {line}" if seat is None else f"{_MARGIN}| {line}"))
+                for line in lines
+            )
+
+
+def _asks(record: Record, seat: int | None) -> Iterator[tuple[int, str]]:
     names, symbols, position = seat_names(record.names), _symbols(), replay(record)
     steps = narrate_position(position, names, seat, all_hands=seat is None, symbols=symbols)
     for turn, (events, sentences, board) in enumerate(steps, -1):
@@ -127,4 +156,6 @@ def _moves(record: Record, seat: int | None) -> Iterator[tuple[int, str]]:
 def _ending(record: Record, seat: int | None) -> Iterator[str]:
     names = seat_names(record.names)
     yield "\n" + describe_result(names, record.scores, record.places, record.reason, seat)
+    if record.crash is not None:
+        yield describe_forfeits(record, names)
     yield "Scores: " + ", ".join(f"{name} {score}" for name, score in zip(names, record.scores, strict=True))

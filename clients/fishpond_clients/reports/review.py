@@ -8,7 +8,8 @@ from typing import Any
 
 from fishpond_bots.go_fish.luck.review import Choice, choices_of, course_of
 from fishpond_protocol.game.record import Move, Record
-from fishpond_protocol.games.go_fish.narration import ask_text, describe_result, seat_names
+from fishpond_protocol.game.telling import describe_result, seat_names
+from fishpond_protocol.games.go_fish.narration import ask_text
 from fishpond_protocol.wording import counted, percent, plain, signed
 
 from ..output import column_lines

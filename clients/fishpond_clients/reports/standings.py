@@ -4,7 +4,16 @@ import json
 import textwrap
 from collections.abc import Sequence
 
-from fishpond_protocol.wording import LUCK_EXPLAINED, PLACE_EXPLAINED, counted, listed, percent, plain, signed
+from fishpond_protocol.wording import (
+    LUCK_EXPLAINED,
+    PLACE_EXPLAINED,
+    SCORES_EXPLAINED,
+    counted,
+    listed,
+    percent,
+    plain,
+    signed,
+)
 from fishpond_server.ratings import Ladder, Standing, ladders_json, only
 
 from ..output import print_columns
@@ -77,6 +86,7 @@ def _results(ladder: Ladder, rows: Sequence[Standing]) -> dict[str, list[str]]:
         ">95% interval": [_interval(row) for row in rows],
         ">matches": [f"{row.matches:,}" for row in rows],
         ">won": [percent(row.bot.total.win_rate or 0) for row in rows],
+        ">mean score": [signed(row.mean_score, 2) if row.mean_score is not None else "" for row in rows],
         ">luck": [signed(row.luck) * ladder.adjusted for row in rows],
     }
 
@@ -96,7 +106,7 @@ def _forfeits(row: Standing) -> str:
 
 def _notes(ladder: Ladder, rows: Sequence[Standing], close: dict[int, str]) -> list[str]:
     notes = [f"Ratings are in Elo, with {ladder.zero} at 0."]
-    notes += [LUCK_EXPLAINED] * ladder.adjusted
+    notes += [LUCK_EXPLAINED] * ladder.adjusted + [SCORES_EXPLAINED] * ladder.by_scores
     placed = [row for row in rows if not row.provisional]
     if len(fixed := [row.rank for row in rows if row.rated.fixed]) > 1:
         notes.append("A gauntlet does not compare its opponents with each other.")

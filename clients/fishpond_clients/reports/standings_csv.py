@@ -36,7 +36,7 @@ def as_csv(
     text = io.StringIO()
     causes = [f"forfeits_{cause}" for cause in FORFEIT_CAUSES]
     keys = ["game", "players", *_CSV_KEYS, *_CSV_KEYS_AFTER, *causes, "benched", *_CSV_KEYS_LAST]
-    keys += _CSV_KEYS_OF_ENTRY
+    keys += [*_CSV_KEYS_OF_ENTRY, *["mean_score"] * any(ladder.by_scores for ladder in ladders)]
     titles = distinct_titles([str(inert(title)) for title in run.roster_columns], keys)
     writer = csv.DictWriter(text, [*keys, *titles], extrasaction="ignore", lineterminator="\n")
     writer.writeheader()

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fishpond_protocol.games.go_fish.deck import commitment
+from fishpond_protocol.game.deal import commitment
 from fishpond_protocol.games.go_fish.events import Event
 from fishpond_protocol.games.go_fish.rules import Position
 from fishpond_protocol.games.go_fish.view import events_for
@@ -15,6 +15,8 @@ def fault_in_deal(start: Message, history: Sequence[Event], end: Message) -> str
     """What is wrong, or None. `start` may be a `watching`, and `history` is every event that was seen."""
     if commitment(end["deck"], end["salt"]) != start["commitment"]:
         return "the deck is not the one that the server committed to"
+    if "text" in start:
+        return None
     # The hash alone would pass a server that promised one deck and dealt from another.
     seen = [event for event in history if event["type"] in _PLAY]
     try:

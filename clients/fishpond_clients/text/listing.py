@@ -3,8 +3,8 @@
 import sys
 from collections import Counter
 
-from fishpond_bots.go_fish.house import HOUSE_NAMES
 from fishpond_bots.kit.address import Address
+from fishpond_bots.kit.house import HOUSE_NAMES
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.wire.codecs import Message
 from fishpond_protocol.wire.messages import LISTED

@@ -8,14 +8,15 @@ from dataclasses import replace
 from functools import partial
 from itertools import count
 from secrets import compare_digest, token_bytes
-from typing import NamedTuple, Self, cast
+from typing import Any, NamedTuple, Self, cast
 
 import trio
 
-from fishpond_bots.go_fish.house import HOUSE_NAMES
 from fishpond_bots.kit.address import Address
+from fishpond_bots.kit.house import HOUSE_NAMES, require_house_bot
 from fishpond_protocol.errors import UserError
-from fishpond_protocol.games.go_fish.deck import Deal, fresh_deal, seeded_deal
+from fishpond_protocol.game.deal import Deal, fresh_deal, seeded_deal
+from fishpond_protocol.game.ruleset import Ruleset
 from fishpond_server.net import listen, shared_host, shared_url, url_of
 from fishpond_server.projects import (
     Confinement,
@@ -49,11 +50,13 @@ class Opponent(NamedTuple):
 
 
 def prepare_opponents(
-    name: str | None, bots: Sequence[str], sandbox: bool | None, seed: int | None
+    name: str | None, bots: Sequence[str], sandbox: bool | None, seed: int | None, game: Ruleset[Any]
 ) -> tuple[str, list[Opponent]]:
     """The player's name and the built opponents, with no name used twice. Raises UserError."""
     confinement = Confinement(sandbox, secrets=() if seed is None else (str(seed),))
     programs = {bot: trio.run(build, resolve(bot, None, confinement), say) for bot in dict.fromkeys(bots)}
+    for program in (program for program in programs.values() if program.house):
+        require_house_bot(program.run[0], game)
     taken = {name.lower()} if name else set()
     opponents = [
         Opponent(bot, replace(programs[bot], name=free_name(programs[bot].name, taken))) for bot in bots
@@ -95,6 +98,7 @@ class LocalServer:
     def __init__(
         self,
         store: Store,
+        game: Ruleset[Any],
         name: str | None,
         opponents: Sequence[Opponent],
         public: Address | None,
@@ -111,7 +115,7 @@ class LocalServer:
         self.web = ""
         self.web_is_shared = False
         self._pages = pages
-        self._store = store
+        self._store, self._game = store, game
         self._player = name
         self._opponents = opponents
         self._public = public
@@ -175,7 +179,9 @@ class LocalServer:
             self._opened.set_exception(error)
 
     async def _main(self) -> None:
-        settings = Settings(move_ms=0, private=not (self._public or self._pages), deal=self._deal)
+        settings = Settings(
+            self._game.name, move_ms=0, private=not (self._public or self._pages), deal=self._deal
+        )
         host, port = self._public[:2] if self._public else ("127.0.0.1", 0)
         taken = filter(None, [self._player, *(bot.program.name for bot in self._opponents)])
         store = cast(Store, TemporaryNames(self._store, taken))
@@ -207,7 +213,7 @@ class LocalServer:
                 )
             yield
 
-    def _deal(self, game: str, players: int) -> Deal:
+    def _deal(self, game: Ruleset[Any], players: int) -> Deal:
         if self._seed is None:
             return fresh_deal(game, players)
         return seeded_deal(self._seed, game, players, next(self._deals))

@@ -5,9 +5,9 @@ import signal
 from collections.abc import Callable
 from typing import NoReturn
 
-from fishpond_bots.go_fish.house import HOUSE_NAMES
 from fishpond_bots.kit.address import Address
 from fishpond_bots.kit.client import Client
+from fishpond_bots.kit.house import HOUSE_NAMES
 from fishpond_bots.kit.tokens import token_for
 from fishpond_protocol.wire.client import Refused
 from fishpond_protocol.wire.names import name_like

@@ -2,16 +2,22 @@
 
 from collections import deque
 from collections.abc import Callable
+from textwrap import wrap
 from time import monotonic
 from typing import NamedTuple
 
+from fishpond_bots.kit.games import stored_game
+from fishpond_protocol.game.telling import describe_result, seat_names, sentences_for
+from fishpond_protocol.game.typed_moves import menu
+from fishpond_protocol.games.built_in import DEFAULT_GAME, built_in, is_built_in
 from fishpond_protocol.games.go_fish.board import Board, empty_board
 from fishpond_protocol.games.go_fish.events import Event
-from fishpond_protocol.games.go_fish.narration import ask_text, describe_result, narrate, seat_names
-from fishpond_protocol.games.go_fish.variants import game_called
+from fishpond_protocol.games.go_fish.narration import ask_text, narrate
+from fishpond_protocol.games.go_fish.variants import read_game
 from fishpond_protocol.wire.codecs import Message
 from fishpond_protocol.wording import counted, listed, plain
 
+from . import help
 from .console.interface import Console, Line, Seating, Tone
 from .deal_check import fault_in_deal
 
@@ -36,6 +42,8 @@ class Narration:
         self.start: Message = {}
         self.history: list[Event] = []
         self.board: Board | None = None
+        #: In a game that is told in text there is no board, but the seat's text and any moves, as last shown.
+        self.table_lines: list[str] = []
         #: When the clock of the seat to move runs out.
         self.deadline: float | None = None
         #: The `table` message, until a match starts, and whether it waits for more than our own guests.
@@ -52,6 +60,19 @@ class Narration:
     @property
     def caught_up(self) -> bool:
         return not self._updates
+
+    @property
+    def in_text(self) -> bool:
+        return "text" in self.start
+
+    @property
+    def game(self) -> str:
+        return str((self.table or self.start).get("game", DEFAULT_GAME))
+
+    def rules(self) -> list[str]:
+        if is_built_in(self.game):
+            return help.rules(built_in(self.game).title, built_in(self.game).rules)
+        return help.rules(self.game, self.start.get("text", "Its rules come with the first match."))
 
     def advance(self) -> float | None:
         """Tell what is due. Returns the seconds until more is, or None if all is told."""
@@ -79,7 +100,9 @@ class Narration:
                 f"Seated at table {table['table']} ({table['game']}, {_clock(table)}): {', '.join(names)}. "
                 f"Waiting for {players - len(names)} more."
             )
-            seating = Seating(game_called(table["game"]), names, players)
+            seating = Seating(
+                built_in(self.game).title if is_built_in(self.game) else self.game, names, players
+            )
             self._updates.append(_Update([Line(text)], seating))
 
     def presence(self, message: Message) -> None:
@@ -90,20 +113,46 @@ class Narration:
 
     def begin(self, start: Message) -> None:
         self.start, self.history, self.told, self._turn, self.table = start, [], [], -1, None
-        self.board = board = board_for(start)
-        others = [name for seat, name in enumerate(board.names) if seat != board.you]
-        if board.you is None:
-            text = f"{listed(others)} play {board.game.name}, in match {start['match']}."
+        self.board, self.table_lines = None if self.in_text else board_for(start), []
+        you, names = start.get("seat"), _names_in(start)
+        others = [name for seat, name in enumerate(names) if seat != you]
+        if you is None:
+            text = f"{listed(others)} play {start['game']}, in match {start['match']}."
         else:
             clock = f", with {_clock(start)}" if start.get("move_ms") else ""
-            text = f"You play {board.game.name} against {listed(others)}{clock}."
-        self._updates.append(_Update([Line(text)], board))
+            text = f"You play {start['game']} against {listed(others)}{clock}."
+        seats = tuple(f"Seat {seat} is {'you' if seat == you else name}." for seat, name in enumerate(names))
+        lines = [Line(text), *[Line(" ".join(seats))] * self.in_text]
+        self._updates.append(_Update(lines, self.board or Seating(start["game"], seats, len(seats))))
 
     def tell(self, message: Message) -> None:
         """Take in a `turn` or an `events`, or the events of an `end`."""
-        if self.board is None or message["match"] != self.start["match"]:
+        if message["match"] != self.start.get("match"):
             return
-        board, steps = self.board, narrate(self.board, message["events"], self._console.symbols)
+        if self.board:
+            self._tell_at(self.board, message)
+        else:
+            self._tell_in_text(message)
+        clock = self.start.get("move_ms")
+        if message.get("time_ms") is not None:
+            self.deadline = monotonic() + message["time_ms"] / 1000
+        elif message.get("turn") != self._turn:
+            self.deadline = monotonic() + clock / 1000 if clock and "turn" in message and self.board else None
+        self._turn = message.get("turn", -1)
+
+    def _tell_in_text(self, message: Message) -> None:
+        self.history += message["events"]
+        for sentence in sentences_for(message["events"]):
+            self._updates.append(_Update(list(map(Line, sentence.splitlines())), pause=0.5))
+        self.table_lines = message.get("text", "").expandtabs().strip("\n").splitlines()
+        if "legal" in message:
+            moves = "   ".join(move.replace(" ", "\0") for move in menu(message["legal"]))
+            self.table_lines += (line.replace("\0", " ") for line in wrap(f"Your moves: {moves}", 78))
+        if message["type"] != "events":
+            self._updates.append(_Update([Line(line, "you") for line in self.table_lines]))
+
+    def _tell_at(self, board: Board, message: Message) -> None:
+        steps = narrate(board, message["events"], self._console.symbols)
         for step in steps:
             opening = not self.history and step.events[0]["type"] == "deal"
             lines = (_opening if opening else _lines)(
@@ -115,19 +164,18 @@ class Narration:
         self.board = board.as_in(message)
         if message["events"] and not steps:
             self._updates.append(_Update([], self.board))
-        clock = self.start.get("move_ms")
-        if message.get("time_ms") is not None:
-            self.deadline = monotonic() + message["time_ms"] / 1000
-        elif message.get("turn") != self._turn:
-            self.deadline = monotonic() + clock / 1000 if clock and "turn" in message else None
-        self._turn = message.get("turn", -1)
 
     def end(self, end: Message) -> None:
-        if self.board is None or end["match"] != self.start["match"]:
+        if end["match"] != self.start.get("match"):
             return
         self.tell(end)
         board, aborted = self.board, end["reason"] == "aborted"
-        names, scores, places, you = board.names, end["scores"], end["places"], board.you
+        names, scores, places, you = (
+            _names_in(self.start),
+            end["scores"],
+            end["places"],
+            self.start.get("seat"),
+        )
         won = you is not None and places[you] == 1 and not aborted
         lines = [Line(describe_result(names, scores, places, end["reason"], you), "good" if won else "set")]
         if not aborted:
@@ -140,7 +188,10 @@ class Narration:
             checked = Line("The deal matched its commitment.", "aside")
             lines.append(Line(f"WARNING: {fault}.", "bad") if fault else checked)
             lines.append(Line(self._replay(end["match"]), "aside"))
-        self.board, self.deadline = board._replace(mover=None, places=() if aborted else places), None
+        self.board, self.deadline = (
+            board and board._replace(mover=None, places=() if aborted else places),
+            None,
+        )
         self._updates.append(_Update(lines, self.board, last=True))
 
     def _show_next(self) -> float:
@@ -156,9 +207,13 @@ class Narration:
 
 
 def board_for(start: Message) -> Board:
-    """Before the deal, from a `start` or a `watching`. A name must be one word, to be typed."""
-    you = start.get("seat")
-    return empty_board(game_called(start["game"]), seat_names(start["names"], you, "{}#{}"), you)
+    """Before the deal, from a `start` or a `watching`. Raises UserError for a later version's rules."""
+    return empty_board(read_game(stored_game(start["game"], None).name), _names_in(start), start.get("seat"))
+
+
+def _names_in(start: Message) -> tuple[str, ...]:
+    """A name must be one word, to be typed."""
+    return seat_names(start["names"], start.get("seat"), "{}#{}")
 
 
 def _opening(told: list[tuple[Event, str]], board: Board) -> list[Line]:

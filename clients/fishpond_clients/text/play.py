@@ -14,8 +14,11 @@ import segno
 
 from fishpond_bots.kit.address import Address
 from fishpond_bots.kit.client import Client
-from fishpond_protocol.errors import UserError
-from fishpond_protocol.games.go_fish.variants import DEFAULT_GAME, MAX_PLAYERS
+from fishpond_bots.kit.games import game_named
+from fishpond_protocol.errors import BadRules, UserError
+from fishpond_protocol.game.record import MAX_PLAYERS
+from fishpond_protocol.games.built_in import is_built_in
+from fishpond_protocol.games.go_fish.variants import DEFAULT_GAME
 from fishpond_protocol.wire.codecs import Message
 from fishpond_protocol.wire.names import is_name
 from fishpond_protocol.wording import quote
@@ -37,7 +40,7 @@ _USUAL_OPPONENTS = ("memory", "greedy", "shark", "random", "memory")
 _USUAL_TABLE = "friends"
 # Seconds between looks at the bots that were given to `play --web`.
 _LOOK_EVERY = 2.0
-_WELCOME = "Type help for help. Easier: --against random. Harder: --against shark."
+_WELCOME, _EASIER = "Type help for help.", " Easier: --against random. Harder: --against shark."
 
 
 class PlayOptions(NamedTuple):
@@ -60,10 +63,13 @@ def play_at(address: Address, options: PlayOptions, patience: float) -> None:
                 f"with --server, --against names a bot that is on the server, and {quote(bot)} is not one. "
                 "To bring your own, run fishpond bot with the same --server and --table."
             )
-    players = _seats(options, friends=0)
-    guests = list(options.against) if options.table else _filled(options.against, players - 1)
     notices: list[str] = []
     with connect(address, options.name, patience, notices.append) as client:
+        own = [game for game in client.session.welcome.get("games", ()) if not is_built_in(game)]
+        if own and not (options.game or options.table):
+            options = options._replace(game=own[0])
+        players = _seats(options, friends=0)
+        guests = list(options.against) if options.table else _filled(options, players - 1)
         greeting = [f"You are {client.session.welcome['name']} on {address}. Type help for help."]
         table = options.table or f"{client.session.welcome['name']}-{os.urandom(4).hex()}"
 
@@ -86,18 +92,20 @@ def play_here(
     from .local_server import LocalServer, prepare_opponents
 
     players = _seats(options, friends=bool(public))
-    bots = options.against if public else _filled(options.against, players - 1)
-    name, opponents = prepare_opponents(options.name, bots, sandbox, seed)
+    game = game_named(options.game or DEFAULT_GAME)
+    game.require_seats(players)
+    bots = options.against if public else _filled(options, players - 1)
+    name, opponents = prepare_opponents(options.name, bots, sandbox, seed, game)
     with ExitStack() as stack:
         store = stack.enter_context(open_store(db, create=True))
-        server = stack.enter_context(LocalServer(store, name, opponents, public, seed))
+        server = stack.enter_context(LocalServer(store, game, name, opponents, public, seed))
         slow = Timer(2, print, ["Waiting for the bots to connect..."], {"file": sys.stderr})
         slow.start()
         try:
             server.start_opponents()
         finally:
             slow.cancel()
-        table, greeting = options.table or _USUAL_TABLE, [_WELCOME]
+        table, greeting = options.table or _USUAL_TABLE, [_WELCOME + _EASIER * is_built_in(game.name)]
         if public:
             greeting = ["A friend joins by typing:", _joining(server.address_for_friends, table)]
         # The address of a database may hold a password.
@@ -132,14 +140,15 @@ def play_on_web(
     from .local_server import LocalServer, Pages, prepare_opponents
 
     players = _seats(options, friends=bool(public))
-    bots = options.against if public else _filled(options.against, players - 1)
-    name, opponents = prepare_opponents(options.name, bots, sandbox, seed)
+    game = game_named(options.game or DEFAULT_GAME)
+    game.require_seats(players)
+    bots = options.against if public else _filled(options, players - 1)
+    name, opponents = prepare_opponents(options.name, bots, sandbox, seed, game)
     table, against = options.table or _USUAL_TABLE, [bot.program.name for bot in opponents]
-    game, move_ms = options.game or DEFAULT_GAME, options.move_ms or 0
-    offer = PlayOffer(True, game, players, move_ms, True, against, table, name)
+    offer = PlayOffer(True, game.source, players, options.move_ms or 0, True, against, table, name)
     with (
         open_store(db, create=True) as store,
-        LocalServer(store, None, opponents, public, seed, Pages(port, db, offer)) as server,
+        LocalServer(store, game, None, opponents, public, seed, Pages(port, db, offer)) as server,
         suppress(KeyboardInterrupt),
     ):
         server.start_opponents()
@@ -203,11 +212,16 @@ def _seats(options: PlayOptions, friends: int) -> int:
         others = f"{len(options.against)} bots" + " and a friend" * friends
         advice = "Raise --players." if needed <= MAX_PLAYERS else f"A table seats {MAX_PLAYERS} at most."
         raise UserError(f"you and {others} need {needed} seats. {advice}")
+    # Somebody's server may have a game that is not loaded here.
+    with suppress(BadRules):
+        sizes = game_named(options.game or DEFAULT_GAME).table_sizes
+        needed = next((size for size in sizes if size >= needed), needed)
     return options.players or max(2, needed)
 
 
-def _filled(bots: Sequence[str], seats: int) -> list[str]:
-    return list(islice(cycle(bots or _USUAL_OPPONENTS), seats))
+def _filled(options: PlayOptions, seats: int) -> list[str]:
+    usual = _USUAL_OPPONENTS if is_built_in(options.game or DEFAULT_GAME) else ["random"]
+    return list(islice(cycle(options.against or usual), seats))
 
 
 # A camera needs dark on light, whatever colours the terminal has. The blocks are the light squares.

@@ -7,11 +7,15 @@ from typing import Protocol
 
 from fishpond_bots.kit.client import Client
 from fishpond_protocol.errors import UserError
+from fishpond_protocol.game.record import Move
+from fishpond_protocol.game.typed_moves import UnclearMove, parse_listed, words_of
+from fishpond_protocol.games.built_in import is_built_in
+from fishpond_protocol.games.go_fish import move_parser
 from fishpond_protocol.games.go_fish.narration import spoken
-from fishpond_protocol.games.go_fish.variants import DEFAULT_GAME, game_called
+from fishpond_protocol.games.go_fish.variants import read_game
 from fishpond_protocol.wire.codecs import Message
 
-from . import help, move_parser
+from . import help
 from .console.interface import Console, Line, Prompt
 from .leaderboard import Leaderboard
 from .narration import Narration
@@ -126,6 +130,8 @@ class PlayLoop:
             )
         if player.done:
             return Prompt("Another match? (yes or no)", True, "history shows this one again.", ("yes", "no"))
+        if player.match and narration.in_text:
+            return self._prompt_in_text(commands)
         if board is None or board.mover is None or not player.match:
             return Prompt("Waiting for the table to fill.", tip=commands, words=COMMANDS)
         if player.turn is None:
@@ -133,16 +139,7 @@ class PlayLoop:
             return Prompt(f"Waiting for {mover}.", tip=commands, words=COMMANDS, deadline=narration.deadline)
         legal, symbols = player.turn["legal"], self._console.symbols
 
-        def preview(line: str) -> str:
-            try:
-                return (
-                    ""
-                    if command_in(line)
-                    else spoken(move_parser.parse_move(line, board, legal), board, symbols)
-                )
-            except move_parser.UnclearMove:
-                return ""
-
+        preview = _previewing(lambda line: spoken(move_parser.parse_move(line, board, legal), board, symbols))
         targets = {target for target, _ in legal}
         whom = board.names[min(targets)] if len(targets) == 1 else "someone"
         if board.game.blind:
@@ -154,9 +151,29 @@ class PlayLoop:
             text, True, tip, (*move_parser.completions(board, legal), *COMMANDS), preview, narration.deadline
         )
 
+    def _prompt_in_text(self, commands: str) -> Prompt:
+        if not (turn := self._player.turn):
+            return Prompt("Waiting for the others.", tip=commands, words=COMMANDS)
+        words = (*(word for _, text in turn["legal"] for word in text.split()), *COMMANDS)
+        preview = _previewing(lambda line: parse_listed(line, turn["legal"])[1])
+        tip = f"Type one of your moves. Or: look, {commands}"
+        return Prompt("Your turn.", True, tip, tuple(dict.fromkeys(words)), preview, self._narration.deadline)
+
+    def _parse(self, line: str, turn: Message) -> Move:
+        if board := self._narration.board:
+            return move_parser.parse_move(line, board, turn["legal"], self._console.symbols, COMMANDS)
+        return parse_listed(line, turn["legal"], COMMANDS)
+
     def _answer(self, line: str) -> None:
         console, narration, player = self._console, self._narration, self._player
         command, behind = command_in(line), not narration.caught_up
+        # A game may have a move that is spelt as a command is. A slash before it is still the command.
+        if (
+            player.turn
+            and narration.in_text
+            and any(words_of(m[1]) == words_of(line) for m in player.turn["legal"])
+        ):
+            command = None
         if command not in ("faster", "slower", "help", "rules", "standings"):
             narration.catch_up()
         if command:
@@ -166,15 +183,13 @@ class PlayLoop:
         elif player.done:
             # What was typed before the result was told is no answer to a question that was not yet asked.
             if not behind:
-                self._again(" ".join(move_parser.words_of(line)))
-        elif player.turn and narration.board:
+                self._again(" ".join(words_of(line)))
+        elif player.turn:
             try:
-                player.move(
-                    move_parser.parse_move(
-                        line, narration.board, player.turn["legal"], console.symbols, COMMANDS
-                    )
-                )
-            except move_parser.UnclearMove as unclear:
+                player.move(move := self._parse(line, player.turn))
+                if narration.in_text:
+                    narration.remark(f"Your move: {move[1]}")
+            except UnclearMove as unclear:
                 console.prompt(self._prompt())
                 console.reply(str(unclear))
         else:
@@ -194,18 +209,18 @@ class PlayLoop:
 
     def _run_command(self, command: str) -> None:
         console, narration, player = self._console, self._narration, self._player
-        game = game_called((narration.table or narration.start).get("game", DEFAULT_GAME))
+        game = read_game(narration.game) if is_built_in(narration.game) else None
         console.prompt(self._prompt())
         if command == "help":
             console.page(help.playing_help(game, console.full))
-        elif command == "hint":
+        elif command == "hint" and game:
             console.reply(self._hint(player.turn) if player.turn else "A hint needs it to be your turn.")
         elif command == "standings":
             self._leaderboard.ask(narration.table or narration.start)
         elif command == "resign" and player.match:
             player.resign()
         else:
-            run_shared_command(command, console, narration, game)
+            run_shared_command(command, console, narration)
 
     def _hint(self, turn: Message) -> str:
         from fishpond_bots.go_fish.hint import hint
@@ -213,3 +228,13 @@ class PlayLoop:
         narration = self._narration
         assert narration.board
         return hint(narration.board, narration.history, turn["legal"], self._console.symbols)[1]
+
+
+def _previewing(spell: Callable[[str], str]) -> Callable[[str], str]:
+    def preview(line: str) -> str:
+        try:
+            return "" if command_in(line) else spell(line)
+        except UnclearMove:
+            return ""
+
+    return preview

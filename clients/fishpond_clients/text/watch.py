@@ -6,7 +6,6 @@ from time import monotonic
 
 from fishpond_bots.kit.address import Address
 from fishpond_bots.kit.client import Client
-from fishpond_protocol.games.go_fish.variants import GAMES
 from fishpond_protocol.wire.client import Refused
 from fishpond_protocol.wire.codecs import Message
 
@@ -145,7 +144,5 @@ class _WatchLoop:
         elif command == "standings":
             self._leaderboard.ask(narration.start)
         else:
-            run_shared_command(
-                command, console, narration, narration.board.game if narration.board else GAMES["go-fish"]
-            )
+            run_shared_command(command, console, narration)
         return False

@@ -1,1 +1,1 @@
-"""What every game has in common: the record of a match."""
+"""What any game is: the interface that it offers, the referee, and the record of a match."""

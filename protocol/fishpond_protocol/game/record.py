@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple, TypedDict
 
-# The seat asked, and a rank (in go-fish-suits, a card).
+# In Go Fish, the seat asked and a rank or card. In other games, a number and a text.
 Move = tuple[int, str]
 
+MIN_PLAYERS = 2
+MAX_PLAYERS = 6
 FORFEIT_CAUSES = ("timeout", "illegal", "disconnect", "resign")
 REASONS = ("finished", "stalled", "forfeit", "aborted")
 STAGES = ("hosted", "final", "knockout")
@@ -40,9 +42,19 @@ class Record(NamedTuple):
     reason: str
     forfeits: tuple[Forfeit, ...]
     rated: bool
-    # Only for a season's match, and left out of an export otherwise. The stage is one of STAGES.
+    # The rest are left out of an export where they are None. The stage is one of STAGES.
     season: str | None = None
     stage: str | None = None
+    # Of a game that is not built in: its digest, and its range of scores if it is rated by them.
+    digest: str | None = None
+    score_range: tuple[int, int] | None = None
+    # If the game's own code aborted the match: the seat that moved last, or -1.
+    crash: int | None = None
+
+    @property
+    def was_played(self) -> bool:
+        """If not, the server stopped it, and it is owed again."""
+        return self.reason != "aborted" or self.crash is not None
 
 
 def ended_text(when: datetime, detail: str = "milliseconds") -> str:
@@ -51,7 +63,17 @@ def ended_text(when: datetime, detail: str = "milliseconds") -> str:
 
 
 def share_beaten(record: Record, seat: int) -> float:
-    return share_of(record.places, seat)
+    """Its mean share against the other seats."""
+    others = [other for other in range(len(record.names)) if other != seat]
+    return sum(share_against(record, seat, other) for other in others) / len(others)
+
+
+def share_against(record: Record, seat: int, other: int) -> float:
+    """Of the point between two seats. Where scores are rated, it grows in a straight line with the lead."""
+    if record.score_range:
+        least, most = record.score_range
+        return 0.5 + (record.scores[seat] - record.scores[other]) / (most - least) / 2
+    return (record.places[seat] < record.places[other]) + (record.places[seat] == record.places[other]) / 2
 
 
 def share_of(places: Sequence[int], seat: int) -> float:

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ..errors import PeerError
-from ..game.record import FORFEIT_CAUSES
-from ..games.go_fish.variants import GAMES, MAX_PLAYERS, MIN_PLAYERS, BadRules, read_game
+from ..game.record import FORFEIT_CAUSES, MAX_PLAYERS, MIN_PLAYERS
+from ..game.values import MAX_INTEGER
 from ..wording import nearest, quote
 from . import names
 from .codecs import Message
 
 PROTOCOL = 1
-MAX_INTEGER = 2**31 - 1
+_LONGEST_GAME = 400
 # The most entries in each list of a `listing` or a `ladder`.
 LISTED = 200
 
@@ -31,19 +31,22 @@ CLIENT_MESSAGES = {
     "ping": (),
 }
 
-_SCENE = ("match", "turn", "seat", "events", "hands", "counts", "sets", "scores", "pond")
+# Go Fish has the first of these, and other games the second.
+_TABLE, _TEXT = ("hands", "counts", "sets", "scores", "pond"), ("text?", "view?")
+_SCENE = ("match", "turn", "seat", "events", *_TABLE, *_TEXT)
+_RULES = ("rules?", "text?")
 SERVER_MESSAGES = {
     "welcome": ("protocol", "name", "session", "games", "supervised"),
     "queued": ("game", "players", "concurrency"),
     "table": ("table", "game", "players", "names", "matches", "move_ms"),
     "presence": ("table", "name", "connected", "time_ms"),
-    "start": ("match", "game", "seat", "names", "commitment", "move_ms", "seed", "table", "rules?"),
+    "start": ("match", "game", "seat", "names", "commitment", "move_ms", "seed", "table", *_RULES),
     "turn": (*_SCENE, "legal", "time_ms"),
     "events": _SCENE,
-    "end": ("match", "events", "scores", "places", "reason", "forfeits", "deck", "salt"),
+    "end": ("match", "events", "scores", "places", "reason", "forfeits", "deck", "salt", *_TEXT),
     "done": ("table",),
     "listing": ("tables", "bots", "running"),
-    "watching": ("match", "game", "names", "commitment", "move_ms"),
+    "watching": ("match", "game", "names", "commitment", "move_ms", *_RULES),
     "ladder": ("game", "players", "matches", "rows", "leaderboard"),
     "pong": (),
     "error": ("code", "message", "fatal", "match?", "table?"),
@@ -104,9 +107,7 @@ _FIELDS = {
     "live": _BOOLEAN,
     "resume": _STRING,
     "open": _array_of("an array of match ids", _is_string),
-    "game": _Field(
-        f"one of {', '.join(GAMES)}", lambda value: read_game(value).name if type(value) is str else None
-    ),
+    "game": _such_that("a game's name", lambda value: type(value) is str and len(value) <= _LONGEST_GAME),
     "players": _integer(MIN_PLAYERS, MAX_PLAYERS),
     "concurrency": _integer(1),
     "matches": _integer(0),
@@ -118,7 +119,7 @@ _FIELDS = {
     "match": _STRING,
     "why": _such_that(f"one of {', '.join(FORFEIT_CAUSES)}", lambda value: value in FORFEIT_CAUSES),
     "turn": _Field("an integer", _whole),
-    "move": _Field('a seat and a string, one entry of `legal`, such as [1, "Q"]', _move),
+    "move": _Field('a number and a string, one entry of `legal`, such as [1, "Q"]', _move),
 }
 
 
@@ -140,10 +141,7 @@ def validate(message: Message) -> Message:
         key = entry.rstrip("?")
         value = message.get(key)
         field = _FIELDS[key]
-        try:
-            clean[key] = None if value is None else field.read(value)
-        except BadRules as error:
-            raise _refusal(clean, "bad_message", f"`game` is wrong: {error}") from None
+        clean[key] = None if value is None else field.read(value)
         if clean[key] is None and (value is not None or key == entry):
             # A string of the wrong form in `hello` has its own code; a wrong type has not.
             code = field.code if kind == "hello" and type(value) is str else "bad_message"

@@ -5,7 +5,6 @@ A server that is resumed tells each match again from its `start`. This leaves ou
 
 from collections.abc import Sequence
 
-from ..games.go_fish.events import Event
 from .codecs import Message
 
 _OF_A_MATCH = ("turn", "events", "end")
@@ -19,7 +18,7 @@ class _Match:
         self.start = start
         #: How many events have come, and those of them that the user has not been given yet.
         self.received = 0
-        self.held: Sequence[Event] = ()
+        self.held: Sequence[Message] = ()
         #: The last turn that the user was given, and the `move` or `resign` that answered it.
         self.turn: int | None = None
         self.answer: Message | None = None

@@ -4,7 +4,6 @@ import os
 import re
 from dataclasses import dataclass, field
 from hashlib import sha256
-from itertools import product
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import unquote
@@ -12,9 +11,12 @@ from urllib.parse import unquote
 import msgspec
 from msgspec import Meta
 
+from fishpond_bots.kit.games import game_named, load_game
 from fishpond_bots.kit.tokens import own_secret
-from fishpond_protocol.errors import UserError
-from fishpond_protocol.games.go_fish.variants import MAX_PLAYERS, MIN_PLAYERS, BadRules, read_game
+from fishpond_protocol.errors import BadRules, UserError
+from fishpond_protocol.game.record import MAX_PLAYERS, MIN_PLAYERS
+from fishpond_protocol.game.ruleset import Ruleset
+from fishpond_protocol.games.built_in import DEFAULT_GAME
 from fishpond_protocol.wording import plain
 
 from ..process import cores
@@ -45,8 +47,9 @@ class LadderConfig:
     against_base: Path = Path()
     # With None, it is so if a stranger's bot plays.
     anonymous: bool | None = None
-    games: tuple[str, ...] = ("go-fish",)
-    players: tuple[int, ...] = (2,)
+    # The names of games that are loaded. With no `players`, each has its usual table.
+    games: tuple[str, ...] = (DEFAULT_GAME,)
+    players: tuple[int, ...] = ()
     # For each game and table size. `matches_each` goes before `matches`.
     matches: int = 2000
     matches_each: int | None = None
@@ -63,10 +66,18 @@ class LadderConfig:
     # The ladder file, which may hold the seed and the store's password.
     file: Path | None = None
 
-    def require_deals(self) -> None:
-        """Raises UserError if a game's deck is too small for one of the tables."""
-        for game, players in product(self.games, self.players):
-            read_game(game).require_seats(players)
+    @property
+    def kinds(self) -> list[tuple[Ruleset[Any], int]]:
+        """Each game and table size. Raises UserError if a game does not seat so many."""
+        games = list(map(game_named, self.games))
+        kinds = [(game, players) for game in games for players in self.players or game.table_sizes[:1]]
+        for game, players in kinds:
+            game.require_seats(players)
+        return kinds
+
+    @property
+    def largest_table(self) -> int:
+        return max(players for _, players in self.kinds)
 
     @property
     def confinement(self) -> Confinement:
@@ -142,7 +153,9 @@ def read_ladder_file(path: Path) -> LadderConfig:
     for key in keys.keys() & {"games", "players"}:
         try:
             keys[key] = tuple(
-                dict.fromkeys(read_game(each).name if key == "games" else each for each in keys[key])
+                dict.fromkeys(
+                    load_game(each, path.parent).name if key == "games" else each for each in keys[key]
+                )
             )
         except BadRules as error:
             raise UserError(f"{where}: `games` is wrong: {error}") from None

@@ -19,14 +19,14 @@ from ..runner import Display, Fixture, Rules, Runner, match_id, open_runner
 from ..store import open_store
 from ..system.child import Caller
 from ..system.signals import until_signal
-from .entries import build_all, settle
+from .entries import build_all, require_able, settle
 from .plan import Plan
 
-# Who fills the other seats of a larger table.
-_OTHERS = "memory"
 # The most pairs whose luck is asked for at once, and that are dealt at once.
 _PAIRS_AT_ONCE, _DEALT_AT_ONCE = 200, 2500
 _COUNT_EVERY = 0.05
+# Pairs in a row from the first in which the game crashes, before the duel gives up.
+_MOST_CRASHES = 50
 
 _Pair = tuple[Record, Record, int]
 
@@ -41,14 +41,17 @@ class Duel:
         """With `extend`, a duel that has used up its matches gets as many again."""
         self._extend = extend
         self._plan, self._display, config = plan, display, plan.config
-        config.require_deals()
-        self._players = config.players[0]
-        self._scorer = PairScorer(self._players, plan.by)
+        self._game, self._players = config.kinds[0]
+        least, most = self._game.score_range or (0, 0)
+        if plan.by == "margin" and least == most:
+            raise UserError(f"--by margin needs the game's `score_range`, and {self._game.name} has none.")
+        self._scorer = PairScorer(self._players, plan.by, most - least)
         self.test = self._scorer.new_test(plan.elo)
         programs = (
             replace(resolve(text, config.base, config.confinement), named=False) for text in config.bots
         )
         self.a, self.b = with_unique_names(programs)
+        require_able([self.a, self.b], config)
         #: The signal that cut it short.
         self.signal: int | None = None
         #: By name, in the matches that count.
@@ -79,7 +82,7 @@ class Duel:
                     plan.all_decks = max(plan.all_decks, plan.decks)
                     plan.save(store)
                     rules = Rules(
-                        config.games[0], self._players, config.move_ms, plan.anonymous, plan.seed, True
+                        self._game.source, self._players, config.move_ms, plan.anonymous, plan.seed, True
                     )
                     untrusted = a.untrusted or b.untrusted
                     async with open_runner(
@@ -90,7 +93,9 @@ class Duel:
 
     async def _play_with(self, runner: Runner, luck: Caller) -> None:
         taken = [self.a.name, self.b.name]
-        others = list(islice(house_names([_OTHERS], taken), self._players - 1 if self._players > 2 else 0))
+        others = list(
+            islice(house_names([self._game.stand_in], taken), self._players - 1 if self._players > 2 else 0)
+        )
         await runner.enter([self.a, self.b, *map(house_program, others)])
         fixtures, test = self._fixtures(others), self.test
 
@@ -101,6 +106,8 @@ class Duel:
         async with trio.open_nursery() as nursery:
             nursery.start_soon(play_all)
             while test.verdict == "undecided" and not runner.benched:
+                if not test.pairs and self._counted >= _MOST_CRASHES:
+                    raise UserError(f"{self._game.name} failed in every pair. Try: fishpond games GAME")
                 playing = bool(nursery.child_tasks)
                 if await self._count_pairs(luck):
                     elo, low, high = test.running_estimate()
@@ -138,7 +145,9 @@ class Duel:
         for with_a, with_b, seat in pairs:
             if self.test.verdict == "undecided":
                 self._counted += 1
-                self.test.add(self._scorer.score(seat, (with_a, next(lucks)), (with_b, next(lucks))))
+                both = (with_a, next(lucks)), (with_b, next(lucks))
+                if with_a.crash is None and with_b.crash is None:
+                    self.test.add(self._scorer.score(seat, *both))
                 for played in (with_a, with_b):
                     del self._results[played.match]
                     self.forfeits.update(played.names[forfeit["seat"]] for forfeit in played.forfeits)
@@ -146,7 +155,7 @@ class Duel:
 
     async def _luck_of(self, pairs: Sequence[_Pair], luck: Caller) -> Sequence[Luck]:
         """For each match, that of the seat of A or B. It is worked out in a child, to hold up no move."""
-        if self._plan.config.raw or not pairs:
+        if self._plan.config.raw or self._game.source.digest or not pairs:
             return [(0, 0)] * 2 * len(pairs)
         records, seats = zip(*((record, pair[2]) for pair in pairs for record in pair[:2]), strict=True)
         try:

@@ -6,11 +6,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import aclosing, suppress
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 
 import trio
 
-from fishpond_bots.go_fish.house import HOUSE_VERSIONS
+from fishpond_bots.kit.house import require_house_bot
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import counted, listed, plain
 
@@ -73,8 +74,10 @@ async def enter(config: LadderConfig, say: Say) -> tuple[list[Program], Results]
     if config.sandbox:
         await check_sandbox(config.confinement)
     asked = [resolve(text, config.base, config.confinement) for text in config.bots]
+    require_able(asked, config)
     present = {program.name for program in asked if program.house}
-    asked += [house_program(name) for name in HOUSE_VERSIONS if config.house and name not in present]
+    house = {name: None for game, _ in config.kinds for name in game.house_bots if config.house}
+    asked += [house_program(name) for name in house if name not in present]
     found, joined = await _find_entries(config, with_unique_names(asked), say)
     if (count := len(asked) + len(found)) > MAX_BOTS:
         raise UserError(f"a ladder takes at most {MAX_BOTS:,} bots, not {count:,}.")
@@ -98,6 +101,13 @@ async def enter(config: LadderConfig, say: Say) -> tuple[list[Program], Results]
                 Entry(bot.name, bot.version, [text_without_secrets(text)], [], [*bot.notes], [])
             )
     return [*asked, *(each.program for each in found if each.program)], results
+
+
+def require_able(programs: Iterable[Program], config: LadderConfig) -> None:
+    """Raises UserError if a house bot among them can't play one of the games."""
+    for program, (game, _) in product(programs, config.kinds):
+        if program.house:
+            require_house_bot(program.run[0], game)
 
 
 async def build_all(programs: Iterable[Program], say: Say) -> list[Program]:

@@ -10,7 +10,7 @@ from fishpond_protocol.errors import UserError
 from ..projects import Program, free_name, resolve, with_unique_names
 from ..ratings import Results
 from .config import LadderConfig
-from .entries import Say, build_all, enter
+from .entries import Say, build_all, enter, require_able
 from .schedule import against, shuffled
 
 MAX_OPPONENTS = 32
@@ -25,6 +25,7 @@ async def enter_gauntlet(
     opponents = with_unique_names(
         resolve(text, config.against_base, config.confinement) for text in config.against
     )
+    require_able(opponents, config)
     has_entrants = bool(config.bots or config.bots_folder)
     if not (has_entrants or config.house):
         raise UserError("the gauntlet has no entrants. Add some with --bot or --bots, or let the house in.")
@@ -38,7 +39,7 @@ async def enter_gauntlet(
     named = []
     for opponent in opponents:
         names = [] if opponent in clashing else [opponent.name]
-        while len(names) < _seats_each(len(opponents), max(config.players)):
+        while len(names) < _seats_each(len(opponents), config.largest_table):
             names.append(free_name(opponent.name, taken))
         if opponent in clashing:
             say(f"An entrant is called {opponent.name}, so the opponent of that name plays as {names[0]}.")

@@ -4,14 +4,16 @@ import os
 import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, islice, product
+from itertools import chain, islice
 from random import Random
+from typing import Any
 
 import trio
 
-from fishpond_bots.go_fish.house import HOUSE_NAMES
+from fishpond_bots.kit.house import HOUSE_NAMES
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.game.record import Record
+from fishpond_protocol.game.ruleset import Ruleset
 
 from ..process import Log
 from ..projects import Program, house_names, house_program
@@ -36,8 +38,7 @@ Round = list[tuple[int, tuple[str, ...]]]
 async def run_ladder(plan: Plan, display: Display) -> Outcome:
     """Play what is left of the plan. Raises UserError if it can't begin, or if the store fails."""
     outcome, config = Outcome(), plan.config
-    config.require_deals()
-    kinds = list(product(config.games, config.players))
+    kinds = config.kinds
     programs: list[Program] = []
     opponents: list[list[Program]] = []
     results: Results | None = None
@@ -46,12 +47,14 @@ async def run_ladder(plan: Plan, display: Display) -> Outcome:
             programs, opponents, entered = await enter_gauntlet(config, display.say)
         else:
             programs, entered = await enter(config, display.say)
-        if not (config.house or opponents) and len(programs) < max(config.players):
-            outcome.shortfall = _too_few(len(programs), max(config.players))
+        if not (config.house or opponents) and len(programs) < config.largest_table:
+            outcome.shortfall = _too_few(len(programs), config.largest_table)
             if not entered.benched:
                 raise UserError(outcome.shortfall)
             kinds = []
         with open_store(config.db, create=True) as store:
+            for game, _ in kinds:
+                store.require_same(game)
             if plan.versions is None:
                 plan.stored_before = store.count()
             elif plan.finished == len(kinds):
@@ -63,18 +66,24 @@ async def run_ladder(plan: Plan, display: Display) -> Outcome:
                     plan, store, game, players, display, seated(opponents, players) if opponents else []
                 )
                 try:
-                    await rounds.play(programs)
+                    await rounds.play(
+                        [bot for bot in programs if not bot.house or bot.run[0] in game.house_bots]
+                    )
                 except* _TooFew:
                     outcome.shortfall = rounds.shortfall
                 finally:
-                    rounds.account_in(results, f"in {game} for {players}, " if len(kinds) > 1 else "")
+                    rounds.account_in(results, f"in {game.name} for {players}, " if len(kinds) > 1 else "")
                 plan.finished, plan.round, plan.sat, plan.decks = plan.finished + 1, [], {}, 0
                 plan.save(store)
     outcome.signal = interruption.signal
     if any(os.path.exists(Log(config.logs, bot.name).path) for bot in chain(programs, *opponents)):
         outcome.logs = config.logs
     if results:
-        outcome.results, results.kinds, results.raw = results, kinds, config.raw
+        outcome.results, results.kinds, results.raw = (
+            results,
+            [(game.name, size) for game, size in kinds],
+            config.raw,
+        )
         with open_store(config.db, create=True) as store:
             if not config.raw:
                 _finish_luck(store, store.count() - plan.stored_before, display)
@@ -103,14 +112,15 @@ class _Rounds:
         self,
         plan: Plan,
         store: Store,
-        game: str,
+        game: Ruleset[Any],
         players: int,
         display: Display,
         opponents: Sequence[Program],
     ) -> None:
         self._plan, self._config, self._store, self._display = plan, plan.config, store, display
-        self._game, self._players, self._opponents = game, players, opponents
-        self._dice = Random(None if plan.seed is None else f"{plan.seed}/{game}/{players}")
+        self._game, self._players, self._opponents = game.name, players, opponents
+        self._ruleset = game
+        self._dice = Random(None if plan.seed is None else f"{plan.seed}/{game.name}/{players}")
         self._played = sum(seats[0] for seats in plan.sat.values())
         self._total = self._config.matches
         self._tables: Iterator[tuple[str, ...]] = iter(())
@@ -124,7 +134,7 @@ class _Rounds:
             # A seed that nobody can guess stands in for a list of all the decks.
             plan.seed = secrets.randbits(256)
         rules = Rules(
-            self._game,
+            self._ruleset.source,
             self._players,
             config.move_ms,
             plan.anonymous,
@@ -152,6 +162,8 @@ class _Rounds:
                     await runner.play(plan.fixtures, self._count)
                     if (self._played, len(runner.benched)) == before and not runner.benched:
                         raise UserError("the server aborted every match. The lines above say why.")
+                    if runner.crashes.total() == self._played > 0:
+                        raise self._stop(f"{self._game} failed in every match. Try: fishpond games GAME")
         each = config.matches_each
         if extra := [
             name for name in runner.active if each and self._matches_of(name) > each and not self._opponents
@@ -192,10 +204,10 @@ class _Rounds:
         """Of a run that was cut short. The bots' processes are new, so no deck has been met."""
         fixtures = self._plan.fixtures
         stored = await trio.to_thread.run_sync(self._store.records_among, [each.match for each in fixtures])
-        left = [each for each in fixtures if each.match not in stored or not stored[each.match].rated]
+        left = [each for each in fixtures if each.match not in stored or not stored[each.match].was_played]
         self._total = self._played + len(fixtures) if self._config.matches_each else self._total
         for record in stored.values():
-            if record.rated:
+            if record.was_played:
                 self._count(record)
         missing = {name for each in left for name in each.seats} - runner.bots.keys()
         await runner.enter(map(house_program, missing))
@@ -272,7 +284,8 @@ class _Rounds:
         while (missing := self._players - len(runner.active)) > 0:
             if not self._config.house or runner.benched.keys() & HOUSE_NAMES:
                 raise self._stop(_too_few(len(runner.active), self._players))
-            await runner.enter(map(house_program, islice(house_names(taken=runner.bots), missing)))
+            spare = house_names(self._ruleset.house_bots, runner.bots)
+            await runner.enter(map(house_program, islice(spare, missing)))
 
     def _matches_of(self, name: str) -> int:
         return sum(self._plan.sat.get(name, ()))

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import msgspec
 
+from fishpond_bots.kit.games import game_named, load_game, stored_game
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import listed
 
@@ -29,6 +30,8 @@ class Plan:
     #: By name, the version of each bot. It is None until they are known.
     versions: dict[str, str] | None = None
     anonymous: bool = False
+    #: By name, the digest of each game that is not built in.
+    digests: dict[str, str] = field(default_factory=dict)
     #: The ids of its matches follow from this.
     key: str = field(default_factory=lambda: secrets.token_hex(16))
     #: A duel's test.
@@ -66,6 +69,9 @@ class Plan:
             tuple(map(text_without_secrets, each)) for each in (self.config.bots, self.config.against)
         )
         plan = replace(self, config=replace(self.config, bots=bots, against=against, db=""))
+        plan.digests = {
+            name: digest for name in self.config.games if (digest := game_named(name).source.digest)
+        }
         store.save_plan(self.kind, msgspec.to_builtins(plan, enc_hook=lambda path: str(path.absolute())))
 
     @classmethod
@@ -76,9 +82,17 @@ class Plan:
                 raise UserError(f"{store.label} has no {kind} to resume.")
         plan = msgspec.convert(stored, cls, dec_hook=lambda _, text: Path(text))
         plan.config = replace(plan.config, db=db)
+        for name, digest in plan.digests.items():
+            game = game_named(name) if name in given.get("games", ()) else None
+            if (game or load_game(stored_game(name, digest).source.spec)).source.digest != digest:
+                raise UserError(
+                    f"{name} has changed since the {kind} began. Undo the change, or leave out --resume."
+                )
         for key, value in given.items():
             if key in _MAY_CHANGE:
                 plan.config = replace(plan.config, **{key: value})
+            elif key == "players" and set(value) == {players for _, players in plan.config.kinds}:
+                continue
             elif _comparable(value) != _comparable(getattr(plan.config, key, getattr(plan, key, None))):
                 raise UserError(
                     f"the latest {kind} was set up with other `{key}`. With --resume, leave that out."

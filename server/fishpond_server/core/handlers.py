@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterable
 from itertools import islice
+from typing import Any
 
 from fishpond_protocol.errors import PeerError
-from fishpond_protocol.games.go_fish.variants import GAMES, BadRules, read_game
+from fishpond_protocol.game.ruleset import Ruleset
 from fishpond_protocol.wire.codecs import Message
 from fishpond_protocol.wire.messages import LISTED
 from fishpond_protocol.wording import quote
 
+from .games import table_size
 from .lobby import Lobby
 from .match import Match
 from .queue_entry import QueueRequest
@@ -40,26 +42,20 @@ class Handlers:
         if not identity.sent_token and (session.address is not None or identity.token_digest):
             text = "To play rated matches here, a name needs its `token` in `hello`. The first one claims it."
             raise PeerError("needs_token", text)
-        game, players = lobby.matchmaker.ladder_for(*self._ladder_of(message))
-        if message["matches"] != 0 and not lobby.settings.private:
-            self._check_ladder(game, players)
+        # On a private server, whoever started the bot decides what it plays, and how much.
+        game, players = lobby.games.own, lobby.settings.players
+        if not lobby.settings.private:
+            game, players = self._ladder_of(message)
+            if message["matches"] != 0 and game.name not in lobby.games.rated:
+                text = f"This server does not rate {game.name}. Any table may have those rules: send `join`."
+                raise PeerError("bad_message", text)
         concurrency = min(message["concurrency"] or 1, lobby.limits.concurrency)
-        # On a private server, whoever started the bot decides how much it plays.
         matches = None if lobby.settings.private else message["matches"]
         invitable = bool(message["invitable"]) or identity.house
         request = QueueRequest(game, players, concurrency, matches, invitable)
         lobby.queue(session, request, bool(message["same_count"]))
         if not message["same_count"]:
             lobby.explain_pause(session)
-
-    def _check_ladder(self, game: str, players: int) -> None:
-        if game not in GAMES and game != self._lobby.settings.game:
-            text = f"This server does not rate {game}. Any table may have those rules: send `join`."
-            raise PeerError("bad_message", text)
-        try:
-            read_game(game).require_seats(players)
-        except BadRules as error:
-            raise PeerError("bad_message", str(error)) from None
 
     def _join(self, session: Session, message: Message, now: float) -> None:
         if self._lobby.settings.isolated:
@@ -153,7 +149,8 @@ class Handlers:
         self._lobby.matches.spectators.unwatch(session)
 
     def _standings(self, session: Session, message: Message, now: float) -> None:
-        key = self._ladder_of(message)
+        game, players = self._ladder_of(message)
+        key = game.name, players
         if self._read_ladder is None:
             raise PeerError("not_found", "This server keeps no standings.")
         if key in self._ladders and now < self._ladders[key][0] + _LADDER_FRESH:
@@ -191,9 +188,9 @@ class Handlers:
             "the bots are anonymous" if self._lobby.settings.anonymous else "decks are dealt more than once"
         )
 
-    def _ladder_of(self, message: Message) -> tuple[str, int]:
-        settings = self._lobby.settings
-        return message["game"] or settings.game, message["players"] or settings.players
+    def _ladder_of(self, message: Message) -> tuple[Ruleset[Any], int]:
+        game = self._lobby.games.find(message)
+        return game, table_size(game, message, self._lobby.settings.players)
 
 
 def _listed(match: Match, viewer: Session) -> Message:

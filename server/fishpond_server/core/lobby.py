@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 from math import inf
+from typing import Any
 
 from fishpond_protocol.errors import PeerError
+from fishpond_protocol.game.deal import Deal
 from fishpond_protocol.game.record import Record
-from fishpond_protocol.games.go_fish.deck import Deal
+from fishpond_protocol.game.ruleset import Ruleset
 
 from .match import Match
 from .matches import Matches
@@ -24,13 +26,14 @@ class Lobby:
     def __init__(self, settings: Settings, environment: Environment, matchmaker: Matchmaker) -> None:
         self.settings = settings
         self.limits = settings.limits
+        self.games = environment.games
         self.matchmaker = matchmaker
         self.sessions = Sessions(environment.house)
         self.recorder = Recorder(
             environment.store, self.wake, self._store_failed, lambda ended: self.matches.count_open(ended)
         )
         self.matches = Matches(settings, environment, self.recorder)
-        self.tables = Tables(settings, self.sessions, self.matches, matchmaker, self.wake)
+        self.tables = Tables(settings, self.games, self.sessions, self.matches, matchmaker, self.wake)
         #: The time of what is being handled. Whoever feeds the connections keeps it up to date.
         self.now = 0.0
         #: When `step` next has something to do.
@@ -60,7 +63,7 @@ class Lobby:
         entry.ask(request, same_count)
         if entry.owes_done:
             session.resume_log.dones.pop(None, None)
-        about = {"game": request.game, "players": request.players, "concurrency": request.concurrency}
+        about = {"game": request.game.name, "players": request.players, "concurrency": request.concurrency}
         session.send({"type": "queued", **about})
         if entry.take_done():
             session.send_done(None)
@@ -122,7 +125,9 @@ class Lobby:
     def delays(self, entry: QueueEntry) -> tuple[float, float]:
         return self.matches.delays(self.sessions.by_secret[entry.session], self.now)
 
-    def start_rated(self, game: str, seats: Sequence[QueueEntry], deal: Deal, match_id: str = "") -> str:
+    def start_rated(
+        self, game: Ruleset[Any], seats: Sequence[QueueEntry], deal: Deal, match_id: str = ""
+    ) -> str:
         if len({entry.identity.key for entry in seats}) < len(seats):
             raise ValueError("a rated match never seats a name twice")
         sessions = [self.sessions.by_secret[entry.session] for entry in seats]

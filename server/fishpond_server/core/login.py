@@ -7,9 +7,8 @@ from hmac import compare_digest
 from typing import Protocol
 
 from fishpond_protocol.errors import PeerError
-from fishpond_protocol.games.go_fish.referee import Referee
-from fishpond_protocol.games.go_fish.replay import replay
-from fishpond_protocol.games.go_fish.variants import GAMES
+from fishpond_protocol.game.referee import Referee
+from fishpond_protocol.game.replay import steps
 from fishpond_protocol.wire.codecs import Message
 from fishpond_protocol.wire.messages import PROTOCOL
 from fishpond_protocol.wording import plain, quote
@@ -213,7 +212,7 @@ class Login:
         who = f"{name} (version {plain(version)})" if version else name
         log.info("%s %s from %s", who, "arrives" if resumed_at is None else "resumes", connection.label)
         supervised = session.identity.launch_token is not None
-        about = {"session": session.secret, "games": list(GAMES), "supervised": supervised}
+        about = {"session": session.secret, "games": self._lobby.games.rated, "supervised": supervised}
         session.send({"type": "welcome", "protocol": PROTOCOL, "name": name, **about})
         if resumed_at is not None:
             _resend(self._lobby, session, hello["open"] or (), resumed_at)
@@ -240,9 +239,9 @@ def _resend(lobby: Lobby, session: Session, believed_open: tuple[str, ...], now:
             session.send({"type": "table", **table.about()})
     for match_id in dict.fromkeys(believed_open):
         if ended := session.resume_log.ended.get(match_id):
-            referee = Referee.of_record(
-                ended.record, replay(ended.record), ended.table, lobby.settings.anonymous
-            )
+            game = lobby.games.find({"game": ended.record.game})
+            *_, position = steps(game, ended.record)
+            referee = Referee.of_record(game, ended.record, position, ended.table, lobby.settings.anonymous)
             session.send(referee.start(ended.seat))
             session.send(referee.end(ended.seat))
         elif match_id not in lobby.matches.of(session):

@@ -7,10 +7,9 @@ from random import Random
 
 from fishpond_protocol.errors import IllegalMove, PeerError
 from fishpond_protocol.game.record import Move, Record
-from fishpond_protocol.games.go_fish.referee import Referee
-from fishpond_protocol.games.go_fish.replay import steps
-from fishpond_protocol.games.go_fish.rules import Position
-from fishpond_protocol.games.go_fish.view import SPECTATOR, scene_for
+from fishpond_protocol.game.referee import Referee
+from fishpond_protocol.game.replay import steps
+from fishpond_protocol.game.ruleset import SPECTATOR
 from fishpond_protocol.wire.codecs import Message
 from fishpond_protocol.wording import quote
 
@@ -38,16 +37,16 @@ class Match:
         self.position = referee.position
         self.sessions = tuple(sessions)
         self.move_s = referee.move_ms / 1000 if referee.move_ms else inf
-        #: The session that has been asked for move number `turn`, and since when.
+        #: The session that has been sent a `turn`, the number in that, and since when.
         self.mover: Session | None = None
-        self.turn = 0
+        self.turn = self._moves_asked_after = 0
         self.asked_at = inf
         #: Its place among the turns that were written at that moment.
         self.asked_order = 0
         self.started_at = 0.0
         #: The bots as the store knows them, if the match is rated.
         self.rated_bots = [
-            (self.position.game.name, len(sessions), session.identity.key, session.identity.version)
+            (referee.game.name, len(sessions), session.identity.key, session.identity.version)
             for session in (sessions if referee.table is None else ())
         ]
         #: By seat, the moves that it chose itself, and the seconds for which its turns were open.
@@ -160,8 +159,7 @@ class Match:
     def add_spectator(self, spectator: Session) -> None:
         self._spectators[spectator] = 0
         self._followed = True
-        about = {key: getattr(self.referee, key) for key in ("names", "commitment", "move_ms")}
-        spectator.send({"type": "watching", "match": self.id, "game": self.position.game.name, **about})
+        spectator.send(self.referee.watching())
         if not self.position.reason:
             self._send_spectators_news()
 
@@ -207,10 +205,11 @@ class Match:
             self._on_over(self)
             return
         self.mover = mover = self.sessions[position.seat]
-        self.turn = len(position.moves)
+        turn, self._moves_asked_after = self.referee.turn(), len(position.moves)
+        self.turn = turn["turn"]
         self.asked_order = len(self._asked)
         self._asked.append(self)
-        mover.send(self.referee.turn())
+        mover.send(turn)
         if self._followed:
             self._send_news()
 
@@ -242,21 +241,21 @@ class Match:
         events = len(self.position.events)
         scenes = {}
         for spectator, told in self._spectators.items():
-            if told < events:
+            if self.position.has_news(SPECTATOR, told):
                 if told not in scenes:
-                    scenes[told] = scene_for(self.position, SPECTATOR, self.id, told)
+                    scenes[told] = self.referee.scene(SPECTATOR, told)
                 spectator.send(scenes[told])
                 self._spectators[spectator] = events
 
     def _abort_after_bug(self) -> None:
         """Abort at the last turn that was asked for, so that the stored match still replays."""
         log.exception("aborting match %s because of a bug in the server", self.id)
-        broken = self.position
-        position = self.referee.position = Position(broken.game.name, broken.players, broken.deck)
-        forfeits = tuple(forfeit for forfeit in broken.forfeits if forfeit["turn"] < self.turn)
+        broken, game, made = self.position, self.referee.game, self._moves_asked_after
+        position = self.referee.position = game.open(broken.players, broken.deck)
+        forfeits = tuple(forfeit for forfeit in broken.forfeits if forfeit["turn"] < made)
         try:
-            sound = self.record("")._replace(moves=tuple(broken.moves[: self.turn]), forfeits=forfeits)
-            *_, position = steps(sound)
+            sound = self.record("")._replace(moves=tuple(broken.moves[:made]), forfeits=forfeits)
+            *_, position = steps(game, sound)
         except Exception:
             log.error("match %s is stored without its moves: they don't replay", self.id)
         position.reason = "aborted"

@@ -1,12 +1,14 @@
 """All of a server's matches, from their start until their `end` goes out, and their clocks."""
 
+import logging
 from collections.abc import Sequence
 from itertools import islice
 from math import inf
+from typing import Any
 
-from fishpond_protocol.games.go_fish.deck import Deal
-from fishpond_protocol.games.go_fish.referee import Referee
-from fishpond_protocol.games.go_fish.rules import Position
+from fishpond_protocol.game.deal import Deal
+from fishpond_protocol.game.referee import Referee
+from fishpond_protocol.game.ruleset import Ruleset
 
 from .match import Match
 from .recorder import Recorder
@@ -16,6 +18,8 @@ from .spectators import Spectators
 
 # A match that a bot is slow in is soon among its oldest, so only so many are looked at.
 _OLDEST = 4
+
+log = logging.getLogger("fishpond")
 
 
 class Matches:
@@ -34,6 +38,7 @@ class Matches:
         self._anonymous = settings.anonymous
         self._environment = environment
         self._recorder = recorder
+        self._crashed_at: set[str] = set()
         self._open: dict[BotKey, int] = {}
         self._by_session: dict[Session, dict[str, Match]] = {}
 
@@ -47,7 +52,7 @@ class Matches:
 
     def start(
         self,
-        game: str,
+        game: Ruleset[Any],
         sessions: Sequence[Session],
         deal: Deal,
         move_ms: int,
@@ -56,9 +61,9 @@ class Matches:
     ) -> Match:
         """Seat `sessions` in this order. With no table it is rated. A `move_ms` of 0 is no clock."""
         environment, names = self._environment, [session.identity.name for session in sessions]
-        position, now = Position(game, len(sessions), deal.deck), environment.clock()
+        position, now = game.open(len(sessions), deal.deck), environment.clock()
         match_id = match_id or environment.random_hex(10)
-        referee = Referee(match_id, position, deal, names, move_ms or None, table, self._anonymous)
+        referee = Referee(game, match_id, position, deal, names, move_ms or None, table, self._anonymous)
         match = Match(referee, sessions, environment.dice, self.asked, self._over)
         self.running[match.id] = match
         for session in sessions:
@@ -131,6 +136,11 @@ class Matches:
 
     def _over(self, match: Match) -> None:
         record = match.record(self._environment.timestamp())
+        if crash := match.position.crash:
+            log.info("match %s is aborted: its game failed at %s", match.id, crash.where)
+            if crash.where not in self._crashed_at:
+                self._crashed_at.add(crash.where)
+                log.error("A match is aborted, because %s raised %s", record.game, crash.text)
         for bot in match.rated_bots:
             self._open[bot] -= 1
             if not self._open[bot]:

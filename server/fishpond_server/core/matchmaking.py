@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from math import inf
-from typing import Protocol
+from typing import Any, Protocol
 
+from fishpond_protocol.game.deal import Deal
 from fishpond_protocol.game.record import Record
-from fishpond_protocol.games.go_fish.deck import Deal
+from fishpond_protocol.game.ruleset import Ruleset
 
 from .queue_entry import QueueEntry
 from .settings import Settings
@@ -25,7 +26,9 @@ class MatchStarter(Protocol):
     def delays(self, entry: QueueEntry) -> tuple[float, float]:
         """In its open matches: the age of a turn that it has not answered, and its seconds for a move."""
 
-    def start_rated(self, game: str, seats: Sequence[QueueEntry], deal: Deal, match_id: str = "") -> str:
+    def start_rated(
+        self, game: Ruleset[Any], seats: Sequence[QueueEntry], deal: Deal, match_id: str = ""
+    ) -> str:
         """Start a match with the server's clock, and return its id, which is random if none is given."""
 
     def house_bot(self, name: str) -> QueueEntry | None:
@@ -34,10 +37,6 @@ class MatchStarter(Protocol):
 
 class Matchmaker:
     """Decides which rated matches are played. This one plays none. It runs in the loop, so must be quick."""
-
-    def ladder_for(self, game: str, players: int) -> tuple[str, int]:
-        """The game and player count to tell a session that asks to queue for these."""
-        return game, players
 
     def update(self, entry: QueueEntry) -> None:
         """Its `room` may have changed: it queued, left, or ended a match."""

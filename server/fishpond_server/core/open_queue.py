@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from itertools import islice
 from math import inf
 from random import Random
+from typing import Any
 
 from fishpond_protocol.game.record import Record
+from fishpond_protocol.game.ruleset import Ruleset
 
 from .fair_share import Entrant, FairShare
 from .matchmaking import Matchmaker, MatchStarter
@@ -40,7 +42,7 @@ _Seat = tuple[QueueEntry, _Queued]
 
 
 class _Ladder:
-    def __init__(self, game: str, players: int, house: Mapping[str, str]) -> None:
+    def __init__(self, game: Ruleset[Any], players: int, house: Mapping[str, str]) -> None:
         self.game = game
         self.players = players
         self.entrants: dict[str, _Queued] = {}
@@ -49,9 +51,8 @@ class _Ladder:
         #: Those taken out of that line for a moment, so that they don't keep others waiting, and until when.
         self.set_aside: list[_Queued] = []
         self.set_aside_until = inf
-        self.house = {
-            name: _Queued(players, True) for name in list(house)[: max(len(set(house.values())), players - 1)]
-        }
+        able = [name for name, bot in house.items() if bot in game.house_bots]
+        self.house = {name: _Queued(players, True) for name in able[: max(len(game.house_bots), players - 1)]}
         self.share = FairShare(players, self.entrants.values())
 
 
@@ -67,14 +68,14 @@ class OpenQueue(Matchmaker):
     def update(self, entry: QueueEntry) -> None:
         if entry.identity.house or entry.request is None:
             return
-        key, remaining = (entry.request.game, entry.request.players), entry.remaining
+        key, remaining = (entry.request.game.name, entry.request.players), entry.remaining
         ladder = self._places.get(entry)
-        if ladder and not (remaining and key == (ladder.game, ladder.players)):
+        if ladder and not (remaining and key == (ladder.game.name, ladder.players)):
             del self._places[entry]
             self._place(ladder, entry, stays=False)
         if remaining:
             if key not in self._ladders:
-                self._ladders[key] = _Ladder(*key, self._house_names)
+                self._ladders[key] = _Ladder(entry.request.game, key[1], self._house_names)
             self._places[entry] = self._ladders[key]
             self._place(self._ladders[key], entry, stays=True)
 

@@ -1,16 +1,17 @@
 """A session's place in the queue: what it asked for, and how many more matches it can take."""
 
 from math import inf
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fishpond_protocol.game.record import Record
+from fishpond_protocol.game.ruleset import Ruleset
 
 from .identity import Identity
 from .pace import Pace
 
 
 class QueueRequest(NamedTuple):
-    game: str
+    game: Ruleset[Any]
     players: int
     concurrency: int
     matches: int | None
@@ -69,7 +70,7 @@ class QueueEntry:
 
     def finish_match(self, record: Record) -> None:
         self._counted.discard(record.match)
-        if self._queued.pop(record.match, False) and record.reason == "aborted":
+        if self._queued.pop(record.match, False) and not record.was_played:
             self._started -= 1
 
     def take_done(self) -> bool:

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from random import Random
-from typing import NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
+from fishpond_protocol.game.deal import Deal, fresh_deal
 from fishpond_protocol.game.record import Record
-from fishpond_protocol.games.go_fish.deck import Deal, fresh_deal
+from fishpond_protocol.game.ruleset import Ruleset
 from fishpond_protocol.wire.codecs import Message
 
+from .games import Games
 from .limits import Limits
 
 T = TypeVar("T")
@@ -29,7 +31,7 @@ class Settings:
     private: bool = False
     limits: Limits = field(default_factory=Limits)
     #: Where the decks of tables and of the open queue come from, given the game and the player count.
-    deal: Callable[[str, int], Deal] = fresh_deal
+    deal: Callable[[Ruleset[Any], int], Deal] = fresh_deal
     #: No message names another bot. The store and the server's own program still have the real names.
     anonymous: bool = False
     #: The matchmaker deals a deck more than once, so what one match shows would give another away.
@@ -72,6 +74,7 @@ class Environment(NamedTuple):
     random_hex: Callable[[int], str]
     #: For the moves of seats that have forfeited.
     dice: Random
+    games: Games
     #: With None nothing is kept, and only launch tokens are admitted.
     store: StoreJobs | None = None
     #: Given a game, a player count and a function, it later gives that function the `ladder` message.

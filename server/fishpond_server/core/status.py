@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from fishpond_protocol.games.go_fish.view import SPECTATOR, scene_for
+from fishpond_protocol.game.ruleset import SPECTATOR
 from fishpond_protocol.wire.codecs import Message
 
 from .lobby import Lobby
@@ -17,9 +17,14 @@ class RunningMatch(NamedTuple):
     scores: Sequence[int]
     turn: int
     table: str | None
-    #: The seat to move, and by seat the moves that each has chosen.
+    #: The seat to move, and by seat the moves that each has chosen. A game may keep both secret.
     seat: int
     made: Sequence[int]
+
+    @property
+    def open_turn(self) -> tuple[str, int]:
+        """It differs after each move that is chosen."""
+        return self.match, sum(self.made) * len(self.made) + self.seat
 
 
 class Status(NamedTuple):
@@ -43,15 +48,17 @@ def status_of(lobby: Lobby, connections: int) -> Status:
 
 def summary_of(match: Match) -> RunningMatch:
     referee, position = match.referee, match.position
-    about = match.id, position.game.name, referee.names, position.scores, match.turn, referee.table
+    turn = referee.game.public_turn(position)
+    about = match.id, referee.game.name, referee.names, position.scores, turn, referee.table
     return RunningMatch(*about, position.seat, tuple(match.made))
 
 
 def spectator_view(match: Match) -> Message:
     """An `events` message with the whole history, and what else a page shows of the match."""
     referee = match.referee
-    return scene_for(match.position, SPECTATOR, match.id) | {
-        "game": match.position.game.name,
+    return referee.scene(SPECTATOR) | {
+        "game": referee.game.name,
+        **({"rules_text": referee.game.rules} if referee.game.source.digest else {}),
         "names": referee.names,
         "versions": [session.identity.version for session in match.sessions],
         "move_ms": referee.move_ms,

@@ -3,14 +3,16 @@
 from collections import Counter
 from collections.abc import Callable
 from math import inf
+from typing import Any
 
 from fishpond_protocol.errors import PeerError
 from fishpond_protocol.game.record import Record
-from fishpond_protocol.games.go_fish.variants import GAMES, BadRules, read_game
+from fishpond_protocol.game.ruleset import Ruleset
+from fishpond_protocol.game.values import MAX_INTEGER
 from fishpond_protocol.wire.codecs import Message
-from fishpond_protocol.wire.messages import MAX_INTEGER
 from fishpond_protocol.wording import quote
 
+from .games import Games, table_size
 from .match import Match
 from .matches import Matches
 from .matchmaking import Matchmaker
@@ -20,7 +22,7 @@ from .settings import Settings
 
 
 class Table:
-    def __init__(self, name: str, game: str, players: int, matches: int, move_ms: int) -> None:
+    def __init__(self, name: str, game: Ruleset[Any], players: int, matches: int, move_ms: int) -> None:
         self.name = name
         self.game = game
         self.players = players
@@ -41,7 +43,13 @@ class Table:
     def about(self) -> Message:
         names = [session.identity.name for session in self.seated]
         settings = {"matches": self.matches, "move_ms": self.move_ms or None}
-        return {"table": self.name, "game": self.game, "players": self.players, "names": names, **settings}
+        return {
+            "table": self.name,
+            "game": self.game.name,
+            "players": self.players,
+            "names": names,
+            **settings,
+        }
 
     def presence(self, session: Session, now: float) -> Message:
         until = self.away.get(session)
@@ -69,6 +77,7 @@ class Tables:
     def __init__(
         self,
         settings: Settings,
+        games: Games,
         sessions: Sessions,
         matches: Matches,
         matchmaker: Matchmaker,
@@ -76,6 +85,7 @@ class Tables:
     ) -> None:
         self.by_name: dict[str, Table] = {}
         self._settings = settings
+        self._games = games
         self._sessions = sessions
         self._matches = matches
         self._matchmaker = matchmaker
@@ -90,9 +100,11 @@ class Tables:
     def join(self, session: Session, request: Message, now: float) -> None:
         """Raises PeerError, changing nothing. Joining a table twice only sends any new invitations."""
         table = self.by_name.get(request["table"]) or self._new(request)
+        has = vars(table) | {"game": table.game.name}
+        wants = request | {"game": request["game"] and self._games.find(request).name}
         for setting in ("game", "players", "matches", "move_ms"):
-            if request[setting] not in (None, getattr(table, setting)):
-                text = f"has `{setting}` {quote(getattr(table, setting))}, not {quote(request[setting])}"
+            if wants[setting] not in (None, has[setting]):
+                text = f"has `{setting}` {quote(has[setting])}, not {quote(wants[setting])}"
                 raise _refusal(table, "bad_table", f"{text}. Leave the setting out, or pick another table.")
         # Someone who lost the connection and came back with a new session gets their seat, not a second.
         same_name = [member for member in table.members if member.identity.key == session.identity.key]
@@ -162,7 +174,7 @@ class Tables:
     def finished(self, name: str, record: Record) -> None:
         table = self.by_name[name]
         table.match = None
-        table.played += record.reason != "aborted"
+        table.played += record.was_played
         if table.closing or table.played == table.matches:
             self._close(table)
         else:
@@ -194,14 +206,11 @@ class Tables:
     def _new(self, request: Message) -> Table:
         settings, most = self._settings, self._settings.limits.tables
         move_ms = settings.move_ms if request["move_ms"] is None else request["move_ms"]
-        game, players = request["game"] or settings.game, request["players"] or settings.players
+        game = self._games.find(request)
+        players = table_size(game, request, settings.players)
         table = Table(request["table"], game, players, request["matches"] or 1, move_ms)
         if request["matches"] == 0:
             raise PeerError("bad_message", "In `join`, `matches` must be 1 or more.", table=table.name)
-        try:
-            read_game(game).require_seats(players)
-        except BadRules as error:
-            raise PeerError("bad_message", str(error), table=table.name) from None
         if len(self.by_name) >= most:
             raise _refusal(
                 table, "over_limit", f"can't be made: the server is at its limit of {most} tables."
@@ -222,22 +231,31 @@ class Tables:
             bot = house.get(name, name)
             if unmatched[bot]:
                 unmatched[bot] -= 1
-            elif name in house and sessions.start_house_bot:
+            elif name in house and sessions.start_house_bot and bot in table.game.house_bots:
                 copy = next(key for key in (name, *house) if house[key] == bot and key not in here)
                 here.append(copy)
                 guests.append(next(iter(sessions.connected(copy)), copy))
             else:
                 taken = [inviter, *table.seated, *guests]
                 copies = [s for s in sessions.connected(name) if s not in taken]
-                willing = [copy for copy in copies if _may_be_invited(copy, table.game)]
+                willing = [copy for copy in copies if self._may_be_invited(copy, table.game)]
                 if not willing:
-                    bots = ", ".join(dict.fromkeys(house.values()))
+                    bots = ", ".join(table.game.house_bots)
                     ours = f"the house bots ({bots}) and " if sessions.start_house_bot else ""
-                    how = "`invitable`" if table.game in GAMES else "`invitable` for these very rules"
+                    how = "`invitable`" + " for these very rules" * (table.game.name not in self._games.usual)
                     text = f"can't have {quote(name)}. You may invite {ours}bots that queued with {how}."
                     raise _refusal(table, "not_found", text)
                 guests.append(min(willing, key=lambda guest: guest.queue.playing))
         return guests
+
+    def _may_be_invited(self, session: Session, game: Ruleset[Any]) -> bool:
+        """A bot may know nothing of other rules, unless it named them or this server's owner entered it."""
+        request, identity = session.queue.request, session.identity
+        if not (request and request.invitable):
+            return False
+        if bot := self._sessions.house.get(identity.key):
+            return bot in game.house_bots
+        return game.name in (*self._games.usual, request.game.name) or identity.launch_token is not None
 
     def _seat(self, table: Table, session: Session, invited: bool = False) -> None:
         table.seated.append(session)
@@ -272,14 +290,6 @@ class Tables:
         for session in list(table.seated):
             self._unseat(table, session)
         del self.by_name[table.name]
-
-
-def _may_be_invited(session: Session, game: str) -> bool:
-    """A bot may know nothing of house rules, unless it named them or this server's owner started it."""
-    request = session.queue.request
-    if not (request and request.invitable):
-        return False
-    return game in GAMES or game == request.game or session.identity.launch_token is not None
 
 
 def _refusal(table: Table, code: str, text: str) -> PeerError:

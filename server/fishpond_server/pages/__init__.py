@@ -7,5 +7,5 @@ from .match_page import page_for_file, running_page, stored_page
 from .publishing import INDEX, publish
 from .reports import OVERVIEW, PAGES, check_folder, write_reports
 from .season_pages import Entering, chosen_replays, own_uploads, season_json, season_page, season_verdict
-from .templating import ASSETS, asset, prepare_templates, render
+from .templating import ASSETS, asset, prepare_templates, render, rules_in
 from .viewer_data import running_data, seat_data, stored_data

@@ -7,7 +7,8 @@ from typing import Any
 
 from fishpond_bots.go_fish.luck.review import Choice, choices_of, course_of
 from fishpond_protocol.game.record import Record
-from fishpond_protocol.games.go_fish.narration import ask_text, seat_names
+from fishpond_protocol.game.telling import seat_names
+from fishpond_protocol.games.go_fish.narration import ask_text
 from fishpond_protocol.games.go_fish.replay import replay
 
 ReviewData = dict[str, Any]
@@ -17,8 +18,10 @@ _LUCKY = 0.05
 _COSTLY = 0.03
 
 
-def review_data(record: Record, seat: int | None) -> ReviewData:
+def review_data(record: Record, seat: int | None) -> ReviewData | None:
     """With a `seat`, only what that seat could have worked out at each move. Raises ValueError."""
+    if record.digest:
+        return None
     return _with_all_hands(record) if seat is None else _as_seat_knew(record, seat)
 
 

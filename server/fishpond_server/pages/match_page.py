@@ -1,8 +1,9 @@
 """The page of one match: stored, running, or as a file that needs no server."""
 
+from fishpond_bots.kit.games import game_of
 from fishpond_protocol.game.record import Record
-from fishpond_protocol.games.go_fish.narration import describe_forfeits, seat_names
-from fishpond_protocol.games.go_fish.variants import read_game
+from fishpond_protocol.game.telling import describe_forfeits, seat_names
+from fishpond_protocol.games.built_in import built_in
 from fishpond_protocol.wire.codecs import Message
 
 from .chances import review_data
@@ -25,7 +26,8 @@ def stored_page(record: Record, **options: object) -> str:
     return render(
         "match.html",
         story=stored_data(record),
-        game=read_game(record.game),
+        game=record.game,
+        rules_text=game_of(record).rules,
         names=record.names,
         versions=record.versions,
         record=record,
@@ -35,9 +37,11 @@ def stored_page(record: Record, **options: object) -> str:
 
 
 def running_page(match: Message) -> str:
-    about = {key: match[key] for key in ("names", "versions", "table")}
-    game = read_game(match["game"])
-    return render("match.html", story=running_data(match), game=game, record=None, view="spectator", **about)
+    about = {key: match[key] for key in ("game", "names", "versions", "table")}
+    rules = match.get("rules_text") or built_in(match["game"]).rules
+    return render(
+        "match.html", story=running_data(match), rules_text=rules, record=None, view="spectator", **about
+    )
 
 
 def _view_of(seat: int | None) -> str:

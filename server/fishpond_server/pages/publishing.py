@@ -13,6 +13,7 @@ from ..store import Store
 from ..system.files import head
 from .match_page import page_for_file
 from .season_pages import Replay, chosen_replays, season_json, season_page
+from .templating import rules_in
 
 INDEX, DATA, REPLAYS = "index.html", "results.json", "replays"
 # Near the start of the index. A folder whose index lacks it is somebody else's, and is never written to.
@@ -33,7 +34,13 @@ def publish(store: Store, results: SeasonResults, folder: Path, matches: Sequenc
     replays = {each.record.match: each for each in chosen_replays(store, results)} | replays
     files = {f"{REPLAYS}/{match}.html": page_for_file(each.record) for match, each in replays.items()}
     files[DATA] = json.dumps(season_json(results), allow_nan=False)
-    page = season_page(results, list(replays.values()), lambda match: f"{REPLAYS}/{match}.html", alone=True)
+    page = season_page(
+        results,
+        rules_in(store, results.season.game),
+        list(replays.values()),
+        lambda match: f"{REPLAYS}/{match}.html",
+        alone=True,
+    )
     try:
         folder.mkdir(parents=True, exist_ok=True)
         index.write_bytes(page.encode(errors="replace"))

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -141,7 +142,12 @@ def _replays(store: Store, places: Sequence[_Place], public: Collection[str]) ->
                 found.setdefault(match.outcome, match)
     matches = [found[kind] for kind in ("forfeit", "lost", "won") if kind in found]
     matches = [match._replace(record=_unnamed(match.record, match.seat, public)) for match in matches]
-    return [_Replay(match, page_for_file(match.record, match.seat)) for match in matches]
+    replays = []
+    for match in matches:
+        # A game with chance of its own has results, but no replays.
+        with suppress(ValueError):
+            replays.append(_Replay(match, page_for_file(match.record, match.seat)))
+    return replays
 
 
 def _unnamed(record: Record, own: int | None, public: Collection[str]) -> Record:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
-from fishpond_bots.go_fish.house import HOUSE_NAMES
+from fishpond_bots.kit.house import HOUSE_NAMES
 from fishpond_protocol.game.record import STAGES, Record
 from fishpond_protocol.wording import counted, listed
 
@@ -39,6 +39,7 @@ class Entering(NamedTuple):
 
 def season_page(
     results: SeasonResults,
+    rules: str,
     replays: Sequence[Replay],
     replay_link: Callable[[str], str],
     entering: Entering | None = None,
@@ -52,6 +53,7 @@ def season_page(
         results=results,
         verdict=season_verdict(results),
         season=results.season,
+        rules_text=rules,
         closes=results.season.closes and time_text(results.season.closes),
         rows=rows,
         placed={row.rank for row in placed},

@@ -10,11 +10,14 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from fishpond_protocol.games.go_fish.rules_text import rules_of
-from fishpond_protocol.games.go_fish.variants import GAMES, SWITCHES, is_game, read_game
+from fishpond_protocol.errors import BadRules
+from fishpond_protocol.game.ruleset import paragraphs
+from fishpond_protocol.games.built_in import built_in, is_built_in
+from fishpond_protocol.games.go_fish.variants import GAMES, SWITCHES
 from fishpond_protocol.wording import (
     LUCK_EXPLAINED,
     PLACE_EXPLAINED,
+    SCORES_EXPLAINED,
     counted,
     listed,
     ordinal,
@@ -23,6 +26,8 @@ from fishpond_protocol.wording import (
     signed,
 )
 
+from ..store import Store
+from ..system.text import for_shell
 from . import links
 
 ASSETS = {
@@ -63,7 +68,15 @@ def asset(name: str) -> str:
 
 
 def game_title(game: str) -> str:
-    return read_game(game).title if is_game(game) else game
+    return built_in(game).title if is_built_in(game) else game
+
+
+def rules_in(store: Store, game: str) -> str:
+    """In words, for a ladder's or a season's page."""
+    try:
+        return store.game(game).rules
+    except BadRules:
+        return "This game is not at hand on the machine that made this page."
 
 
 @cache
@@ -91,7 +104,9 @@ _templates = Environment(
     auto_reload=False,
 )
 _templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+_templates.tests["built_in"] = is_built_in
 _templates.filters.update(
+    for_shell=lambda word: for_shell([word]),
     counted=counted,
     elo=lambda rating: str(round(rating)).replace("-", "−"),
     game_title=game_title,
@@ -102,13 +117,14 @@ _templates.filters.update(
     place=ordinal,
     plain=plain,
     plain_lines=lambda text: "\n".join(map(plain, text.splitlines())),
-    signed=lambda number: signed(number).replace("-", "−"),
+    signed=lambda number, digits=1: signed(number, digits).replace("-", "−"),
     when=_when,
 )
 _templates.globals.update(
     CAUSES=CAUSES,
     LUCK_EXPLAINED=LUCK_EXPLAINED,
     PLACE_EXPLAINED=PLACE_EXPLAINED,
+    SCORES_EXPLAINED=SCORES_EXPLAINED,
     GAMES=GAMES,
     SWITCHES=SWITCHES,
     alone=False,
@@ -120,8 +136,7 @@ _templates.globals.update(
     ladder_link=links.ladder_link,
     match_link=links.match_link,
     name_link=links.name_link,
-    read_game=read_game,
-    rules_of=rules_of,
+    paragraphs=paragraphs,
 )
 
 

@@ -6,19 +6,16 @@ The script knows no rules. `Story` in scripts/types.d.ts is the same shape.
 from collections.abc import Sequence
 from typing import Any
 
+from fishpond_bots.kit.games import game_of
+from fishpond_protocol.game import replay as any_game
+from fishpond_protocol.game.authored import AuthoredGame
 from fishpond_protocol.game.record import Record
+from fishpond_protocol.game.ruleset import SPECTATOR
+from fishpond_protocol.game.telling import describe_result, frames_of, seat_names, sentences_for
 from fishpond_protocol.games.go_fish.board import empty_board
-from fishpond_protocol.games.go_fish.narration import (
-    Step,
-    describe_result,
-    narrate,
-    narrate_position,
-    seat_names,
-    speech,
-)
+from fishpond_protocol.games.go_fish.narration import Step, narrate, narrate_position, speech
 from fishpond_protocol.games.go_fish.replay import replay
 from fishpond_protocol.games.go_fish.variants import read_game
-from fishpond_protocol.games.go_fish.view import SPECTATOR
 from fishpond_protocol.wire.codecs import Message
 
 ViewerData = dict[str, Any]
@@ -26,20 +23,38 @@ ViewerData = dict[str, Any]
 
 def stored_data(record: Record) -> ViewerData:
     """With every view. Raises ValueError if the record does not replay."""
-    position, names = replay(record), seat_names(record.names)
+    names = seat_names(record.names)
+    about = {"match": record.match, "state": "stored"} | _result(
+        names, record.scores, record.places, record.reason
+    )
+    if isinstance(game := game_of(record), AuthoredGame):
+        any_game.replay(game, record)
+        frames = list(frames_of(game, record))
+        told: dict[str, list[dict[str, Any]]] = {"all": [{"words": frame.all_words()} for frame in frames]}
+        for seat in range(len(names)):
+            told[str(seat)] = [{"words": each.words_for(seat), "text": each.texts[seat]} for each in frames]
+        return (
+            _in_text(names, told | {"spectator": [{"words": f.words_for(SPECTATOR)} for f in frames]}) | about
+        )
+    position = replay(record)
     views = {"all": narrate_position(position, names, None, all_hands=True)}
     views |= {str(seat): narrate_position(position, names, seat) for seat in range(len(names))}
     views["spectator"] = narrate_position(position, names, SPECTATOR)
-    result = _result(names, record.scores, record.places, record.reason)
-    return _data(views, "spectator", None) | {"match": record.match, "state": "stored"} | result
+    return _data(views, "spectator", None) | about
 
 
 def running_data(match: Message) -> ViewerData:
     """From a spectator's view of a match. Until it is stored, it has no result, even if it is over."""
-    board = empty_board(read_game(match["game"]), seat_names(match["names"]), SPECTATOR)
+    names, about = (
+        seat_names(match["names"]),
+        {"match": match["match"], "state": "storing" if match["over"] else "running"},
+    )
+    if "rules_text" in match:
+        told = ["The match begins.", *sentences_for(match["events"])]
+        return _in_text(names, {"spectator": [{"words": [sentence]} for sentence in told]}) | about
+    board = empty_board(read_game(match["game"]), names, SPECTATOR)
     views, mover = {"spectator": narrate(board, match["events"])}, None if match["over"] else match["seat"]
-    state = "storing" if match["over"] else "running"
-    return _data(views, "spectator", mover) | {"match": match["match"], "state": state}
+    return _data(views, "spectator", mover) | about
 
 
 def seat_data(steps: list[Step], mover: int | None, end: Message | None) -> ViewerData:
@@ -49,6 +64,10 @@ def seat_data(steps: list[Step], mover: int | None, end: Message | None) -> View
     if end is None:
         return data
     return data | _result(board.names, end["scores"], end["places"], end["reason"], board.you)
+
+
+def _in_text(names: Sequence[str], views: dict[str, list[dict[str, Any]]]) -> ViewerData:
+    return {"names": list(names), "text": True, "steps": [{}] * len(views["spectator"]), "views": views}
 
 
 def _result(

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from fishpond_bots.go_fish.house import HOUSE_NAMES
+from fishpond_bots.kit.house import HOUSE_NAMES
 from fishpond_protocol.wire.names import NAME_RULE, VERSION_RULE, is_name, is_version
 from fishpond_protocol.wording import quote
 

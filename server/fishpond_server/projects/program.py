@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from fishpond_bots.go_fish.house import HOUSE_NAMES, HOUSE_VERSIONS, copy_name
+from fishpond_bots.kit.house import HOUSE_NAMES, HOUSE_VERSIONS, copy_name
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.wire.names import name_like
 

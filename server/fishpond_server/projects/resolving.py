@@ -12,7 +12,7 @@ from functools import partial
 from itertools import takewhile
 from pathlib import Path
 
-from fishpond_bots.go_fish.house import HOUSE_NAMES, HOUSE_VERSIONS
+from fishpond_bots.kit.house import HOUSE_NAMES, HOUSE_VERSIONS
 from fishpond_bots.kit.imports import package_root
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.wire.names import NAME_RULE, is_name

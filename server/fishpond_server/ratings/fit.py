@@ -30,10 +30,10 @@ _USUAL_MATCHES = 20
 
 
 class Sample(NamedTuple):
-    """Some matches. By seat, their bots and places; and for each two seats, the luck of the first."""
+    """Some matches. By seat, their bots; and for each two seats, the share of the first, and its luck."""
 
     seats: Ints
-    places: Ints
+    shares: Floats
     luck: Floats
 
 
@@ -172,10 +172,10 @@ def _widening(
     usual = (players + 1) / 3
     if sample is None:
         return usual
-    seats, places, luck = sample
+    seats, shares, luck = sample
     a, b = np.triu_indices(players, 1)
     chances = 1 / (1 + np.exp((strengths[seats[:, b]] - strengths[seats[:, a]]).clip(-500, 500)))
-    surprises = (np.sign(places[:, b] - places[:, a]) + 1) / 2 - chances - luck_counted(chances) * luck
+    surprises = shares - chances - luck_counted(chances) * luck
     sides = np.eye(players)[a] - np.eye(players)[b]
     together, apart = (surprises @ sides) ** 2, surprises**2 @ sides**2
     doubt = _USUAL_MATCHES * apart.mean() + 1e-9

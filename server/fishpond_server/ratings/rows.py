@@ -17,7 +17,7 @@ _WIDEST = 9999
 JSON_KEYS = (
     *("rank", "name", "version", "latest", "rating", "low", "high", "matches", "wins", "shared_wins"),
     *("win_rate", "forfeits", "forfeits_by_cause", "ms_per_move", "group", "close_to"),
-    *("first_played", "provisional", "unfinished", "luck"),
+    *("first_played", "provisional", "unfinished", "luck", "mean_score"),
 )
 
 
@@ -38,6 +38,7 @@ class Rated:
     fixed: bool = False
     # Elo that the leaderboard takes off for the name's other versions.
     lowered: float = 0.0
+    by_scores: bool = False
 
     @property
     def rating(self) -> float:
@@ -60,6 +61,7 @@ class Standing:
         self.matches, self.wins, self.shared_wins = total.matches, total.wins, total.shared
         self.forfeits, self.forfeits_by_cause = sum(total.forfeits.values()), total.forfeits
         self.luck = rounded(rated.fit.luck[rated.index])
+        self.mean_score = round(total.score / total.matches, 4) if rated.by_scores else None
         # For people, round `bot.total` instead: rounding twice makes 51.8% of 14 in 27.
         self.win_rate = round(total.win_rate or 0.0, 4)
         self.ms_per_move = None if total.ms_per_move is None else round(total.ms_per_move, 3)

@@ -7,12 +7,13 @@ from itertools import chain
 from typing import Any, NamedTuple, Self
 
 from fishpond_bots.arrays import np
-from fishpond_bots.go_fish.house import HOUSE_NAMES
+from fishpond_bots.kit.house import HOUSE_NAMES
 from fishpond_protocol.errors import UserError
 
 from ..store import (
     BENCHED,
     LUCK_UNIT,
+    SHARE_UNIT,
     Bot,
     LadderCounts,
     Pairs,
@@ -161,10 +162,14 @@ def _tie(store: Store, counts: LadderCounts | None, a: str, b: str | None, raw: 
     if first != two[0].id:
         wins, losses, luck = losses, wins, -luck
     matches = wins + ties + losses
-    alone = LadderCounts(counts.game, 2, matches, [replace(bot, removed=False) for bot in two], pair)
+    bots = [replace(bot, removed=False) for bot in two]
+    alone = counts._replace(players=2, matches=matches, bots=bots, pairs=pair, sample=())
     close = bool(Ladder(alone, raw).leaderboard[0].close_to)
     share = (wins + ties / 2) / matches
-    share = share if raw else less_luck(share, luck * LUCK_UNIT / matches, share)
+    if counts.by_scores:
+        share = 0.5 + luck * SHARE_UNIT / matches
+    elif not raw:
+        share = less_luck(share, luck * LUCK_UNIT / matches, share)
     forfeits = (
         sum(
             other.name in each.record.names

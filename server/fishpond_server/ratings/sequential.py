@@ -10,7 +10,6 @@ from typing import Any, NamedTuple, TypeVar
 
 from fishpond_bots.arrays import Floats, np
 from fishpond_protocol.game.record import Record, share_beaten
-from fishpond_protocol.games.go_fish.variants import read_game
 
 Chance = TypeVar("Chance", float, Floats)
 
@@ -207,8 +206,9 @@ _PRIOR = 4
 
 
 class PairScorer:
-    def __init__(self, players: int, by: str) -> None:
-        """`by` is "wins" or "margin"."""
+    def __init__(self, players: int, by: str, widest_margin: int = 0) -> None:
+        """`by` is "wins", or "margin" with the most by which one seat can outscore another."""
+        self._widest = widest_margin
         self._by_margin = by == "margin"
         # Face to face, what A gains B loses, so a difference between them shows twice over.
         self._weight = 0.5 if players == 2 else 1.0
@@ -223,7 +223,7 @@ class PairScorer:
         results = []
         for side, (record, (in_shares, in_points)) in enumerate(with_a_and_b):
             if self._by_margin:
-                results.append(margin_of(record, seat) - in_points)
+                results.append(margin_of(record, seat, self._widest) - in_points)
             else:
                 results.append(
                     less_luck(share_beaten(record, seat), in_shares, self._shares[side] / self._matches)
@@ -233,11 +233,8 @@ class PairScorer:
         return 0.5 + self._weight * (results[0] - results[1])
 
 
-def margin_of(record: Record, seat: int) -> float:
-    """A seat's points over the average of the others."""
-    # No margin of a match that is played out can be worse than all the points of the game.
-    game = read_game(record.game)
-    most = len(game.cards) // game.set_size + game.ranks * game.bonus
+def margin_of(record: Record, seat: int, most: int) -> float:
+    """A seat's points over the average of the others. A forfeit is as bad as a match can go."""
     if any(forfeit["seat"] == seat for forfeit in record.forfeits):
         return -most
     if record.reason == "forfeit":

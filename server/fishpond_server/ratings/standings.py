@@ -5,15 +5,15 @@ from dataclasses import replace
 from math import comb
 from typing import Any, NamedTuple
 
-from fishpond_bots.arrays import Ints, np
-from fishpond_protocol.games.go_fish.variants import GAMES, is_game, read_game
+from fishpond_bots.arrays import Floats, Ints, np
+from fishpond_protocol.games.built_in import GAMES
 from fishpond_protocol.wire.codecs import Message
 from fishpond_protocol.wire.messages import LISTED
 from fishpond_protocol.wording import counted
 
-from ..store import LUCK_UNIT, OPPONENT, Bot, LadderCounts, Pair, Pairs, Store
+from ..store import LUCK_UNIT, OPPONENT, SHARE_UNIT, Bot, LadderCounts, Pair, Pairs, Store
 from . import fairness
-from .fit import ANCHORED, Fit, Sample, fit
+from .fit import ANCHORED, PRIOR, Fit, Sample, fit
 from .rows import Rated, Standing, only, table
 
 # The bot that is rated 0 wherever it has played.
@@ -40,11 +40,14 @@ class Ladder:
         self._pairs = _renumbered(counts.pairs, bots)
         self._size = len(bots)
         #: Whether any luck was taken out.
-        self.adjusted = not raw and bool(self._pairs[:, 5:].any())
-        pairs = self._pairs[:, : 5 if raw else None]
-        fitted = fit(len(bots), pairs, counts.players, claims, sample=_sample_of(counts, raw))
+        self.adjusted = not (raw or counts.by_scores) and bool(self._pairs[:, 5:].any())
+        self.by_scores = counts.by_scores
+        pairs, prior = _results(self._pairs, counts.by_scores, raw)
+        fitted = fit(len(bots), pairs, counts.players, claims, prior, _sample_of(counts, raw))
         # A removed bot's results still tell about its opponents, so it is fitted and only then left out.
-        versions = [rated for rated in _rated(bots, fitted, claims) if not rated.bot.removed]
+        versions = [
+            rated for rated in _rated(bots, fitted, claims, counts.by_scores) if not rated.bot.removed
+        ]
         #: Every version, best first.
         self.standings = table(sorted(versions, key=_by_rating))
         #: By name in lower case, its rows of `standings`, newest first.
@@ -84,6 +87,7 @@ class Ladder:
             "matches": self.matches,
             "anchor": self.anchor,
             "adjusted": self.adjusted,
+            "rated_by": "scores" if self.by_scores else "places",
             "leaderboard": [row.as_json() for row in self.leaderboard],
             "standings": [row.as_json() for row in self.standings],
             "head_to_head": [pair._asdict() for pair in self.head_to_head(self.standings)],
@@ -120,9 +124,10 @@ def ladders(
 
     A later version may have stored games that this one does not know. Those are left out.
     """
-    counts = [ladder for ladder in store.counts(game, players) if is_game(ladder.game)]
+    counts = [ladder for ladder in store.counts(game, players) if store.knows(ladder.game)]
+    order = {name: at for at, name in enumerate(GAMES)}
     counts.sort(
-        key=lambda ladder: (list(GAMES).index(read_game(ladder.game).base), ladder.game, ladder.players)
+        key=lambda each: (order.get(each.game.partition(":")[0], len(order)), each.game, each.players)
     )
     return [Ladder(each, raw) for each in counts]
 
@@ -160,13 +165,13 @@ def history(store: Store, bot: Bot, most: int = 16) -> list[Point]:
     """A bot's rating over time, from finished matches alone, oldest first. It costs `most` fits."""
     moments = store.moments(bot, most)
     everyone = store.rated_bots(bot.game, bot.players)
-    points = []
+    points, by_scores = [], store.rated_games().get(bot.game, ("", False))[1]
     for moment in moments:
         present = {pair.a for pair in moment.pairs} | {pair.b for pair in moment.pairs}
         if bot.id in present:
             bots = [other for other in everyone if other.id in present]
-            pairs = _renumbered(moment.pairs, bots)
-            fitted = fit(len(bots), pairs, bot.players, claims := _claims(bots))
+            pairs, prior = _results(_renumbered(moment.pairs, bots), by_scores)
+            fitted = fit(len(bots), pairs, bot.players, claims := _claims(bots), prior)
             index = [other.id for other in bots].index(bot.id)
             [row] = table(
                 [
@@ -186,6 +191,16 @@ def history(store: Store, bot: Bot, most: int = 16) -> list[Point]:
     return points
 
 
+def _results(pairs: Ints, by_scores: bool, raw: bool = False) -> tuple[Ints | Floats, float]:
+    """The rows and the prior to fit. Shares enter as the wins, ties and losses that have their scatter."""
+    if not by_scores:
+        return pairs[:, : 5 if raw else None], PRIOR
+    matches, lead, squares = pairs[:, 2:5].sum(axis=1), pairs[:, 5] * SHARE_UNIT, pairs[:, 7] * SHARE_UNIT
+    rows = np.column_stack([pairs[:, :2], 2 * squares + lead, matches - 4 * squares, 2 * squares - lead])
+    # A whole made-up win would have more scatter than thousands of close matches.
+    return rows, PRIOR * (4 * squares.sum() + 1) / (matches.sum() + 1)
+
+
 def _renumbered(stored: Pairs, bots: Sequence[Bot]) -> Ints:
     """A copy of the store's pairs, with each id replaced by that bot's position in `bots`."""
     pairs: Ints = np.asarray(stored.flat).reshape(-1, stored.WIDTH)
@@ -197,14 +212,16 @@ def _renumbered(stored: Pairs, bots: Sequence[Bot]) -> Ints:
     return pairs
 
 
-def _rated(bots: Sequence[Bot], fitted: Fit, claims: Sequence[int]) -> Iterator[Rated]:
+def _rated(bots: Sequence[Bot], fitted: Fit, claims: Sequence[int], by_scores: bool) -> Iterator[Rated]:
     groups = fitted.groups.tolist()
     shown = sorted({group for group, bot in zip(groups, bots, strict=True) if not bot.removed})
     numbers = {group: number for number, group in enumerate(shown, 1)}
     falls, rises = fitted.swings(np.array([fairness.unfinished_share(bot) for bot in bots]))
     for index, (bot, shortfall) in enumerate(zip(bots, fairness.shortfalls(bots), strict=True)):
         group, fixed = numbers.get(groups[index], 0), claims[index] == ANCHORED
-        yield Rated(bot, fitted, index, group, shortfall, falls[index], rises[index], fixed)
+        yield Rated(
+            bot, fitted, index, group, shortfall, falls[index], rises[index], fixed, by_scores=by_scores
+        )
 
 
 def _leader(versions: Sequence[Rated]) -> Rated:
@@ -243,6 +260,6 @@ def _sample_of(counts: LadderCounts, raw: bool) -> Sample | None:
     if not counts.sample:
         return None
     position, none = {bot.id: at for at, bot in enumerate(counts.bots)}, [0] * comb(counts.players, 2)
-    ids, places, lucks = zip(*counts.sample, strict=True)
+    ids, shares, lucks = zip(*counts.sample, strict=True)
     luck = np.array([each or none for each in lucks]) * (0 if raw else LUCK_UNIT)
-    return Sample(np.array([[position[id] for id in each] for each in ids]), np.array(places), luck)
+    return Sample(np.array([[position[id] for id in each] for each in ids]), np.array(shares), luck)

@@ -73,7 +73,9 @@ class Arena:
         """However the block is left, running matches are aborted, at no cost to any bot, and all bots end."""
         rules = self._setup.rules
         settings = Settings(
-            *rules[:3],
+            self._matchmaker.game.name,
+            rules.players,
+            rules.move_ms,
             private=True,
             limits=_LIMITS,
             anonymous=rules.anonymous,
@@ -182,14 +184,14 @@ class Arena:
     def _watch_open_turns(self, now: float) -> None:
         """With no clock a bot may think for ever, once it has shown that it can move at all."""
         patience, running = self._setup.rules.start_seconds, self._server.running()
-        self._open_turns = {(m.match, m.turn): self._open_turns.get((m.match, m.turn), now) for m in running}
+        self._open_turns = {m.open_turn: self._open_turns.get(m.open_turn, now) for m in running}
         seats = {match.match: self._matchmaker.running.get(match.match, ((), ()))[0] for match in running}
         for match in running:
-            if seats[match.match] and now > self._open_turns[match.match, match.turn] + patience:
+            if seats[match.match] and now > self._open_turns[match.open_turn] + patience:
                 entrant = seats[match.match][match.seat]
                 theirs = (m for m in running if entrant in seats[m.match])
                 if entrant.has_moved or any(m.made[seats[m.match].index(entrant)] for m in theirs):
                     self._say(f"Still waiting for {entrant.name} to move. There is no clock.")
-                    self._open_turns[match.match, match.turn] = now + 10 * patience
+                    self._open_turns[match.open_turn] = now + 10 * patience
                 else:
                     entrant.bench(f"it never moves: its first turn had no answer in {patience:g} seconds.")

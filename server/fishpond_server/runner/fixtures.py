@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
+from fishpond_protocol.game.deal import Deal, fresh_deal, resalted, seeded_deal
 from fishpond_protocol.game.record import Record
-from fishpond_protocol.games.go_fish.deck import Deal, fresh_deal, resalted, seeded_deal
+from fishpond_protocol.game.ruleset import Ruleset, Source
 
 from ..projects import START_SECONDS
 
@@ -19,7 +20,7 @@ Instance = tuple[str, int]
 class Rules(NamedTuple):
     """What all the matches of a runner have in common."""
 
-    game: str
+    game: Source
     players: int
     move_ms: int
     anonymous: bool = False
@@ -29,10 +30,10 @@ class Rules(NamedTuple):
     shared_decks: bool = False
     start_seconds: int = START_SECONDS
 
-    def deal(self, deck: int) -> Deal:
+    def deal(self, game: Ruleset[Any], deck: int) -> Deal:
         if self.seed is None:
-            return fresh_deal(self.game, self.players)
-        deal = seeded_deal(self.seed, self.game, self.players, deck)
+            return fresh_deal(game, self.players)
+        deal = seeded_deal(self.seed, game, self.players, deck)
         return resalted(deal) if self.shared_decks else deal
 
 

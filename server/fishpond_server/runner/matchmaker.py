@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from math import inf
 
+from fishpond_bots.kit.games import load_source
 from fishpond_protocol.game.record import Record
 
 from ..server import Matchmaker, MatchStarter, QueueEntry
@@ -31,14 +32,12 @@ class FixtureMatchmaker(Matchmaker):
         self.running: dict[str, tuple[Seats, list[QueueEntry]]] = {}
         self._by_token: dict[str, Entrant] = {}
         self._rules = rules
+        self.game = load_source(rules.game)
         self._jobs = jobs
         self._cores = cores
         self._on_record = on_record
         # The running matches that need a core to themselves, each with the least slack of its bots.
         self._heavy: dict[str, float] = {}
-
-    def ladder_for(self, game: str, players: int) -> tuple[str, int]:
-        return self._rules.game, self._rules.players
 
     def update(self, entry: QueueEntry) -> None:
         token = token_of(entry)
@@ -78,7 +77,7 @@ class FixtureMatchmaker(Matchmaker):
         if not (self._has_core_for(heavy, slack) if self._jobs else not self.running):
             return False
         entries = [entrant.free for entrant in seats if entrant.free]
-        lobby.start_rated(self._rules.game, entries, self._rules.deal(fixture.deck), fixture.match)
+        lobby.start_rated(self.game, entries, self._rules.deal(self.game, fixture.deck), fixture.match)
         self.running[fixture.match] = seats, entries
         if heavy:
             self._heavy[fixture.match] = slack

@@ -121,6 +121,7 @@ async def play_once(rules: Rules, bots: Sequence[Program | Packed], job: Job) ->
         whole.benched |= news.benched
         whole.strikes += news.strikes
         whole.started |= news.started
+        whole.said += news.said
 
     async with own_core():
         check_machine = watch_machine()

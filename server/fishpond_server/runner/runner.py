@@ -27,6 +27,7 @@ import trio
 
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.game.record import Record
+from fishpond_protocol.wording import counted
 
 from ..process import Log, cores
 from ..projects import Program
@@ -90,6 +91,8 @@ class Runner:
         self.bots: dict[str, Program] = {}
         self.benched: dict[str, str] = {}
         self.notes: dict[str, list[str]] = {}
+        #: The matches that the game's own code aborted, by the bot that moved last, if any had.
+        self.crashes: Counter[str] = Counter()
         self._rules, self._display, self._logs = rules, display, logs
         self._lanes: Callable[[], list[_Lane]] = list
         self._most_bots = MOST_BOTS
@@ -223,9 +226,11 @@ class Runner:
             if notes:
                 self._display.say(f"{name}: {' '.join(notes)}")
         for record in news.records:
-            if record.reason != "aborted":
+            if record.was_played:
                 if self._unstored is not None:
                     self._unstored.append(record)
+                if record.crash is not None:
+                    self.crashes[record.names[record.crash] if record.crash >= 0 else ""] += 1
                 self._on_record(record)
                 for name in self._strikes.keys() & record.names if not record.forfeits else ():
                     self._strikes[name] *= FORGIVEN
@@ -243,7 +248,7 @@ class Runner:
         self._unstored = unstored = list[Record]()
 
         async def write() -> None:
-            records = [record._replace(rated=rated) for record in unstored]
+            records = [record._replace(rated=rated and record.rated) for record in unstored]
             if records:
                 with trio.CancelScope(shield=True):
                     await trio.to_thread.run_sync(store.add, records)
@@ -368,3 +373,9 @@ async def open_runner(
             for child in children:
                 stack.push_async_callback(child.aclose)
         yield runner
+    if runner.crashes:
+        movers = ", ".join(
+            f"{name or 'nobody'} in {count:,}" for name, count in runner.crashes.most_common(10)
+        )
+        aborted = counted(runner.crashes.total(), "match")
+        display.say(f"The game's own code aborted {aborted}, unrated. The last to move was {movers}.")

@@ -34,7 +34,7 @@ async def shield(server: Server, matchmaker: FixtureMatchmaker) -> None:
             )
             for copy in movers:
                 copy.resume()
-            needed = movers if before == (before := (matches[0].match, matches[0].turn)) else everyone
+            needed = movers if before == (before := matches[0].open_turn) else everyone
         elif arriving := [copy for copy in everyone if not copy.queued]:
             needed = []
             # One that is only waiting holds nobody up.

@@ -23,3 +23,4 @@ from .store import Store, open_store
 from .tallies import BENCHED, OPPONENT, Bot, LadderCounts, Pair, Pairs, time_text
 from .tasks import CLAIM_SECONDS, SUSPECT_DEATHS, Finished, Task, new_task
 from .thread import StoreThread
+from .writing import SHARE_UNIT

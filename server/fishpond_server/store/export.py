@@ -12,11 +12,21 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta
 
+from fishpond_bots.kit.games import stored_game
 from fishpond_protocol.errors import UserError
-from fishpond_protocol.game.record import FORFEIT_CAUSES, REASONS, STAGES, Forfeit, Move, Record, ended_text
-from fishpond_protocol.games.go_fish.cards import CARDS
-from fishpond_protocol.games.go_fish.replay import replay
-from fishpond_protocol.games.go_fish.variants import MAX_PLAYERS, MIN_PLAYERS, read_game
+from fishpond_protocol.game.record import (
+    FORFEIT_CAUSES,
+    MAX_PLAYERS,
+    MIN_PLAYERS,
+    REASONS,
+    STAGES,
+    Forfeit,
+    Move,
+    Record,
+    ended_text,
+)
+from fishpond_protocol.game.replay import replay
+from fishpond_protocol.games.built_in import built_in
 from fishpond_protocol.wire.names import NAME_RULE, VERSION_RULE, is_name, is_version
 from fishpond_protocol.wording import plain, quote
 
@@ -24,7 +34,7 @@ from ..system.text import in_words
 from .seasons import SEASON_RULE, is_season_name
 
 # Real matches take a few thousand characters.
-MAX_LINE = 1 << 20
+MAX_LINE = 1 << 24
 
 _Count = Annotated[int, Meta(ge=0, lt=2**31)]
 
@@ -41,23 +51,25 @@ class _Line(msgspec.Struct):
     salt: Annotated[str, Meta(pattern=r"^[0-9a-fA-F]{32,256}\Z")]
     moves: tuple[Move, ...]
     think_ms: tuple[Annotated[float, Meta(ge=0, lt=1e15)], ...]
-    scores: tuple[_Count, ...]
+    scores: tuple[int, ...]
     places: tuple[_Count, ...]
     reason: str
     forfeits: tuple[Forfeit, ...]
     rated: bool
     season: str | None = None
     stage: str | None = None
+    digest: str | None = None
+    score_range: tuple[int, int] | None = None
+    crash: int | None = None
 
 
+_OPTIONAL = Record._field_defaults
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
 def line_of(record: Record) -> str:
-    fields = record._asdict()
-    if not record.season:
-        del fields["season"], fields["stage"]
-    return _encode(fields)
+    fields = record._asdict().items()
+    return _encode({key: value for key, value in fields if value is not None or key not in _OPTIONAL})
 
 
 @contextmanager
@@ -91,7 +103,7 @@ def _lines(file: io.TextIOWrapper) -> Iterator[str]:
     try:
         while line := file.readline(MAX_LINE):
             if len(line) == MAX_LINE:
-                raise ValueError("it is over 1 MiB, and an export has one match a line")
+                raise ValueError("it is over 16 MiB, and an export has one match a line")
             # Files joined with cat keep their byte-order marks, and DOS ends one with Ctrl-Z.
             yield line.strip().strip("\ufeff\x1a")
     except (OSError, EOFError, zlib.error, UnicodeError) as error:
@@ -115,7 +127,8 @@ def record_of(line: str) -> Record:
     except (ValueError, RecursionError):
         raise ValueError("it holds a number too long, or nesting too deep, to be a match") from None
     given.stage = (given.stage or STAGES[0]) if given.season else None
-    given.game = read_game(given.game).name
+    game = stored_game(given.game, given.digest) if given.digest else built_in(given.game)
+    given.game = game.name
     fields = msgspec.structs.asdict(given)
     for key, values, rule, test in (
         ("ended", [given.ended], "a time with its zone, such as 2026-01-31T09:30:00.250Z", _in_utc),
@@ -124,7 +137,6 @@ def record_of(line: str) -> Record:
         ("stage", [given.stage], f"one of {', '.join(STAGES)}", STAGES.__contains__),
         ("names", given.names, NAME_RULE, is_name),
         ("versions", given.versions, VERSION_RULE, is_version),
-        ("deck", given.deck, "cards such as 'QH'", CARDS.__contains__),
         (
             "why",
             [each["why"] for each in given.forfeits],
@@ -144,7 +156,7 @@ def record_of(line: str) -> Record:
     if given.rated and len({name.lower() for name in given.names}) < len(given.names):
         raise ValueError("it is rated, but seats one name twice")
     fields["ended"] = _in_utc(given.ended)
-    replay(record := Record(**fields))
+    replay(game, record := Record(**fields))
     return record
 
 

@@ -1,20 +1,25 @@
 """How a match is indexed: the key of its ladder, and what it came to for each of its seats."""
 
 from collections.abc import Sequence
-from operator import itemgetter
+from contextlib import suppress
 
+from fishpond_bots.kit.games import game_of
 from fishpond_protocol.game.record import Record
-from fishpond_protocol.games.go_fish.rules import Position
 
 # The store keeps positions in this tuple, so add only at its end. "shared" is a shared first place.
-OUTCOMES = ("won", "shared", "lost", "aborted", "timeout", "illegal", "disconnect", "resign")
+OUTCOMES = ("won", "shared", "lost", "aborted", "timeout", "illegal", "disconnect", "resign", "aborted")
 WON, SHARED, LOST, ABORTED = range(4)
-FORFEITS = range(4, len(OUTCOMES))
+FORFEITS = range(4, 8)
+# An aborted match that is not counted as unfinished: the game crashed, and not on this seat's move.
+_BLAMELESS = 8
 
 
-def outcomes_of(record: Record) -> list[int]:
-    """By seat, a position in OUTCOMES."""
+def outcomes_of(record: Record, rated_digest: str | None = None) -> list[int]:
+    """By seat, a position in OUTCOMES. A crash counts only under the rules that are rated."""
     places = record.places
+    if record.crash is not None:
+        blamed = record.crash if record.digest == rated_digest else -1
+        return [ABORTED if seat == blamed else _BLAMELESS for seat in range(len(places))]
     if record.reason == "aborted":
         return [ABORTED] * len(places)
     first = WON if places.count(1) == 1 else SHARED
@@ -26,18 +31,12 @@ def outcomes_of(record: Record) -> list[int]:
 
 def moves_made(record: Record) -> Sequence[int]:
     """By seat, how many moves it chose: the referee's for a forfeited seat are not counted."""
-    players = len(record.names)
-    if players == 2:
-        # Only seat 0 asks seat 1, which saves replaying the match.
-        by_first = sum(map(itemgetter(0), record.moves))
-        return by_first, len(record.moves) - by_first
     left = {forfeit["seat"]: forfeit["turn"] for forfeit in record.forfeits}
-    made = [0] * players
-    position = Position(record.game, players, record.deck)
-    for turn, move in enumerate(record.moves):
-        made[position.seat] += turn < left.get(position.seat, turn + 1)
-        position.play(move)
-    return made
+    # It only gives the time for a move, which is not worth losing a match for.
+    with suppress(ValueError):
+        movers = game_of(record).movers(record)
+        return [movers[: left.get(seat)].count(seat) for seat in range(len(record.names))]
+    return [0] * len(record.names)
 
 
 #: True of the open ladders alone.

@@ -109,8 +109,13 @@ _FORMAT_3 = {
     "roles": """(
         bot {int}, role {text},
         PRIMARY KEY (bot))""",
+    # See games.RatedGame.
+    "games": """(
+        name {text}, digest {text}, by_scores {int},
+        PRIMARY KEY (name))""",
 }
-#: Columns of `pairs`. They sum the luck of `a`, that times its result less a half, and its square.
+#: Columns of `pairs`. They sum the luck of `a`, that times its result less a half, and its square. A game
+#: that is rated by scores has no luck: there the first sums its share less a half, and the last that squared.
 LUCK_COLUMNS = ("luck", "luck_by_result", "luck_squared")
 # For each format from the first: the tables that it adds, and its other statements.
 _FORMATS = [
@@ -129,6 +134,8 @@ _FORMATS = [
             # As it was worked out then, so that a season under way keeps its ratings.
             "UPDATE uploads SET version = SUBSTR(digest, 1, 10)",
             "ALTER TABLE upload_texts ADD COLUMN failure {text} DEFAULT ''",
+            # The sum of its scores. It is right for any game that is rated by them.
+            "ALTER TABLE tallies ADD COLUMN score {int} DEFAULT 0",
         ],
     ),
 ]

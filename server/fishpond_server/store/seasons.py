@@ -7,11 +7,13 @@ from collections.abc import Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
+from fishpond_bots.kit.games import game_named
 from fishpond_protocol.errors import UserError
-from fishpond_protocol.games.go_fish.variants import is_game
+from fishpond_protocol.games.built_in import is_built_in
 from fishpond_protocol.wording import nearest, quote
 
 from .database import Database, Row, now_ms
+from .games import RatedGame, rate_game, rated_games
 from .outcomes import season_key
 
 SEASON_RULE = "1 to 32 lower-case letters, digits, '-' and '_'"
@@ -136,6 +138,8 @@ class SeasonQueries:
         with db.transaction(write=True):
             if db.run("SELECT 1 FROM seasons WHERE name = ?", [season.name]):
                 raise UserError(f"{db.label} already has a season called {season.name}.")
+            if not is_built_in(season.game) and (game := game_named(season.game)):
+                rate_game(db, game.name, RatedGame(game.source.digest, game.rated_by_scores))
             db.insert("seasons", [season])
             note_change(db)
 
@@ -184,10 +188,11 @@ class SeasonQueries:
         """The game and table size of a stage's matches. An import brings matches without their season."""
         with self._db.transaction():
             rows = self._db.run("SELECT game, players FROM ladders WHERE matches > 0 ORDER BY id")
+            others = rated_games(self._db)
         ladders = [
             (key.removesuffix(season_key("", name, stage)), players) for key, players in rows if "/" in key
         ]
-        return [(game, players) for game, players in ladders if is_game(game)]
+        return [(game, players) for game, players in ladders if is_built_in(game) or game in others]
 
     def season_matches(self, season: Season, *stages: str) -> int:
         keys = [season_key(season.game, season.name, stage) for stage in stages]

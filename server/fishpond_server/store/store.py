@@ -14,6 +14,7 @@ from ..system.files import identity
 from . import schema
 from .database import Database, StoreError
 from .files import whole_file
+from .games import GameQueries
 from .luck import LuckQueries
 from .matches import MatchQueries
 from .moments import MomentQueries
@@ -28,7 +29,17 @@ from .tasks import TaskQueries
 from .writing import Writer
 
 
-class Store(MatchQueries, TallyQueries, MomentQueries, LuckQueries, Names, Runs, SeasonQueries, TaskQueries):
+class Store(
+    GameQueries,
+    MatchQueries,
+    TallyQueries,
+    MomentQueries,
+    LuckQueries,
+    Names,
+    Runs,
+    SeasonQueries,
+    TaskQueries,
+):
     """Every call blocks and is one transaction. Use a store from one thread at a time.
 
     Any call may raise StoreError. The next one connects or opens the file again if it has to.

@@ -5,15 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from itertools import chain
+from itertools import chain, combinations
 from typing import Any, ClassVar, NamedTuple
 
 import msgpack
 
-from fishpond_protocol.game.record import Record, ended_text
+from fishpond_protocol.game.record import Record, ended_text, share_against
 from fishpond_protocol.wire.names import is_name
 
 from .database import Database, Row, StoreError
+from .games import RatedGame, rated_games
 from .open_counts import find_bot, open_counts
 from .outcomes import ABORTED, FORFEITS, IS_OPEN, LOST, OUTCOMES, SHARED, WON, is_open
 from .packing import unseal
@@ -74,6 +75,7 @@ class Results:
     forfeits: dict[str, int] = field(default_factory=lambda: {OUTCOMES[cause]: 0 for cause in FORFEITS})
     moves: int = 0
     think_ms: float = 0.0
+    score: int = 0
 
     @property
     def win_rate(self) -> float | None:
@@ -125,8 +127,10 @@ class LadderCounts(NamedTuple):
     # Those with a rated match. `pairs` names them by their ids.
     bots: list[Bot]
     pairs: Pairs
-    # At three seats or more, some matches from all over: the bots' ids, their places, and any luck.
-    sample: Sequence[tuple[Sequence[int], Sequence[int], Sequence[int]]] = ()
+    # At three seats or more, some matches from all over: the bots' ids, and for each two seats the share of
+    # the first and any luck.
+    sample: Sequence[tuple[Sequence[int], Sequence[float], Sequence[int]]] = ()
+    by_scores: bool = False
 
 
 class TallyQueries:
@@ -140,14 +144,14 @@ class TallyQueries:
         db = self._db
         with db.transaction():
             ladders = db.run("SELECT id, game, players, matches FROM ladders WHERE matches > 0 ORDER BY id")
-            found = []
+            found, games = [], rated_games(db)
             for ladder, its_game, its_players, matches in ladders:
                 if (game == its_game if game else is_open(its_game)) and players in (None, its_players):
                     bots = self._rated_bots(ladder)
                     sample = self._sample(ladder, matches, bots) if its_players > 2 else ()
-                    found.append(
-                        LadderCounts(its_game, its_players, matches, bots, pairs_of(db, ladder), sample)
-                    )
+                    by_scores = games.get(its_game.partition("/")[0], RatedGame("", False)).by_scores
+                    pairs = pairs_of(db, ladder)
+                    found.append(LadderCounts(its_game, its_players, matches, bots, pairs, sample, by_scores))
             return found
 
     def rated_bots(self, game: str, players: int) -> list[Bot]:
@@ -164,9 +168,9 @@ class TallyQueries:
             bots = [bot for bot in self._bots("name", name.lower()) if is_open(bot.game)]
         return sorted(bots, key=lambda bot: (bot.last_played, bot.id), reverse=True)
 
-    def games(self) -> list[str]:
-        """Every game that has a rated match."""
-        sql = f"SELECT DISTINCT game FROM ladders WHERE matches > 0 AND {IS_OPEN}"
+    def games(self, rated: bool = False) -> list[str]:
+        """Every game that has a match outside a season, or a rated one."""
+        sql = f"SELECT DISTINCT game FROM ladders WHERE matches >= {int(rated)} AND {IS_OPEN}"
         with self._db.transaction():
             return [game for (game,) in self._db.run(sql)]
 
@@ -209,7 +213,8 @@ class TallyQueries:
                     seats = [
                         ids[key] for key in zip(map(str.lower, record.names), record.versions, strict=True)
                     ]
-                    sample.append((seats, record.places, msgpack.unpackb(figures) if figures else ()))
+                    shares = [share_against(record, *two) for two in combinations(range(len(seats)), 2)]
+                    sample.append((seats, shares, msgpack.unpackb(figures) if figures else ()))
         return sample
 
     def _rated_bots(self, ladder: int) -> list[Bot]:
@@ -246,7 +251,7 @@ class TallyQueries:
             bots[number].unfinished = still_open.get(number, 0)
             removed[number] = when
         last_played: dict[int, int] = {}
-        for number, rated, outcome, seat, matches, moves, think_ms, ended, serial in self._db.run(
+        for number, rated, outcome, seat, matches, moves, think_ms, ended, serial, score in self._db.run(
             f"SELECT tallies.* FROM tallies JOIN bots ON bots.id = bot WHERE bots.{column} = ?", [value]
         ):
             bot = bots[number]
@@ -263,6 +268,7 @@ class TallyQueries:
                 results.shared += matches * (outcome == SHARED)
                 results.moves += moves
                 results.think_ms += think_ms
+                results.score += score
                 if outcome in FORFEITS:
                     results.forfeits[OUTCOMES[outcome]] += matches
         _compare_versions([bot for bot in bots.values() if bot.total.matches])

@@ -9,10 +9,11 @@ from typing import Any
 
 import msgpack
 
-from fishpond_protocol.game.record import Record
+from fishpond_protocol.game.record import Record, share_against
 from fishpond_protocol.wording import counted
 
 from .database import Database, Row
+from .games import RatedGame, rate_game, rated_games
 from .moments import keep_moment
 from .open_counts import BotKey, OpenCountWriter
 from .outcomes import key_of, moves_made, outcomes_of
@@ -24,11 +25,14 @@ _ADD_TALLIES = """ON CONFLICT (bot, rated, outcome, seat) DO UPDATE SET
     moves = tallies.moves + excluded.moves,
     think_ms = tallies.think_ms + excluded.think_ms,
     ended = CASE WHEN tallies.ended > excluded.ended THEN tallies.ended ELSE excluded.ended END,
-    serial = excluded.serial"""
+    serial = excluded.serial,
+    score = tallies.score + excluded.score"""
 _ADD_PAIRS = "ON CONFLICT (ladder, a, b) DO UPDATE SET " + ", ".join(
     f"{column} = pairs.{column} + excluded.{column}" for column in ("wins", "ties", "losses", *LUCK_COLUMNS)
 )
 
+#: Shares are stored in whole numbers of these, so that sums don't depend on their order.
+SHARE_UNIT = 1e-9
 # Rated matches from one of a ladder's moments to the next: a tenth of those so far, within these bounds.
 _MOMENT_GAP = (20, 5000)
 _REMEMBERED_IDS = 10_000
@@ -93,13 +97,15 @@ class Writer:
             self._ids = {}
         self._stored = stored
 
-    def _write(self, new: Iterable[tuple[Record, Sequence[int]]], serial: int) -> None:
+    def _write(self, new: Sequence[tuple[Record, Sequence[int]]], serial: int) -> None:
         ids, packer = self._ids, self._packer
         matches: list[Row] = []
         seats: list[Row] = []
         tallies: dict[Row, list[Any]] = {}
         tables: list[tuple[int, tuple[int, ...], tuple[int, ...]]] = []
         rated_ends: dict[int, list[int]] = {}
+        by_scores: list[Row] = []
+        digests = self._rate_games([record for record, _ in new if record.digest])
         for record, made in new:
             serial += 1
             ended = int(datetime.fromisoformat(record.ended).timestamp() * 1000 + 0.5)
@@ -109,7 +115,7 @@ class Writer:
             ladder = ids.get(kind) or self._ladder_id(*kind)
             matches.append((serial, record.match, ended, pack_record(record, packer)))
             bots = []
-            for seat, outcome in enumerate(outcomes_of(record)):
+            for seat, outcome in enumerate(outcomes_of(record, digests.get(record.game))):
                 who = (ladder, names[seat], versions[seat])
                 bot = ids.get(who) or self._bot_id(*who)
                 bots.append(bot)
@@ -120,17 +126,26 @@ class Writer:
                     tally[2] += think_ms[seat]
                     tally[3] = ended if ended > tally[3] else tally[3]
                     tally[4] = serial
+                    tally[5] += record.scores[seat]
                 else:
-                    tallies[key] = [1, made[seat], float(think_ms[seat]), ended, serial]
+                    tallies[key] = [1, made[seat], float(think_ms[seat]), ended, serial, record.scores[seat]]
             if rated:
                 tables.append((ladder, tuple(bots), record.places))
+                by_scores += _share_rows(ladder, bots, record) if record.score_range else ()
                 rated_ends.setdefault(ladder, []).append(ended)
         self._db.insert("matches", matches)
         self._db.insert("seats", seats)
         self._db.insert("tallies", [(*key, *tally) for key, tally in tallies.items()], _ADD_TALLIES)
-        add_to_pairs(self._db, _pair_rows(tables))
+        add_to_pairs(self._db, _pair_rows(tables, by_scores))
         for ladder, ends in rated_ends.items():
             self._advance(ladder, len(ends), max(ends))
+
+    def _rate_games(self, records: Sequence[Record]) -> dict[str, str]:
+        """Returns the digest that each game is rated under."""
+        rated = {(r.game, RatedGame(r.digest or "", bool(r.score_range))) for r in records if r.rated}
+        for name, game in rated:
+            rate_game(self._db, name, game)
+        return {name: game.digest for name, game in rated_games(self._db).items()} if records else {}
 
     def _advance(self, ladder: int, added: int, newest: int) -> None:
         """Count a ladder's new matches, and keep a copy of its pairs if one is due."""
@@ -174,12 +189,20 @@ def add_to_pairs(db: Database, rows: Sequence[Row]) -> None:
     db.insert("pairs", rows, _ADD_PAIRS)
 
 
-def _pair_rows(tables: list[tuple[int, tuple[int, ...], tuple[int, ...]]]) -> list[Row]:
-    """Rows for `pairs`, from the ladder, bots and places of each match."""
+def _share_rows(ladder: int, bots: Sequence[int], record: Record) -> Iterable[Row]:
+    for (a, seat), (b, other) in combinations(sorted(zip(bots, range(len(bots)), strict=True)), 2):
+        yield ladder, a, b, share_against(record, seat, other) - 0.5
+
+
+def _pair_rows(tables: list[tuple[int, tuple[int, ...], tuple[int, ...]]], leads: Iterable[Row]) -> list[Row]:
+    """Rows for `pairs`, from the ladder, bots and places of each match, and any `_share_rows`."""
     pairs: dict[Row, list[int]] = {}
     for (ladder, bots, places), count in Counter(tables).items():
         for (a, a_place), (b, b_place) in combinations(sorted(zip(bots, places, strict=True)), 2):
             if a != b:
                 column = (a_place >= b_place) + (a_place > b_place)
                 pairs.setdefault((ladder, a, b), [0] * 6)[column] += count
+    for ladder, a, b, lead in leads:
+        pairs[ladder, a, b][3] += round(lead / SHARE_UNIT)
+        pairs[ladder, a, b][5] += round(lead * lead / SHARE_UNIT)
     return [(*pair, *counts) for pair, counts in pairs.items()]

@@ -8,7 +8,7 @@ from starlette.exceptions import HTTPException
 from fishpond_protocol.game.record import STAGES
 from fishpond_protocol.wording import nearest, quote
 
-from ..pages import Curve, Meeting, Scale, grid, render
+from ..pages import Curve, Meeting, Scale, grid, render, rules_in
 from ..ratings import DENSE_BOTS, Ladder, Standing, history, only
 from ..ratings import ladders as all_ladders
 from ..server import RunningMatch
@@ -71,6 +71,9 @@ def home_page(cache: PageCache, query: HomeQuery, now: Now | None) -> str:
     return render(
         "home.html",
         ladders=ladders(cache),
+        games=cache.figure(
+            "rules", lambda: {each.game: rules_in(cache.store, each.game) for each in ladders(cache)}
+        ),
         sections=cache.figure(("sections", game, players, find), sections),
         query=query,
         wheel=wheel_name(),

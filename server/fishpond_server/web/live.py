@@ -8,6 +8,7 @@ from typing import NamedTuple
 import trio
 
 from fishpond_protocol.errors import UserError
+from fishpond_protocol.game.ruleset import Source
 from fishpond_protocol.wire.codecs import Message
 
 from ..net import Origins, load_context
@@ -28,7 +29,7 @@ class PlayOffer(NamedTuple):
     """What the page for playing offers, and what its form begins with."""
 
     house: bool
-    game: str
+    game: Source
     players: int = 2
     move_ms: int = 0
     #: The server exists for one group of friends: the page is the home page, and lists the open tables.

@@ -10,9 +10,10 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from fishpond_bots.kit.games import game_of
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.game.record import Record
-from fishpond_protocol.games.go_fish.variants import is_game
+from fishpond_protocol.game.replay import replay
 from fishpond_protocol.wire.codecs import Message
 from fishpond_protocol.wording import quote
 
@@ -48,7 +49,10 @@ class MatchRoutes:
         if move or seat:
             # The page is the same for all of them, and so is made once.
             sizes = await self._about(
-                request, "sizes", _sizes, lambda match: json_text([len(match["names"]), match["turn"]])
+                request,
+                "sizes",
+                _sizes,
+                lambda match: json_text([len(match["names"]), len(running_data(match)["steps"]) - 1]),
             )
             check(*json.loads(sizes.data))
         return self._responder.send(
@@ -90,21 +94,32 @@ class MatchRoutes:
             raise _no_match(wanted)
         match = (await self._live.ask(wanted)).matches[wanted] if self._live else None
         if match is None:
-            return await self._cache.page((form, wanted), lambda: stored(self._record(wanted)))
+            return await self._cache.page(
+                (form, wanted), lambda: stored(self._record(wanted, form != "json"))
+            )
         key = ("running", form, wanted, len(match["events"]), match["over"])
         return await self._cache.page(key, lambda: running(match), live=True)
 
-    def _record(self, wanted: str) -> Record:
+    def _record(self, wanted: str, replayed: bool) -> Record:
         try:
             record = self._cache.store.record(wanted)
         except StoreError:
             raise
         except UserError:
             raise _no_match(wanted) from None
-        if not is_game(record.game):
-            raise HTTPException(
-                404, f"This match is of {quote(record.game)}, which needs a later version of fishpond."
+        try:
+            if not record.digest:
+                game_of(record)
+            elif replayed:
+                replay(game_of(record), record)
+        except ValueError:
+            # The cause may name the server's files.
+            why = (
+                "its game is not at hand here, or does not repeat it"
+                if record.digest
+                else "its game needs a later version of fishpond"
             )
+            raise HTTPException(404, f"This match of {quote(record.game)} can't be shown: {why}.") from None
         return record
 
 
@@ -126,7 +141,8 @@ def _sizes(record: Record) -> str:
 
 def _running_json(match: Message) -> str:
     return json_text(
-        {"running": True} | {key: match[key] for key in match if key not in ("type", "versions", "over")}
+        {"running": True}
+        | {key: match[key] for key in match if key not in ("type", "versions", "over", "rules_text")}
     )
 
 

@@ -10,12 +10,14 @@ from typing import Any, TypeVar, cast
 import segno
 
 from fishpond_bots.go_fish.hint import hint
-from fishpond_protocol.game.record import FORFEIT_CAUSES, REASONS
+from fishpond_protocol.game.record import FORFEIT_CAUSES, MAX_PLAYERS, MIN_PLAYERS, REASONS
+from fishpond_protocol.game.telling import seat_names
+from fishpond_protocol.games.built_in import built_in
 from fishpond_protocol.games.go_fish.board import Board, empty_board
 from fishpond_protocol.games.go_fish.cards import CARDS, RANKS
 from fishpond_protocol.games.go_fish.events import AUDIENCES, Event
-from fishpond_protocol.games.go_fish.narration import Step, narrate, seat_names
-from fishpond_protocol.games.go_fish.variants import MAX_PLAYERS, MIN_PLAYERS, read_game
+from fishpond_protocol.games.go_fish.narration import Step, narrate
+from fishpond_protocol.games.go_fish.variants import read_game
 from fishpond_protocol.wire.codecs import Message
 from fishpond_protocol.wire.names import is_name, name_like
 from fishpond_protocol.wording import quote
@@ -62,7 +64,7 @@ def plain_name(request: Message) -> Message:
 
 
 def rules(request: Message) -> Message:
-    game = read_game(request["game"])
+    game = built_in(request["game"])
     return {"name": game.name, "html": render("rules.html", game=game)}
 
 

@@ -9,8 +9,10 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from fishpond_bots.go_fish.house import HOUSE_NAMES, HOUSE_VERSIONS
-from fishpond_protocol.games.go_fish.variants import MAX_PLAYERS, MIN_PLAYERS
+from fishpond_bots.kit.games import load_source
+from fishpond_bots.kit.house import HOUSE_NAMES, HOUSE_VERSIONS
+from fishpond_protocol.game.record import MAX_PLAYERS, MIN_PLAYERS
+from fishpond_protocol.games.built_in import GAMES
 from fishpond_protocol.wire.names import TABLE_RULE, is_table
 
 from ..pages import render
@@ -74,14 +76,19 @@ class PlayRoutes:
 
 def _page_of(live: Live) -> str:
     house = {name: bot for name, bot in HOUSE_NAMES.items() if live.offer.house}
+    game = load_source(live.offer.game)
+    games = [*[game] * bool(game.source.digest), *GAMES.values()]
     setup = live.offer._asdict() | {
+        "game": game.name,
         "house": house,
         "port": live.port,
         "pages_port": live.pages_port,
         "tls": live.tls is not None,
     }
     seats = range(MIN_PLAYERS, MAX_PLAYERS + 1)
-    return render("play.html", setup=setup, seats=seats, house_bots=list(HOUSE_VERSIONS) if house else [])
+    return render(
+        "play.html", setup=setup, games=games, seats=seats, house_bots=list(HOUSE_VERSIONS) if house else []
+    )
 
 
 async def _read(request: Request) -> bytes:

@@ -6,7 +6,9 @@ from collections.abc import Collection
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
-from fishpond_protocol.games.go_fish.variants import MAX_PLAYERS, MIN_PLAYERS, BadRules, read_game
+from fishpond_protocol.errors import BadRules
+from fishpond_protocol.game.record import MAX_PLAYERS, MIN_PLAYERS
+from fishpond_protocol.games.built_in import built_in
 from fishpond_protocol.wording import quote
 
 _HOST = re.compile(r"(\w[\w.-]{0,252}|\[[\da-fA-F:.]{2,45}\])(:\d{1,5})?")
@@ -25,11 +27,12 @@ def choice(request: Request, name: str, choices: Collection[str]) -> str | None:
     return text(request, name, "|".join(map(re.escape, choices)), f"one of {', '.join(choices)}")
 
 
-def ladder(request: Request) -> tuple[str | None, int | None]:
+def ladder(request: Request, others: Collection[str]) -> tuple[str | None, int | None]:
+    """`others` are the games here that are not built in."""
     players = choice(request, "players", [str(count) for count in range(MIN_PLAYERS, MAX_PLAYERS + 1)])
     game = text(request, "game", ".+", "a game's name")
     try:
-        return game and read_game(game).name, int(players) if players else None
+        return game if not game or game in others else built_in(game).name, int(players) if players else None
     except BadRules as error:
         raise HTTPException(400, f"The parameter game is wrong: {error}") from None
 

@@ -1,5 +1,6 @@
 """Which address gives what. Those of a match and of playing are in files of their own."""
 
+import json
 from secrets import token_hex
 from typing import cast
 
@@ -10,6 +11,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from fishpond_protocol.games.built_in import DEFAULT_GAME, claims
 from fishpond_protocol.wire.names import NAME_RULE, VERSION_RULE, is_name
 from fishpond_protocol.wording import quote
 
@@ -58,9 +60,18 @@ class Site:
             ),
         )
 
+    async def _ladder(self, request: Request) -> tuple[str | None, int | None]:
+        others: list[str] = []
+        if not claims(request.query_params.get("game", DEFAULT_GAME)):
+            page = await self._cache.page("games", lambda: json_text(list(self._cache.store.rated_games())))
+            others = json.loads(page.data)
+        return query.ladder(request, others)
+
     async def _home(self, request: Request) -> Response:
         find = query.text(request, "find", ".{0,64}", "up to 64 characters") or ""
-        wanted = ladder_pages.HomeQuery(*query.ladder(request), find.strip().lower(), query.site(request))
+        wanted = ladder_pages.HomeQuery(
+            *(await self._ladder(request)), find.strip().lower(), query.site(request)
+        )
         now = None
         if self._live:
             server = await self._live.ask()
@@ -82,7 +93,7 @@ class Site:
             raise HTTPException(404, f"No bot is called {quote(name)}: a name is {NAME_RULE}.")
         wanted = ladder_pages.BotQuery(
             name.lower(),
-            *query.ladder(request),
+            *(await self._ladder(request)),
             query.text(request, "version", ".{0,64}", VERSION_RULE),
             cast(Only, query.choice(request, "only", ("losses", "forfeits"))),
             query.text(request, "before", r"[0-9]{1,18}\.[0-9]{1,18}", 'as the link "Older" gives it'),
@@ -91,7 +102,7 @@ class Site:
         return self._responder.send(request, body, HTML)
 
     async def _standings_json(self, request: Request) -> Response:
-        ladder = query.ladder(request)
+        ladder = await self._ladder(request)
         body = await self._cache.page(
             ("standings", ladder),
             lambda: json_text(ladders_json(ladder_pages.ladders(self._cache, *ladder))),

@@ -7,10 +7,9 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from fishpond_protocol.games.go_fish.variants import is_game
 from fishpond_protocol.wording import nearest, quote
 
-from ..pages import Entering, chosen_replays, match_link, render, season_json, season_page
+from ..pages import Entering, chosen_replays, match_link, render, rules_in, season_json, season_page
 from ..ratings import SeasonResults, describe
 from ..store import Season, Store
 from . import query
@@ -46,7 +45,13 @@ class SeasonRoutes:
             name, wheel = results.season.name, wheel_name()
             replays = cache.figure(("replays", name), lambda: chosen_replays(cache.store, results))
             entering = Entering(f"{site}/seasons/{name}", wheel and f"{site}/install/{wheel}")
-            return season_page(results, replays, match_link, entering if self._live else None)
+            return season_page(
+                results,
+                rules_in(cache.store, results.season.game),
+                replays,
+                match_link,
+                entering if self._live else None,
+            )
 
         cache = self._cache
         return await self._send(request, HTML, page)
@@ -85,6 +90,6 @@ def _season(store: Store, request: Request) -> Season:
     name, seasons = request.path_params["name"], {each.name: each for each in store.seasons()}
     if not (season := seasons.get(name.lower())):
         raise HTTPException(404, f"There is no season {quote(name)} here.{nearest(name, list(seasons))}")
-    if not is_game(season.game):
+    if not store.knows(season.game):
         raise HTTPException(404, f"This season is of {quote(season.game)}, which needs a later fishpond.")
     return season

@@ -11,7 +11,7 @@ import trio
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 
-from fishpond_bots.go_fish.house import HOUSE_NAMES
+from fishpond_bots.kit.house import HOUSE_NAMES
 from fishpond_protocol.wire.names import NAME_RULE, TOKEN_RULE, is_name, is_token
 from fishpond_protocol.wording import quote
 

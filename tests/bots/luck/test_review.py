@@ -8,8 +8,7 @@ from fishpond_bots.go_fish.house.shark.bot import SharkVersion1
 from fishpond_bots.go_fish.luck.estimate import luck_of
 from fishpond_bots.go_fish.luck.review import choices_of, course_of
 from fishpond_protocol import IllegalMove, Position
-from fishpond_protocol.games.go_fish.referee import messages_for
-from fishpond_protocol.games.go_fish.replay import replay
+from fishpond_protocol.games.go_fish.replay import messages_for, replay
 from fishpond_protocol.games.go_fish.variants import GAMES
 from tests.rig.mixed_records import aborted
 from tests.rig.records import played, record_of

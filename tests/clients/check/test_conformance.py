@@ -11,6 +11,7 @@ from fishpond_clients.check.conformance import HANDSHAKE, check
 from fishpond_clients.check.dialogue import Dialogue
 from fishpond_clients.check.match_runner import TrialMatch
 from fishpond_clients.check.trace import line_for
+from fishpond_protocol.games.go_fish.ruleset import go_fish
 from fishpond_server.projects import build, resolve
 from tests.rig.command import ROOT, fishpond
 from tests.rig.raw_bots import LEAST, flawed
@@ -24,7 +25,7 @@ async def faults_of(flaw, games=("go-fish",), wait=60, move_ms=60000):
     found = {}
     report = await check(
         await build(resolve(flawed(flaw))),
-        games,
+        list(map(go_fish, games)),
         wait=wait,
         move_ms=move_ms,
         trace=None,
@@ -178,7 +179,7 @@ def test_the_sections_that_faults_name_are_in_the_spec():
 @pytest.mark.parametrize("live", [False, True])
 @pytest.mark.parametrize(("game", "players"), [("go-fish", 2), ("jambo", 4)])
 def test_a_trial_match_sends_just_what_a_server_does(game, players, live):
-    trial = TrialMatch(0, game, players, 1, "p1", 5000)
+    trial = TrialMatch(0, go_fish(game), players, 1, "p1", 5000)
     sent = [trial.start(), *trial.advance(live)]
     while sent[-1]["type"] == "turn":
         trial.position.play(trial.any_move())

@@ -10,7 +10,7 @@ from fishpond_bots.env import move_for, observe
 from fishpond_bots.kit.turn import Seat
 from fishpond_clients.cli import main
 from fishpond_clients.commands import decisions
-from fishpond_protocol.games.go_fish.referee import messages_for
+from fishpond_protocol.games.go_fish.replay import messages_for
 from fishpond_server.store import open_store
 from tests.rig.command import FISHPOND
 from tests.rig.records import played

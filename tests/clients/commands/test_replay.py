@@ -7,8 +7,7 @@ from fishpond_bots.go_fish.house.greedy import choose as greedy
 from fishpond_bots.kit.turn import Seat
 from fishpond_clients.reports.replay import replay_lines
 from fishpond_protocol.games.go_fish.narration import card_text
-from fishpond_protocol.games.go_fish.referee import messages_for
-from fishpond_protocol.games.go_fish.replay import replay
+from fishpond_protocol.games.go_fish.replay import messages_for, replay
 from fishpond_protocol.games.go_fish.variants import GAMES
 from fishpond_protocol.games.go_fish.view import events_for
 from fishpond_server.store import open_store

@@ -4,10 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fishpond_clients.text.move_parser import UnclearMove, completions, example, parse_move
 from fishpond_clients.text.narration import board_for
+from fishpond_protocol.game.typed_moves import UnclearMove
 from fishpond_protocol.games.go_fish.cards import mask_of
 from fishpond_protocol.games.go_fish.deck import seeded_deal
+from fishpond_protocol.games.go_fish.move_parser import completions, example, parse_move
 from fishpond_protocol.games.go_fish.rules import Position
 from fishpond_protocol.games.go_fish.variants import GAMES
 from fishpond_protocol.games.go_fish.view import turn_for

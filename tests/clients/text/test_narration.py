@@ -8,11 +8,14 @@ from fishpond_clients.text import help, narration
 from fishpond_clients.text.console import drawing
 from fishpond_clients.text.console.lines import Lines
 from fishpond_clients.text.narration import Narration, board_for
-from fishpond_protocol.games.go_fish.deck import commitment, seeded_deal
+from fishpond_protocol.game.deal import commitment
+from fishpond_protocol.games.go_fish.deck import seeded_deal
 from fishpond_protocol.games.go_fish.rules import Position
+from fishpond_protocol.games.go_fish.ruleset import go_fish
 from fishpond_protocol.games.go_fish.variants import GAMES
-from fishpond_protocol.games.go_fish.view import end_for, events_for, scene_for
+from fishpond_protocol.games.go_fish.view import events_for
 from fishpond_protocol.wire.open_matches import OpenMatches
+from tests.rig.records import end_for, scene_for
 
 
 class Notebook:
@@ -78,7 +81,11 @@ def test_every_table_fits_80_by_24(game, players):
                 assert len(text) <= 80 and text.isascii()
             # The title, the pond, three rows to type in, and five of the story.
             assert len(seats) + len(hand) <= 24 - 10
-    for page in (help.rules(GAMES[game]), help.playing_help(GAMES[game], True), help.watching_help()):
+    for page in (
+        help.rules(game, go_fish(game).rules),
+        help.playing_help(GAMES[game], True),
+        help.watching_help(),
+    ):
         assert len(page) <= 20 and max(map(len, page)) <= 78
 
 

@@ -7,10 +7,13 @@ import pytest
 
 from fishpond_bots import play_match
 from fishpond_protocol import CARDS, Position
+from fishpond_protocol.errors import BadRules
+from fishpond_protocol.game.referee import Referee
+from fishpond_protocol.games.built_in import is_built_in
 from fishpond_protocol.games.go_fish.deck import seeded_deal
-from fishpond_protocol.games.go_fish.referee import Referee
 from fishpond_protocol.games.go_fish.rules_text import rules_of
-from fishpond_protocol.games.go_fish.variants import GAMES, SWITCHES, BadRules, is_game, read_game
+from fishpond_protocol.games.go_fish.ruleset import go_fish
+from fishpond_protocol.games.go_fish.variants import GAMES, SWITCHES, read_game
 from tests.rig.reference import Reference
 
 
@@ -25,7 +28,7 @@ from tests.rig.reference import Reference
     ],
 )
 def test_one_set_of_rules_has_one_name_and_one_series_of_decks(typed, name):
-    assert read_game(typed).name == name and is_game(name) and is_game(typed) == (typed == name)
+    assert read_game(typed).name == name and is_built_in(name) and is_built_in(typed) == (typed == name)
     assert seeded_deal(1, typed, 2, 0) == seeded_deal(1, name, 2, 0)
 
 
@@ -79,7 +82,7 @@ def test_under_any_rules_the_house_bots_finish_and_the_engine_agrees_with_the_re
 def test_start_has_rules_only_where_they_are_not_the_games_own():
     def start(game):
         deal = seeded_deal(0, game, 4, 0)
-        return Referee("m", Position(game, 4, deal.deck), deal, "abcd").start(0)
+        return Referee(go_fish(game), "m", Position(game, 4, deal.deck), deal, "abcd").start(0)
 
     assert "rules" not in start("go-fish")
     assert start("go-fish:give=one")["rules"] == {
@@ -110,7 +113,7 @@ def test_every_switch_shows_in_the_rules_that_a_player_reads():
     for base, (key, switch) in product(GAMES, SWITCHES.items()):
         if key in GAMES[base].usual:
             games = [read_game(f"{base}:{key}={value}") for value in list(switch.values)[-8:]]
-            assert len({tuple(rules_of(game)) for game in games}) == len(games), (base, key)
+            assert len({rules_of(game) for game in games}) == len(games), (base, key)
 
 
 @pytest.mark.parametrize("game", ["go-fish-suits:again=no", "go-fish:again=no,give=one"])

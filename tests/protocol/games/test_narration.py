@@ -2,7 +2,8 @@
 
 import pytest
 
-from fishpond_protocol.games.go_fish.narration import describe, describe_result
+from fishpond_protocol.game.telling import describe_result
+from fishpond_protocol.games.go_fish.narration import describe
 
 NAMES = ("ann", "bob", "cy")
 

@@ -10,12 +10,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fishpond_protocol import CARDS, RANKS, IllegalMove, Position
-from fishpond_protocol.games.go_fish.deck import commitment, fresh_deal, seeded_deal
-from fishpond_protocol.games.go_fish.referee import messages_for
-from fishpond_protocol.games.go_fish.replay import replay
+from fishpond_protocol.game.deal import commitment, fresh_deal
+from fishpond_protocol.game.ruleset import SPECTATOR
+from fishpond_protocol.games.go_fish.deck import seeded_deal
+from fishpond_protocol.games.go_fish.replay import messages_for, replay
+from fishpond_protocol.games.go_fish.ruleset import go_fish
 from fishpond_protocol.games.go_fish.variants import GAMES
-from fishpond_protocol.games.go_fish.view import SPECTATOR, end_for, events_for, scene_for, turn_for
-from tests.rig.records import played
+from fishpond_protocol.games.go_fish.view import events_for, turn_for
+from tests.rig.records import end_for, played, scene_for
 from tests.rig.reference import Reference
 from tests.rig.turns import HOUSE_TABLES, TABLES
 
@@ -145,7 +147,7 @@ def test_a_doctored_record_does_not_replay(change):
 
 
 def test_the_commitment_is_as_specified():
-    deck, salt, seeds = fresh_deal("go-fish", 3)
+    deck, salt, seeds = fresh_deal(go_fish("go-fish"), 3)
     assert commitment(deck, salt) == sha256((salt + ":" + "".join(deck)).encode("ascii")).hexdigest()
     assert len(bytes.fromhex(salt)) >= 16 and len(seeds) == 3 and all(0 <= seed < 2**31 for seed in seeds)
 
@@ -154,7 +156,7 @@ def test_fresh_deals_ignore_pythons_generator():
     deals = []
     for _ in range(2):
         random.seed(0)
-        deals.append(fresh_deal("go-fish", 2))
+        deals.append(fresh_deal(go_fish("go-fish"), 2))
     assert deals[0].deck != deals[1].deck and deals[0].salt != deals[1].salt
 
 

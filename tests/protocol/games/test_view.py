@@ -5,12 +5,13 @@ from typing import get_args, get_type_hints
 import pytest
 
 from fishpond_protocol import Event, Position
+from fishpond_protocol.game.ruleset import SPECTATOR
 from fishpond_protocol.games.go_fish.deck import seeded_deal
 from fishpond_protocol.games.go_fish.events import AUDIENCES
 from fishpond_protocol.games.go_fish.replay import replay
 from fishpond_protocol.games.go_fish.variants import GAMES
-from fishpond_protocol.games.go_fish.view import SPECTATOR, end_for, events_for, scene_for, turn_for
-from tests.rig.records import played
+from fishpond_protocol.games.go_fish.view import events_for, turn_for
+from tests.rig.records import end_for, played, scene_for
 
 
 def test_every_type_of_event_says_who_may_see_each_field():

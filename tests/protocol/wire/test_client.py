@@ -2,8 +2,9 @@
 
 import pytest
 
+from fishpond_protocol.game.ruleset import SPECTATOR
 from fishpond_protocol.games.go_fish.replay import replay
-from fishpond_protocol.games.go_fish.view import SPECTATOR, events_for
+from fishpond_protocol.games.go_fish.view import events_for
 from fishpond_protocol.wire.client import ClientSession, Lost, Refused
 from fishpond_protocol.wire.codecs import encode
 from tests.rig.client import move_for

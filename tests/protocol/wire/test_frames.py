@@ -137,7 +137,7 @@ def test_nil_and_unknown_keys_are_dropped():
         ({"type": "queue", "players": float("nan")}, "bad_message", "`players`"),
         ({"type": "queue", "matches": 2**31}, "bad_message", "`matches`"),
         ({"type": "queue", "concurrency": 0}, "bad_message", "`concurrency`"),
-        ({"type": "queue", "game": ("jambo",)}, "bad_message", "go-fish-suits"),
+        ({"type": "queue", "game": ("jambo",)}, "bad_message", "a game's name"),
         ({"type": "queue", "invitable": 1}, "bad_message", "`invitable`"),
         ({"type": "join"}, "bad_message", "`table`"),
         ({"type": "join", "table": "\x1b[2J"}, "bad_message", "printable"),

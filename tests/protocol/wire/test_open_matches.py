@@ -2,7 +2,7 @@
 
 import pytest
 
-from fishpond_protocol.games.go_fish.referee import messages_for
+from fishpond_protocol.games.go_fish.replay import messages_for
 from fishpond_protocol.wire.open_matches import OpenMatches
 from tests.rig.records import played
 

@@ -16,7 +16,7 @@ class Private:
     """`spy` and some others, in the middle of their matches."""
 
     def __init__(self, players=2, others=OTHERS, **settings):
-        self.sim = Simulation(settings={"private": True, **settings})
+        self.sim = Simulation(settings={"private": True, "game": "jambo", "players": players, **settings})
         self.sim.engine._handlers._read_ladder = self.read_ladder
         self.names, self.players = ("spy", *others), players
         self.tokens = {

@@ -5,10 +5,10 @@ import json
 import pytest
 
 from fishpond_protocol import Position
-from fishpond_protocol.games.go_fish.referee import messages_for
-from fishpond_protocol.games.go_fish.replay import replay
+from fishpond_protocol.game.ruleset import SPECTATOR
+from fishpond_protocol.games.go_fish.replay import messages_for, replay
 from fishpond_protocol.games.go_fish.variants import GAMES
-from fishpond_protocol.games.go_fish.view import SPECTATOR, events_for
+from fishpond_protocol.games.go_fish.view import events_for
 from tests.rig.client import move_for
 from tests.rig.simulation import Simulation
 

@@ -6,7 +6,7 @@ from random import Random
 import pytest
 import trio
 
-from fishpond_bots.go_fish.house import HOUSE_NAMES
+from fishpond_bots.kit.house import HOUSE_NAMES
 from fishpond_server.core.open_queue import OpenQueue
 from fishpond_server.core.settings import Settings
 from fishpond_server.net import loop, poller

@@ -5,8 +5,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from fishpond_protocol.games.go_fish.referee import Referee, messages_for
-from fishpond_protocol.games.go_fish.replay import replay, steps
+from fishpond_protocol.game.referee import Referee
+from fishpond_protocol.games.go_fish.replay import messages_for, replay, steps
+from fishpond_protocol.games.go_fish.ruleset import go_fish
 from fishpond_protocol.games.go_fish.variants import GAMES
 from fishpond_server.core.status import spectator_view
 from fishpond_server.pages.viewer_data import running_data, stored_data
@@ -40,7 +41,7 @@ def test_a_running_story_is_the_same_whatever_the_hidden_cards_are(game):
 
     def running(deck):
         *_, position = steps(record._replace(deck=deck))
-        referee = Referee.of_record(record, position)
+        referee = Referee.of_record(go_fish(record.game), record, position)
         match = SimpleNamespace(id=record.match, position=position, referee=referee, sessions=[])
         return running_data(spectator_view(match))
 

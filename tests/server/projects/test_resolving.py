@@ -5,7 +5,7 @@ import unicodedata
 
 import pytest
 
-from fishpond_bots.go_fish.house import HOUSE_VERSIONS
+from fishpond_bots.kit.house import HOUSE_VERSIONS
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.wire.names import is_name
 from fishpond_server.contests.config import read_ladder_file

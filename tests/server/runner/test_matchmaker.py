@@ -7,7 +7,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from fishpond_protocol.game.ruleset import Source
+from fishpond_protocol.games.built_in import GAMES, built_in
 from fishpond_server.contests.schedule import round_robin
+from fishpond_server.core.games import Games
 from fishpond_server.core.identity import Identity
 from fishpond_server.core.lobby import Lobby
 from fishpond_server.core.queue_entry import QueueRequest
@@ -23,9 +26,11 @@ class Machine:
     def __init__(self, move_ms, jobs, cores, **ms_per_move):
         self.results = []
         self.matchmaker = FixtureMatchmaker(
-            Rules("jambo", 2, move_ms, seed=0), jobs, cores, self.results.append
+            Rules(Source("jambo"), 2, move_ms, seed=0), jobs, cores, self.results.append
         )
-        environment = Environment(lambda: self.now, str, token_hex, Random(0), None)
+        environment = Environment(
+            lambda: self.now, str, token_hex, Random(0), Games(GAMES, built_in, GAMES["jambo"])
+        )
         self.lobby = Lobby(Settings(move_ms=move_ms), environment, self.matchmaker)
         self.ms_per_move = ms_per_move
         self.now = 0.0
@@ -40,7 +45,7 @@ class Machine:
         self.entrants[name].copies.append(SimpleNamespace(token=session.secret, resume=lambda: None))
         session.attach(SimpleNamespace(send=lambda message: None, address=None), live=False)
         self.lobby.arrive(session)
-        self.lobby.queue(session, QueueRequest("jambo", 2, 64, None, False), False)
+        self.lobby.queue(session, QueueRequest(GAMES["jambo"], 2, 64, None, False), False)
 
     def load(self, matches):
         bots = list(self.entrants.values())

@@ -10,6 +10,7 @@ import pytest
 import trio
 
 from fishpond_protocol.errors import UserError
+from fishpond_protocol.game.ruleset import Source
 from fishpond_server.contests.schedule import round_robin
 from fishpond_server.contests.season.batches import check_upload, packed
 from fishpond_server.projects import Confinement, house_program, resolve, supervisor
@@ -26,7 +27,7 @@ from tests.rig.sandbox import bubblewrap  # noqa: F401
 from tests.rig.seasons import SPRING
 
 RANDOM, GREEDY = map(house_program, ("random", "greedy"))
-RULES = Rules("jambo", 2, 60_000)
+RULES = Rules(Source("jambo"), 2, 60_000)
 
 
 def job(*tables, **options):
@@ -108,7 +109,7 @@ def choose(turn):
         return False
 
     play = partial(play_once, RULES, [pike, RANDOM], job(("pike", "random")))
-    check = partial(check_upload, pike, SPRING, failing_check)
+    check = partial(check_upload, pike, Source(SPRING.game), SPRING.move_ms, failing_check)
     if counted == 7:
         assert [each["seat"] for each in (await play()).records[0].forfeits] == [0]
         assert not (await check())[0]

@@ -8,7 +8,7 @@ from itertools import combinations
 import pytest
 
 from fishpond_protocol.errors import UserError
-from fishpond_protocol.games.go_fish.referee import messages_for
+from fishpond_protocol.games.go_fish.replay import messages_for
 from fishpond_server.store import StoreError, open_store
 from tests.rig.mixed_records import aborted, mixed_records
 from tests.rig.records import played

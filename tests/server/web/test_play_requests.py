@@ -7,7 +7,7 @@ import pytest
 
 from fishpond_bots.go_fish.house.shark.bot import advise
 from fishpond_bots.kit.turn import Seat
-from fishpond_protocol.games.go_fish.referee import messages_for
+from fishpond_protocol.games.go_fish.replay import messages_for
 from fishpond_protocol.games.go_fish.variants import GAMES
 from fishpond_server.pages.viewer_data import stored_data
 from fishpond_server.web.play_requests import advice, qr_code, story

@@ -7,12 +7,8 @@ from typing import Any, SupportsIndex, TypeVar
 
 from fishpond_protocol.errors import IllegalMove
 from fishpond_protocol.game.record import share_of
-from fishpond_protocol.games.go_fish.narration import (
-    cards_text,
-    describe_result,
-    narrate_position,
-    seat_names,
-)
+from fishpond_protocol.game.telling import describe_result, seat_names
+from fishpond_protocol.games.go_fish.narration import cards_text, narrate_position
 from fishpond_protocol.games.go_fish.rules import Position
 from fishpond_protocol.wording import counted
 

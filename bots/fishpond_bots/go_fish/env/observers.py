@@ -4,10 +4,11 @@ from typing import SupportsIndex
 
 from fishpond_protocol.errors import IllegalMove
 from fishpond_protocol.game.record import Move
+from fishpond_protocol.game.ruleset import SPECTATOR
 from fishpond_protocol.games.go_fish.cards import mask_of
 from fishpond_protocol.games.go_fish.events import Event
 from fishpond_protocol.games.go_fish.rules import Position
-from fishpond_protocol.games.go_fish.view import SPECTATOR, events_for, hands_for
+from fishpond_protocol.games.go_fish.view import events_for, hands_for
 
 from ...arrays import Mask, Singles
 from ...kit.turn import Turn, require_turn

@@ -8,7 +8,7 @@ from itertools import combinations
 
 from fishpond_protocol.games.go_fish.cards import CARD_BIT, RANK_BITS, mask_of
 from fishpond_protocol.games.go_fish.events import AskEvent, Event, SetEvent
-from fishpond_protocol.games.go_fish.variants import Game
+from fishpond_protocol.games.go_fish.variants import Variant
 
 EVERY = (1 << 52) - 1
 
@@ -29,7 +29,7 @@ class Constraints:
     The one exception is harmless: a hand that was seen as it was dealt is taken to have come in sorted order.
     """
 
-    def __init__(self, game: Game, players: int, history: Sequence[Event]) -> None:
+    def __init__(self, game: Variant, players: int, history: Sequence[Event]) -> None:
         # A card that is not in the deck keeps a spot of its own, past the deck's end.
         self._unseen = in_deck = mask_of(game.cards)
         self.spots = [in_deck if in_deck >> card & 1 else 1 << card for card in range(52)]

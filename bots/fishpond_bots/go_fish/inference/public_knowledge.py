@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from fishpond_protocol.games.go_fish.cards import CARD_BIT, CARDS, RANK_BITS, RANKS, mask_of
 from fishpond_protocol.games.go_fish.events import AskEvent, Event
-from fishpond_protocol.games.go_fish.variants import Game
+from fishpond_protocol.games.go_fish.variants import Variant
 
 RANK_INDEX = {rank: index for index, rank in enumerate(RANKS)}
 CARD_INDEX = {card: index for index, card in enumerate(CARDS)}
@@ -25,7 +25,7 @@ class PublicKnowledge:
 
     __slots__ = ("game", "span", "shown", "owed", "limit", "room", "laid", "won", "_read", "_asked")
 
-    def __init__(self, game: Game, players: int, estimates: bool = True) -> None:
+    def __init__(self, game: Variant, players: int, estimates: bool = True) -> None:
         """Without `estimates`, `room` is empty, and reading is quicker."""
         self.game = game
         #: Units to a rank.

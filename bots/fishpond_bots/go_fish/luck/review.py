@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from fishpond_protocol.game.record import Move, Record, share_beaten
 from fishpond_protocol.games.go_fish.cards import RANKS
-from fishpond_protocol.games.go_fish.referee import messages_for
-from fishpond_protocol.games.go_fish.replay import replay
+from fishpond_protocol.games.go_fish.replay import messages_for, replay
 
 from ...arrays import Floats, Singles, np
 from ...kit.turn import Seat, Turn

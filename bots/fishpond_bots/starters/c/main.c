@@ -17,17 +17,15 @@
 #include <unistd.h>
 #endif
 
-#include <msgpack.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "bot.h"
 
-typedef msgpack_object Value;
-
 typedef struct Match {
     char *id;
+    int players;
     Strategy *strategy;
     struct Match *next;
 } Match;
@@ -36,6 +34,7 @@ static Match *matches;
 static int server;
 static msgpack_sbuffer outbox;
 static msgpack_packer packer;
+static msgpack_zone *scratch; /* freed with the message that is being handled */
 
 static void fail(const char *why) {
     fprintf(stderr, "%s\n", why);
@@ -47,37 +46,46 @@ static const char *setting(const char *name, const char *otherwise) {
     return value && *value ? value : otherwise;
 }
 
-/* Reading values. What is missing or nil reads as empty, or as -1. */
+/* Reading values. */
 
-static msgpack_object_str text(Value value) {
-    return value.type == MSGPACK_OBJECT_STR ? value.via.str : (msgpack_object_str){.size = 0, .ptr = ""};
+static void *borrow(size_t size) {
+    void *memory = msgpack_zone_malloc(scratch, size);
+    if (!memory) fail("out of memory");
+    return memory;
+}
+
+const char *text(Value value) {
+    if (value.type != MSGPACK_OBJECT_STR) return "";
+    char *copy = memcpy(borrow(value.via.str.size + 1), value.via.str.ptr, value.via.str.size);
+    copy[value.via.str.size] = '\0';
+    return copy;
 }
 
 static bool is(Value value, const char *word) {
-    return text(value).size == strlen(word) && memcmp(text(value).ptr, word, strlen(word)) == 0;
+    size_t size = strlen(word);
+    return value.type == MSGPACK_OBJECT_STR && value.via.str.size == size && !memcmp(value.via.str.ptr, word, size);
 }
 
-static Value get(Value map, const char *key) {
+Value get(Value map, const char *key) {
     for (uint32_t i = 0; map.type == MSGPACK_OBJECT_MAP && i < map.via.map.size; i++)
         if (is(map.via.map.ptr[i].key, key)) return map.via.map.ptr[i].val;
     return (Value){.type = MSGPACK_OBJECT_NIL};
 }
 
-static int length(Value array) { return array.type == MSGPACK_OBJECT_ARRAY ? (int)array.via.array.size : 0; }
+int length(Value array) { return array.type == MSGPACK_OBJECT_ARRAY ? (int)array.via.array.size : 0; }
 
-static Value item(Value array, int i) {
-    return i < length(array) ? array.via.array.ptr[i] : (Value){.type = MSGPACK_OBJECT_NIL};
+Value item(Value array, int i) {
+    return i >= 0 && i < length(array) ? array.via.array.ptr[i] : (Value){.type = MSGPACK_OBJECT_NIL};
 }
 
-static int number(Value value) { return value.type == MSGPACK_OBJECT_POSITIVE_INTEGER ? (int)value.via.u64 : -1; }
-
-static bool flag(Value value) { return value.type == MSGPACK_OBJECT_BOOLEAN && value.via.boolean; }
-
-static void copy_text(char *into, size_t room, Value value) {
-    size_t size = text(value).size < room ? text(value).size : room - 1;
-    memcpy(into, text(value).ptr, size);
-    into[size] = '\0';
+int number(Value value) {
+    bool whole = value.type == MSGPACK_OBJECT_POSITIVE_INTEGER || value.type == MSGPACK_OBJECT_NEGATIVE_INTEGER;
+    return whole ? (int)value.via.i64 : 0;
 }
+
+bool flag(Value value) { return value.type == MSGPACK_OBJECT_BOOLEAN && value.via.boolean; }
+
+static void copy_text(char *into, size_t room, Value value) { snprintf(into, room, "%s", text(value)); }
 
 static void copy_cards(Cards *into, Value array) {
     for (into->size = 0; into->size < length(array) && into->size < MAX_CARDS; into->size++)
@@ -138,25 +146,24 @@ static void forget_match(Value id) {
 
 static void start_match(Value message) {
     Start start = {
+        .game = text(get(message, "game")),
         .seat = number(get(message, "seat")),
         .players = length(get(message, "names")),
         .seed = (unsigned)number(get(message, "seed")),
     };
-    copy_text(start.game, sizeof start.game, get(message, "game"));
     /* After a lost connection `start` comes again, and then the whole history. */
     Value id = get(message, "match");
     forget_match(id);
     Match *match = malloc(sizeof *match);
-    char *copy = malloc(text(id).size + 1);
+    char *copy = strdup(text(id));
     if (!match || !copy) fail("out of memory");
-    copy_text(copy, text(id).size + 1, id);
-    *match = (Match){copy, strategy_new(&start), matches};
+    *match = (Match){copy, start.players, strategy_new(&start), matches};
     matches = match;
 }
 
 static void observe(Match *match, Value value) {
-    static const char *const TYPES[] = {"deal", "ask", "draw", "set", "out", "forfeit"};
-    for (EventType type = DEAL; type <= FORFEIT; type++) {
+    static const char *const TYPES[] = {"deal", "ask", "draw", "set", "out", "forfeit", "told"};
+    for (EventType type = DEAL; type <= TOLD; type++) {
         if (!is(get(value, "type"), TYPES[type])) continue;
         Event event = {
             .type = type,
@@ -165,6 +172,8 @@ static void observe(Match *match, Value value) {
             .target = number(get(value, "target")),
             .lucky = flag(get(value, "lucky")),
             .source = number(get(value, "source")),
+            .text = text(get(value, "text")),
+            .data = get(value, "data"),
         };
         copy_cards(&event.cards, get(value, "cards"));
         copy_text(event.what, sizeof event.what, get(value, "what"));
@@ -174,24 +183,26 @@ static void observe(Match *match, Value value) {
 }
 
 static void take_turn(Match *match, Value message) {
+    Value legal = get(message, "legal"), time_ms = get(message, "time_ms");
+    Move *moves = borrow(sizeof(Move) * (size_t)length(legal));
+    for (int i = 0; i < length(legal); i++)
+        moves[i] = (Move){number(item(item(legal, i), 0)), text(item(item(legal, i), 1))};
     Turn turn = {
         .number = number(get(message, "turn")),
         .seat = number(get(message, "seat")),
-        .players = length(get(message, "counts")),
+        .players = match->players,
         .pond = number(get(message, "pond")),
-        .time_ms = number(get(message, "time_ms")),
+        .time_ms = time_ms.type == MSGPACK_OBJECT_NIL ? -1 : number(time_ms),
+        .legal_count = length(legal),
+        .legal = moves,
+        .text = text(get(message, "text")),
+        .view = get(message, "view"),
     };
     for (int seat = 0; seat < turn.players && seat < MAX_SEATS; seat++) {
         copy_cards(&turn.hands[seat], item(get(message, "hands"), seat));
         copy_cards(&turn.sets[seat], item(get(message, "sets"), seat));
         turn.counts[seat] = number(item(get(message, "counts"), seat));
         turn.scores[seat] = number(item(get(message, "scores"), seat));
-    }
-    Value legal = get(message, "legal");
-    for (int i = 0; i < length(legal) && i < MAX_MOVES; i++) {
-        Move *move = &turn.legal[turn.legal_count++];
-        move->target = number(item(item(legal, i), 0));
-        copy_text(move->what, sizeof move->what, item(item(legal, i), 1));
     }
 
     Move move = strategy_choose(match->strategy, &turn);
@@ -219,8 +230,7 @@ static void handle(Value message) {
     } else if (is(type, "done")) {
         exit(0);
     } else if (is(type, "error")) {
-        msgpack_object_str code = text(get(message, "code")), words = text(get(message, "message"));
-        fprintf(stderr, "%.*s: %.*s\n", (int)code.size, code.ptr, (int)words.size, words.ptr);
+        fprintf(stderr, "%s: %s\n", text(get(message, "code")), text(get(message, "message")));
         if (flag(get(message, "fatal"))) exit(1);
     }
 }
@@ -252,6 +262,7 @@ static bool receive(void) {
         msgpack_unpacked_init(&message);
         if (msgpack_unpack_next(&message, body, size, NULL) <= 0) fail("a frame is not msgpack");
         handle(message.data);
+        msgpack_zone_clear(scratch);
         msgpack_unpacked_destroy(&message);
     }
     free(body);
@@ -286,6 +297,7 @@ int main(void) {
 #endif
     setvbuf(stdout, NULL, _IONBF, 0); /* so that what you printf shows at once, and before a crash */
     server = connect_to(setting("FISHPOND_HOST", "127.0.0.1"), setting("FISHPOND_PORT", "7452"));
+    if (!(scratch = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE))) fail("out of memory");
     msgpack_sbuffer_init(&outbox);
     msgpack_packer_init(&packer, &outbox, msgpack_sbuffer_write);
 

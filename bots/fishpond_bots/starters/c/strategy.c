@@ -1,8 +1,10 @@
-/* The strategy: ask a seat for a rank that it has asked for itself, or else for anything. */
+/* The strategy. So far it moves at random, in any game.
+ *
+ * In Go Fish, try this first: a seat that asks for a rank holds one. Note each ask in strategy_observe,
+ * and prefer a move that asks that seat for that rank. In another game, start from turn->view or turn->text. */
 
 #include <stdint.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "bot.h"
 
@@ -11,15 +13,12 @@ const int CONCURRENCY = 8;
 
 /* Made anew for each match, so this is the place for a match's memory. */
 struct Strategy {
-    bool jambo;
     uint32_t dice;
-    bool holds[MAX_SEATS][128]; /* by seat and rank's letter: do we believe that it holds one? */
 };
 
 Strategy *strategy_new(const Start *start) {
     Strategy *self = calloc(1, sizeof *self);
     if (!self) abort();
-    self->jambo = strncmp(start->game, "jambo", 5) == 0;
     self->dice = start->seed;
     return self;
 }
@@ -34,23 +33,9 @@ static int roll(Strategy *self, int sides) {
 
 /* Called once for each event, in order. */
 void strategy_observe(Strategy *self, const Event *event) {
-    /* In Jambo, an ask says nothing of the asker's hand. Look at turn->hands instead. */
-    if (self->jambo) return;
-    if (event->type == ASK) {
-        self->holds[event->seat][(int)event->what[0]] = true;
-        self->holds[event->target][(int)event->what[0]] = false;
-    } else if (event->type == SET) {
-        self->holds[event->source][(int)event->cards.at[0][0]] = false;
-    }
+    (void)self;
+    (void)event;
 }
 
 /* Return one of turn->legal. */
-Move strategy_choose(Strategy *self, const Turn *turn) {
-    Move likely[MAX_MOVES];
-    int count = 0;
-    for (int i = 0; i < turn->legal_count; i++) {
-        Move move = turn->legal[i];
-        if (self->holds[move.target][(int)move.what[0]]) likely[count++] = move;
-    }
-    return count > 0 ? likely[roll(self, count)] : turn->legal[roll(self, turn->legal_count)];
-}
+Move strategy_choose(Strategy *self, const Turn *turn) { return turn->legal[roll(self, turn->legal_count)]; }

@@ -1,4 +1,4 @@
-// What the server sends. A rank is one of "A23456789TJQK", and a card is a rank and a suit: "QH".
+// What the server sends. In Go Fish a rank is one of "A23456789TJQK", and a card is a rank and a suit: "QH".
 
 package main
 
@@ -11,6 +11,7 @@ type Start struct {
 }
 
 // Turn is the table when you are to move. Hands, Counts, Sets and Scores go by seat.
+// They and Pond are Go Fish's, and other games have Text and View in their place.
 type Turn struct {
 	Number int        `msgpack:"turn"`
 	Seat   int        `msgpack:"seat"`
@@ -21,9 +22,13 @@ type Turn struct {
 	Pond   int        `msgpack:"pond"`
 	Legal  []Move     `msgpack:"legal"`
 	TimeMs *int       `msgpack:"time_ms"` // nil with no clock
+
+	Text string         `msgpack:"text"`
+	View map[string]any `msgpack:"view"` // for a game of your own, a struct here is easier
 }
 
 // Move asks the seat Target for a rank, or in go-fish-suits for a card.
+// In other games, they are a move's number and its text.
 type Move struct {
 	_msgpack struct{} `msgpack:",as_array"`
 	Target   int
@@ -32,7 +37,7 @@ type Move struct {
 
 // Event is something that happened. Cards that you may not see are empty.
 type Event struct {
-	Type   string   `msgpack:"type"` // deal, ask, draw, set, out, forfeit, or something newer
+	Type   string   `msgpack:"type"` // deal, ask, draw, set, out, forfeit, told, or something newer
 	Seat   int      `msgpack:"seat"`
 	Count  int      `msgpack:"count"`  // deal
 	Cards  []string `msgpack:"cards"`  // deal, ask (empty on a miss), set
@@ -42,6 +47,9 @@ type Event struct {
 	Lucky  bool     `msgpack:"lucky"`  // draw
 	Source int      `msgpack:"source"` // set: whose hand it left
 	Why    string   `msgpack:"why"`    // forfeit
+
+	Text string         `msgpack:"text"` // told, which other games have in place of Go Fish's events
+	Data map[string]any `msgpack:"data"` // told
 }
 
 // An envelope is the part of any message that main needs.

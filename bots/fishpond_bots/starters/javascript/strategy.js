@@ -1,4 +1,7 @@
-// The strategy: ask a seat for a rank that it has asked for itself, or else for anything.
+// The strategy. So far it moves at random, in any game.
+//
+// In Go Fish, try this first: a seat that asks for a rank holds one. Note each ask in observe,
+// and prefer a move that asks that seat for that rank. In another game, start from turn.view or turn.text.
 
 // Matches to play at once. Their clocks all run while you think, so make it 1 if you think long.
 export const CONCURRENCY = 8;
@@ -7,32 +10,19 @@ export const CONCURRENCY = 8;
 export class Strategy {
   // start: { game, seat, names, seed, move_ms }
   constructor(start) {
-    this.game = start.game;
     this.dice = start.seed;
-    // By seat, the ranks that we believe it holds.
-    this.holds = start.names.map(() => new Set());
   }
 
-  // Called once for each event, in order. What you may not see is null.
+  // Called once for each event, in order. What you may not see is null. Go Fish has:
   //   deal { seat, count, cards }    ask { seat, target, what, cards }    draw { seat, card, lucky }
   //   set { seat, source, cards }    out { seat }                         forfeit { seat, why }
-  observe(event) {
-    // In Jambo, an ask says nothing of the asker's hand. Look at turn.hands instead.
-    if (this.game.startsWith("jambo")) return;
-    if (event.type === "ask") {
-      this.holds[event.seat].add(event.what[0]);
-      this.holds[event.target].delete(event.what[0]);
-    } else if (event.type === "set") {
-      this.holds[event.source].delete(event.cards[0][0]);
-    }
-  }
+  // Other games have forfeit, and told { text, data }.
+  observe(event) {}
 
-  // Return one of turn.legal: [seat, rank], or in go-fish-suits [seat, card].
-  // turn: { seat, legal, pond, time_ms } and, by seat, { hands, counts, sets, scores }
+  // Return one of turn.legal: in Go Fish [seat, rank] or [seat, card], and elsewhere [number, text].
+  // turn: { seat, legal, time_ms }, with Go Fish's { pond, hands, counts, sets, scores } or else { text, view }
   choose(turn) {
-    const likely = turn.legal.filter(([target, what]) => this.holds[target].has(what[0]));
-    const moves = likely.length > 0 ? likely : turn.legal;
-    return moves[this.roll(moves.length)];
+    return turn.legal[this.roll(turn.legal.length)];
   }
 
   // A number from 0 to sides - 1. Unlike Math.random, it lets `fishpond replay` repeat your play.

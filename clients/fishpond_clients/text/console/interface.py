@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple, Protocol
 
 from fishpond_protocol.games.go_fish.board import Board
-from fishpond_protocol.games.go_fish.variants import Game
 
 Tone = Literal["plain", "you", "good", "bad", "set", "strong", "aside"]
 
@@ -15,9 +14,9 @@ class Line(NamedTuple):
 
 
 class Seating(NamedTuple):
-    """A table that is not yet full."""
+    """A table that is not yet full, or that of a game which is told in text."""
 
-    game: Game
+    title: str
     names: tuple[str, ...]
     players: int
 

@@ -6,14 +6,13 @@ import sys
 from collections import deque
 from collections.abc import Callable
 from io import RawIOBase
-from itertools import groupby
 from select import select
 from time import monotonic
 from typing import Self
 
 from fishpond_protocol.games.go_fish.board import Board
-from fishpond_protocol.games.go_fish.narration import cards_text, rank_text
-from fishpond_protocol.wording import counted, plain
+from fishpond_protocol.games.go_fish.narration import describe_board
+from fishpond_protocol.wording import plain
 
 from ...terminal import open_input
 from .interface import Line, Prompt, Seating
@@ -103,28 +102,6 @@ class Lines:
         if self._asked:
             self._asked = False
             print(flush=True)
-
-
-def describe_board(board: Board, symbols: bool) -> list[str]:
-    def seat(at: int) -> str:
-        won = " ".join(rank_text(rank) for rank in board.sets[at])
-        facts = [counted(board.counts[at], "card")]
-        if at != board.you and (hand := board.hands[at]):
-            facts[0] += f" ({cards_text(hand, symbols)})"
-        if won:
-            facts.append(f"{counted(len(board.sets[at]), board.set_word)} ({won})")
-        if won and board.game.bonus:
-            facts.append(counted(board.scores[at], "point"))
-        return f"{'You' if at == board.you else board.names[at]}: {', '.join(facts)}."
-
-    seats = [seat(at) for at in range(len(board.names))]
-    lines = [*seats, f"Pond: {board.pond}."]
-    if len(" ".join(lines)) < 80:
-        lines = [" ".join(lines)]
-    if board.hand:
-        groups = (cards_text(cards, symbols) for _, cards in groupby(board.hand, key=lambda card: card[0]))
-        lines.append(f"Your hand: {', '.join(groups)}")
-    return lines
 
 
 class _Input:

@@ -218,7 +218,7 @@ class Screen(Completer):
 
     def _rows(self, width: int, height: int) -> list[Row]:
         table, prompt, page, glyphs = self._table, self._prompt, self._page, self._glyphs
-        game = table and table.game.title
+        game = table and (table.game.title if isinstance(table, Board) else table.title)
         left = None if prompt.deadline is None else prompt.deadline - monotonic()
         urgent = prompt.open and left is not None and left < 10
         top = [drawing.title_row(f"fishpond: {game}" if game else "fishpond", left, urgent, width)]

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from .cards import CARDS
 from .events import Event
-from .variants import Game
+from .variants import Variant
 from .view import sees
 
 T = TypeVar("T")
@@ -19,7 +19,7 @@ class Board(NamedTuple):
     Tuples go by seat. A hand is None where it is hidden, and `you` is None for a spectator.
     """
 
-    game: Game
+    game: Variant
     names: tuple[str, ...]
     you: int | None
     hands: tuple[tuple[str, ...] | None, ...]
@@ -84,7 +84,7 @@ class Board(NamedTuple):
         )
 
 
-def empty_board(game: Game, names: Sequence[str], you: int | None, all_hands: bool = False) -> Board:
+def empty_board(game: Variant, names: Sequence[str], you: int | None, all_hands: bool = False) -> Board:
     """Before the deal. With `all_hands`, it must be given events in which nothing is hidden."""
     zeros = (0,) * len(names)
     hands = tuple(() if all_hands or sees(game, you, seat) else None for seat in range(len(names)))

@@ -1,25 +1,20 @@
 """A match in plain words, move by move: for the text client, `fishpond replay` and the web pages."""
 
 from collections.abc import Collection, Iterable, Sequence
-from itertools import zip_longest
+from itertools import groupby, zip_longest
 from typing import NamedTuple
 
-from ...game.record import Move, Record
-from ...wording import counted, listed, plain
+from ...game.record import Move
+from ...game.telling import CAUSES
+from ...wording import counted
 from .board import Board, empty_board
 from .events import AskEvent, Event, known_events
 from .rules import Position
-from .variants import Game, read_game
+from .variants import Variant, read_game
 from .view import events_for
 
 SUIT_SYMBOLS = {"C": "♣", "D": "♦", "H": "♥", "S": "♠"}
 _RANK_WORDS = {"A": "ace", "T": "10", "J": "jack", "Q": "queen", "K": "king"}
-_CAUSES = {
-    "timeout": "out of time",
-    "illegal": "three illegal moves",
-    "disconnect": "crashed or cut off",
-    "resign": "resigned",
-}
 
 
 class Step(NamedTuple):
@@ -69,16 +64,7 @@ def narrate_position(
     return narrate(empty_board(position.game, names, viewer, all_hands), events, symbols)
 
 
-def seat_names(names: Sequence[str], you: int | None = None, form: str = "{} (seat {})") -> tuple[str, ...]:
-    """Names that tell the seats apart: one name may have several, and somebody may be called "you"."""
-    others = ["you", *(name.lower() for seat, name in enumerate(names) if seat != you)]
-    return tuple(
-        plain(form.format(name, seat) if seat != you and others.count(name.lower()) > 1 else name)
-        for seat, name in enumerate(names)
-    )
-
-
-def speech(ask: AskEvent, game: Game) -> tuple[str, str]:
+def speech(ask: AskEvent, game: Variant) -> tuple[str, str]:
     """What the asker says, and what the target answers."""
     what = ask_text(ask["what"])
     question = f"Do I have {what}?" if game.blind else f"{'Got' if game.by_card else 'Any'} {what}?"
@@ -91,7 +77,7 @@ def spoken(move: Move, board: Board, symbols: bool) -> str:
     return f'ask {name}, "Do I have any {what}?"' if board.game.blind else f"ask {name} for {what}"
 
 
-def _miss(game: Game) -> str:
+def _miss(game: Variant) -> str:
     return "Jambo!" if game.blind else "Go fish!"
 
 
@@ -166,34 +152,27 @@ def describe(
         case "out":
             return f"{does('are', 'is')} out of cards."
         case "forfeit":
-            return f"{does('forfeit')}: {_CAUSES.get(event['why'], 'no reason given')}."
+            return f"{does('forfeit')}: {CAUSES.get(event['why'], 'no reason given')}."
     return None
 
 
-def describe_forfeits(record: Record, names: Sequence[str]) -> str:
-    """Who forfeited a match, when and why; nothing if nobody did."""
-    sentences = []
-    for forfeit in record.forfeits:
-        when = f"after move {forfeit['turn']}" if forfeit["turn"] else "before the first move"
-        sentences.append(f"{names[forfeit['seat']]} forfeited {when}: {_CAUSES[forfeit['why']]}.")
-    if record.forfeits and record.forfeits[0]["turn"] < len(record.moves):
-        sentences.append("The referee played on, at random.")
-    return " ".join(sentences)
+def describe_board(board: Board, symbols: bool) -> list[str]:
+    def seat(at: int) -> str:
+        won = " ".join(rank_text(rank) for rank in board.sets[at])
+        facts = [counted(board.counts[at], "card")]
+        if at != board.you and (hand := board.hands[at]):
+            facts[0] += f" ({cards_text(hand, symbols)})"
+        if won:
+            facts.append(f"{counted(len(board.sets[at]), board.set_word)} ({won})")
+        if won and board.game.bonus:
+            facts.append(counted(board.scores[at], "point"))
+        return f"{'You' if at == board.you else board.names[at]}: {', '.join(facts)}."
 
-
-def describe_result(
-    names: Sequence[str], scores: Sequence[int], places: Sequence[int], reason: str, you: int | None = None
-) -> str:
-    """How a match ended, in a sentence or two."""
-    if reason == "aborted":
-        return "The server stopped the match. It does not count."
-    winners = [seat for seat, place in enumerate(places) if place == 1]
-    called = ["You" if seat == you else names[seat] for seat in sorted(winners, key=lambda seat: seat != you)]
-    if len(winners) > 1:
-        text = f"{listed(called)} share first place"
-    else:
-        text = f"{called[0]} {'win' if winners[0] == you else 'wins'}"
-    if reason == "forfeit":
-        return f"{text} by forfeit."
-    text += f" with {counted(scores[winners[0]], 'point')}."
-    return f"Nobody could make progress, so the match stops here. {text}" if reason == "stalled" else text
+    seats = [seat(at) for at in range(len(board.names))]
+    lines = [*seats, f"Pond: {board.pond}."]
+    if len(" ".join(lines)) < 80:
+        lines = [" ".join(lines)]
+    if board.hand:
+        groups = (cards_text(cards, symbols) for _, cards in groupby(board.hand, key=lambda card: card[0]))
+        lines.append(f"Your hand: {', '.join(groups)}")
+    return lines

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from functools import cache
 
 from ...errors import IllegalMove
-from ...game.record import Forfeit, Move
+from ...game.position import BasePosition
+from ...game.record import MAX_PLAYERS, Move
 from ...wording import quote
 from .cards import CARD_BIT, CARDS, OF_ONE_RANK, RANK_BITS, cards_of, mask_of, ranks_in
 from .events import Event
-from .variants import MAX_PLAYERS, read_game
+from .variants import read_game
 
 # Asks in a row, with no card drawn and no set laid, that end a match.
 STALL = 500
@@ -29,51 +30,27 @@ def _rank_asks(target: int, ranks: int) -> tuple[Move, ...]:
     return tuple(_MOVES[target][card[0]] for card in cards_of(ranks))
 
 
-class Position:
-    """A match as the referee knows it, hidden cards and all.
+class Position(BasePosition):
+    """A match of Go Fish or Jambo as the referee knows it, hidden cards and all."""
 
-    `seat` is to move, until `reason` says why the match is over. `events` and `moves` are its history.
-    """
-
-    __slots__ = (
-        "game",
-        "players",
-        "deck",
-        "pond",
-        "masks",
-        "sets",
-        "scores",
-        "seat",
-        "moves",
-        "events",
-        "forfeits",
-        "reason",
-        "_out",
-        "_idle",
-    )
+    __slots__ = ("game", "pond", "masks", "sets", "_idle")
 
     def __init__(self, game: str, players: int, deck: Sequence[str]) -> None:
         """Deal `deck`, top card first. Raises ValueError for a game, count or deck that can't be played."""
         self.game = read_game(game)
         self.game.require_seats(players)
         if len(deck) != len(self.game.cards) or frozenset(deck) != _DECKS[len(deck)]:
-            raise ValueError(f"a deck is each of the {len(self.game.cards)} cards once")
-        self.players = players
-        self.deck = tuple(deck)
+            odd = "".join(f", and has no {quote(card)}" for card in deck[:52] if card not in CARD_BIT)[:60]
+            raise ValueError(f"a `deck` is each of the {len(self.game.cards)} cards once, such as 'QH'{odd}")
+        super().__init__(players, tuple(deck))
         size = self.game.hand_size(players)
         self.pond = len(deck) - size * players
         self.masks = [mask_of(deck[seat : size * players : players]) for seat in range(players)]
         self.sets: tuple[tuple[str, ...], ...] = ((),) * players
-        self.scores = (0,) * players
-        self.moves: list[Move] = []
         self.events: list[Event] = [
             {"type": "deal", "seat": seat, "count": size, "cards": cards_of(mask)}
             for seat, mask in enumerate(self.masks)
         ]
-        self.forfeits: tuple[Forfeit, ...] = ()
-        self.seat = 0
-        self.reason: str | None = None
-        self._out = 0
         self._idle = 0
         for seat in range(players):
             self._lay_dealt(seat)
@@ -83,7 +60,7 @@ class Position:
     def copy(self) -> "Position":
         """A position to play on without changing this one."""
         twin = Position.__new__(Position)
-        for field in Position.__slots__:
+        for field in BasePosition.__slots__ + Position.__slots__:
             value = getattr(self, field)
             setattr(twin, field, value.copy() if type(value) is list else value)
         return twin
@@ -92,7 +69,6 @@ class Position:
         return cards_of(self.masks[seat])
 
     def legal(self) -> tuple[Move, ...]:
-        """The moves open to `seat`, in the wire's order; none once the match is over."""
         moves: tuple[Move, ...] = ()
         if self.reason:
             return moves
@@ -109,7 +85,6 @@ class Position:
         return moves
 
     def play(self, move: Move) -> None:
-        """Make a move for `seat`, with all that follows from it. Raises IllegalMove, changing nothing."""
         try:
             target, what = move
             wanted = self._wanted(target, what)
@@ -144,27 +119,6 @@ class Position:
             self.reason = "stalled"
         if blind or not masks[self.seat]:
             self._give_turn(self.seat)
-
-    def forfeited(self, seat: int) -> bool:
-        return any(forfeit["seat"] == seat for forfeit in self.forfeits)
-
-    def forfeit(self, seat: int, why: str) -> bool:
-        """Put a seat in last place, if it can still forfeit. Its moves are then the caller's to make."""
-        if self.reason or self._out >> seat & 1 or self.forfeited(seat):
-            return False
-        self.forfeits += ({"seat": seat, "why": why, "turn": len(self.moves)},)
-        self.events.append({"type": "forfeit", "seat": seat, "why": why})
-        if len(self.forfeits) == self.players - 1:
-            self.reason = "forfeit"
-        return True
-
-    def places(self) -> tuple[int, ...]:
-        """By seat, 1 for the best. Equal scores share a place, and seats that forfeited share the last."""
-        worth = list(self.scores)
-        for forfeit in self.forfeits:
-            worth[forfeit["seat"]] = -1
-        order = sorted(worth, reverse=True)
-        return tuple([order.index(mine) + 1 for mine in worth])
 
     def _wanted(self, target: int, what: str) -> int:
         """The cards that a move asks for. A refusal must tell only what the asker can see."""

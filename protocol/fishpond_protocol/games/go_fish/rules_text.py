@@ -1,29 +1,26 @@
 """Each game's rules for a person who is about to play, in the terminal and on the pages."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from ...wording import counted
 from .cards import RANKS
 from .narration import ask_text
-from .variants import Game
+from .variants import Variant
 
 _ENDS_WITH_HAND = "As soon as a move leaves any hand empty, the highest score wins."
 
 
-class Paragraph(NamedTuple):
-    text: str
-    #: A list that follows the text.
-    cases: tuple[str, ...] = ()
-
-
-def rules_of(game: Game) -> list[Paragraph]:
+def rules_of(game: Variant) -> str:
     deal = f"Everyone is dealt {counted(game.hand, 'card')}. " * (str(game.hand or "") != game.usual["hand"])
     deck = f"The deck has only the aces to the {ask_text(RANKS[game.ranks - 1])}." * (game.ranks < len(RANKS))
-    setting_up = [Paragraph((deal + deck).strip())] if deal or deck else []
-    return setting_up + (_jambo(game) if game.blind else _go_fish(game))
+    return "\n\n".join([(deal + deck).strip(), *(_jambo(game) if game.blind else _go_fish(game))]).strip()
 
 
-def _go_fish(game: Game) -> list[Paragraph]:
+def _paragraph(text: str, cases: Sequence[str]) -> str:
+    return "\n- ".join([text, *cases])
+
+
+def _go_fish(game: Variant) -> list[str]:
     goal = "books: all four cards" if game.set_size == 4 else "pairs: two cards"
     if game.by_card:
         ask = "one card that you lack, of a rank you hold"
@@ -47,25 +44,25 @@ def _go_fish(game: Game) -> list[Paragraph]:
             "With the pond empty too, you are out. When every card is laid, the highest score wins."
         )
     return [
-        Paragraph(f"Collect {goal} of a rank. Each is laid at once, for 1 point."),
-        Paragraph(f"On your turn, ask a player for {ask}.", cases),
-        Paragraph(ending),
-        Paragraph("Everyone hears each ask, so it shows what the asker holds. Listen."),
+        f"Collect {goal} of a rank. Each is laid at once, for 1 point.",
+        _paragraph(f"On your turn, ask a player for {ask}.", cases),
+        ending,
+        "Everyone hears each ask, so it shows what the asker holds. Listen.",
     ]
 
 
-def _jambo(game: Game) -> list[Paragraph]:
+def _jambo(game: Variant) -> list[str]:
     if game.again or game.target_is_next:
         then = f"After a hit {_after_hit(game)}. After a miss {_after_miss(game)}."
     else:
         then = "Either way, the turn passes."
     ending = _ENDS_WITH_HAND if game.ends_with_hand else "When every card is paired, the highest score wins."
     return [
-        Paragraph(
+        (
             "You see every hand but your own. Win pairs: each is 1 point, and both pairs of one rank are "
             "worth 4 together."
         ),
-        Paragraph(
+        _paragraph(
             'On your turn, pick a rank in another player\'s hand: "Do I have any 2s?"',
             (
                 "If you do, you take their card and win the pair.",
@@ -74,18 +71,18 @@ def _jambo(game: Game) -> list[Paragraph]:
                 then,
             ),
         ),
-        Paragraph(
+        (
             "A pair that you are dealt goes to the next player. If nobody else holds a card, you just draw, "
             f"and a pair made so goes to the next player too. {ending}"
         ),
-        Paragraph("Others can only ask about ranks that they see, so an ask shows you a card."),
-        Paragraph("Jambo is by Alex Chase and Ankit Vohra."),
+        "Others can only ask about ranks that they see, so an ask shows you a card.",
+        "Jambo is by Alex Chase and Ankit Vohra.",
     ]
 
 
-def _after_hit(game: Game) -> str:
+def _after_hit(game: Variant) -> str:
     return "you go again" if game.again else "the turn passes"
 
 
-def _after_miss(game: Game) -> str:
+def _after_miss(game: Variant) -> str:
     return "it is their turn" if game.target_is_next else "the turn passes"

@@ -4,18 +4,13 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from ...errors import UserError
+from ...errors import BadRules
+from ...game.record import MAX_PLAYERS, MIN_PLAYERS
 from ...wording import listed, nearest, quote
 from .cards import CARDS
 
-MIN_PLAYERS = 2
-MAX_PLAYERS = 6
 DEFAULT_GAME = "go-fish"
 _LONGEST_NAME = 200
-
-
-class BadRules(UserError, ValueError):
-    """A game that there is not, or that can't be played so."""
 
 
 class Switch(NamedTuple):
@@ -70,7 +65,7 @@ _BASES = {
 }
 
 
-class Game:
+class Variant:
     """One of the four games, under some house rules. `read_game` makes it."""
 
     def __init__(self, base: str, switches: dict[str, str]) -> None:
@@ -132,10 +127,10 @@ class Game:
 
 
 #: The four games, with no house rules.
-GAMES = {name: Game(name, {}) for name in _BASES}
+GAMES = {name: Variant(name, {}) for name in _BASES}
 
 
-def read_game(text: str) -> Game:
+def read_game(text: str) -> Variant:
     """Switches may come in any order and letter case. Raises BadRules."""
     if not isinstance(text, str) or len(text) > _LONGEST_NAME:
         raise BadRules(f"no game is called {quote(text)}.")
@@ -143,7 +138,7 @@ def read_game(text: str) -> Game:
 
 
 @lru_cache(maxsize=256)
-def _read(text: str) -> Game:
+def _read(text: str) -> Variant:
     base, _, rest = "".join(text.lower().split()).partition(":")
     if base not in GAMES:
         raise BadRules(
@@ -160,7 +155,7 @@ def _read(text: str) -> Game:
             raise BadRules(f"the switch `{key}` takes {values_of(key)}, not {quote(value)}.")
         if switches.setdefault(key, value) != value:
             raise BadRules(f"the switch `{key}` is given twice.")
-    game = Game(base, switches)
+    game = Variant(base, switches)
     game.require_seats(MIN_PLAYERS)
     return game
 
@@ -168,18 +163,3 @@ def _read(text: str) -> Game:
 def values_of(switch: str) -> str:
     values = list(SWITCHES[switch].values)
     return f"{values[0]} to {values[-1]}" if values[0].isdigit() else listed(values, "or")
-
-
-def is_game(name: str) -> bool:
-    """A server or a store may be of a later version, and so have others."""
-    try:
-        return read_game(name).name == name
-    except BadRules:
-        return False
-
-
-def game_called(name: str) -> Game:
-    """For a name from a server or a store. Raises UserError."""
-    if not is_game(name):
-        raise UserError(f"this version of fishpond does not know the game {quote(name)}. Upgrade it.")
-    return read_game(name)

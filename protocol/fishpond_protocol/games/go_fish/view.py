@@ -2,16 +2,15 @@
 
 from typing import Any
 
+from ...game.record import MAX_PLAYERS
+from ...game.ruleset import SPECTATOR
 from .cards import cards_of
 from .events import AUDIENCES, Audience, Event
 from .rules import Position
-from .variants import GAMES, MAX_PLAYERS, Game
-
-# A viewer is a seat, or SPECTATOR.
-SPECTATOR = None
+from .variants import GAMES, Variant
 
 
-def sees(game: Game, viewer: int | None, owner: int) -> bool:
+def sees(game: Variant, viewer: int | None, owner: int) -> bool:
     """Whether `viewer` may see the cards of seat `owner`. All secrecy rests on this."""
     return viewer is not SPECTATOR and (viewer == owner) != game.blind
 
@@ -53,38 +52,13 @@ def hands_for(position: Position, viewer: int | None) -> tuple[list[int], list[i
     return hands, counts
 
 
-def scene_for(position: Position, viewer: int | None, match: str, start: int = 0) -> dict[str, Any]:
-    """The table as `viewer` sees it, as an `events` message."""
-    message = _seen_by(viewer, position, match, start, None, None)
-    del message["legal"], message["time_ms"]
-    message["type"] = "events"
-    return message
-
-
 def turn_for(position: Position, match: str, start: int = 0, time_ms: int | None = None) -> dict[str, Any]:
     """The `turn` message of the seat to move."""
-    return _seen_by(position.seat, position, match, start, position.legal(), time_ms)
+    return seen_by(position.seat, position, match, start, position.legal(), time_ms)
 
 
-def end_for(position: Position, viewer: int | None, match: str, salt: str, start: int = 0) -> dict[str, Any]:
-    """The `end` message. It shows the deck, so there is none before the match is over."""
-    if not position.reason:
-        raise ValueError("the match is still running")
-    return {
-        "type": "end",
-        "match": match,
-        "events": events_for(position, viewer, start),
-        "scores": position.scores,
-        "places": position.places(),
-        "reason": position.reason,
-        "forfeits": position.forfeits,
-        "deck": position.deck,
-        "salt": salt,
-    }
-
-
-def _seen_by(
-    viewer: int | None, position: Position, match: str, start: int, legal: object, time_ms: object
+def seen_by(
+    viewer: int | None, position: Position, match: str, told: int, legal: object, time_ms: object
 ) -> dict[str, Any]:
     sight = _SIGHT[position.game.blind][viewer]
     hands: tuple[tuple[str, ...] | None, ...] = ()
@@ -97,7 +71,7 @@ def _seen_by(
         "match": match,
         "turn": len(position.moves),
         "seat": position.seat,
-        "events": _hide(position.events[start:], sight),
+        "events": _hide(position.events[told:], sight),
         "hands": hands,
         "counts": counts,
         "sets": position.sets,

@@ -5,9 +5,12 @@ from contextlib import aclosing
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
-from fishpond_bots.go_fish.house import HOUSE_NAMES
+from fishpond_bots.kit.games import game_named, load_source
+from fishpond_bots.kit.house import HOUSE_NAMES
 from fishpond_protocol.errors import UserError
+from fishpond_protocol.game.ruleset import Ruleset, Source
 from fishpond_protocol.wording import plain
 
 from ...intake import Allowance, take_in
@@ -20,10 +23,9 @@ from ...store import Finished, Season, Task, Upload
 from ...system.child import Caller
 from ...system.errors import HostError
 from ..schedule import against
-from .final import STAND_IN
 
 #: The conformance test, given a built bot, a game, its clock and where to say what it finds. True is a pass.
-Check = Callable[[Program, str, int, Callable[[str], None]], Awaitable[bool]]
+Check = Callable[[Program, Ruleset[Any], int, Callable[[str], None]], Awaitable[bool]]
 
 _TRIAL_MATCHES = 12
 _LOG_LINES, _LONGEST_REPORT = 200, 30_000
@@ -34,7 +36,7 @@ def packed(upload: Upload, confinement: Confinement, version: str, most_mb: int 
     return Packed(upload.name, upload.digest, confinement, version, unpack=unpack, file_name=upload.file_name)
 
 
-async def check_upload(bot: Packed, season: Season, check: Check) -> tuple[str | None, str]:
+async def check_upload(bot: Packed, game: Source, move_ms: int, check: Check) -> tuple[str | None, str]:
     """Its version if it is accepted, and the answer for its author. Raises HostError."""
     async with own_core():
         check_machine = watch_machine()
@@ -44,7 +46,7 @@ async def check_upload(bot: Packed, season: Season, check: Check) -> tuple[str |
             said: list[str] = []
             try:
                 program = await bot.prepare(said.append)
-                if await check(program, season.game, season.move_ms, said.append):
+                if await check(program, load_source(game), move_ms, said.append):
                     return program.version, _printable("\n".join(said))
                 if not any("SIGKILL" in line for line in said):
                     break
@@ -60,9 +62,9 @@ def job_for(
     task: Task, season: Season, uploads: Mapping[str, Upload], confinement: Confinement
 ) -> tuple[list[Program | Packed], Job]:
     """In the round robin the house sits in for a benched or banned entry, so the rest play as many."""
-    ids, matches = list(task.bots), task.matches
+    ids, matches, game = list(task.bots), task.matches, game_named(season.game)
     if task.kind == "trial":
-        ids += islice(house_names(), season.players - 1)
+        ids += islice(house_names(game.house_bots), season.players - 1)
         matches = list(enumerate(against(season.players - 1, season.players, _TRIAL_MATCHES)))
     able = {id for id in ids if id in HOUSE_NAMES or (id in uploads and not uploads[id].benched)}
     bots: dict[str, Program | Packed] = {}
@@ -70,7 +72,7 @@ def job_for(
     for number, seats in matches:
         table = [ids[seat] for seat in seats]
         if task.kind == "final" and any(id in able and id in uploads for id in table):
-            spare = house_names([STAND_IN], table)
+            spare = house_names([game.stand_in], table)
             table = [id if id in able else next(spare) for id in table]
         elif not able.issuperset(table):
             continue
@@ -86,7 +88,7 @@ def finished_of(task: Task, season: Season, uploads: Mapping[str, Upload], job: 
     """Raises HostError if a house bot failed, which no entry can cause."""
     for name in news.benched.keys() & HOUSE_NAMES:
         raise HostError(f"the house bot {name} could not play: {news.benched[name]}")
-    records = [record for record in news.records if record.rated]
+    records = [record for record in news.records if record.was_played]
     if job.fixtures and not (records or news.benched):
         raise HostError("the server aborted every match of a batch.")
     names = {id: uploads[id].name for id in task.bots if id in uploads}

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from random import Random
 
+from fishpond_bots.kit.games import game_named
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import counted
 
@@ -27,8 +28,6 @@ from ...store import (
 from ..schedule import Lineup, round_robin, shuffled
 from .deadline import close_season
 
-#: The house bot that fills an empty seat.
-STAND_IN = "memory"
 MOST_MATCHES = 2_000_000
 _BATCH_MATCHES = 1000
 # About how many matches each entry plays, unless the organiser says. Every table size divides it.
@@ -108,7 +107,7 @@ def _round_robin(
     if len(entries) < 2:
         return final._replace(over=True), []
     bots = dice.sample([entry.id for entry in entries], len(entries))
-    bots += islice(house_names([STAND_IN]), max(0, season.players - len(bots)))
+    bots += islice(house_names([game_named(season.game).stand_in]), max(0, season.players - len(bots)))
     # At two seats, as many as let every two entries meet equally often in either seat.
     cycle = 2 * (len(bots) - 1) if season.players == 2 else season.players
     each = final.matches_each or -(-_MATCHES_EACH // cycle) * cycle
@@ -134,7 +133,7 @@ def _next_round(results: SeasonResults, final: Final, dice: Random) -> tuple[Fin
     matches, tasks = _tie_matches(season, final), list[Task]()
     for at, two in enumerate(zip(names[::2], names[1::2], strict=False)):
         if len(bots := [ids[name] for name in two if name in ids]) == 2:
-            bots += islice(house_names([STAND_IN]), season.players - 2)
+            bots += islice(house_names([game_named(season.game).stand_in]), season.players - 2)
             lineups = list(shuffled(round_robin(len(bots), len(bots), matches), dice))
             # As in a heap, the ties of a round of n names are numbered from n / 2.
             tasks += _tasks(season, "knockout", bots, lineups, (len(names) // 2 + at) * matches)

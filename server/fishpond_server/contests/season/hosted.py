@@ -5,7 +5,8 @@ from itertools import islice
 from math import exp, sqrt
 from random import Random
 
-from fishpond_bots.go_fish.house import HOUSE_VERSIONS
+from fishpond_bots.kit.games import game_named
+from fishpond_bots.kit.house import HOUSE_VERSIONS
 
 from ...projects import house_names
 from ...ratings import Ladder, Standing, counts_of
@@ -45,7 +46,8 @@ class HostedPlay:
         # One such batch at a time, so that a rush of uploads is checked too.
         if not new or any(entry.id in busy and _key(entry) not in self._rated for entry in entries):
             return None
-        house = list(islice(house_names(), max(len(HOUSE_VERSIONS), season.players - 1)))
+        able = game_named(season.game).house_bots
+        house = list(islice(house_names(able), max(len(able), season.players - 1)))
         weights = [2.0 * len(house)] * len(new) + [1.0 * len(new)] * len(house)
         return self._task(season, [*(entry.id for entry in new), *house], weights, _FIRST_MATCHES * len(new))
 
@@ -54,8 +56,10 @@ class HostedPlay:
         if entries == self._settled or not (counts := counts_of(self._store, season, "hosted")):
             return None
         rows = {(row.name.lower(), row.version): row for row in Ladder(counts).standings}
-        house = list(HOUSE_VERSIONS)
-        known = [rows.get(key) for key in (*map(_key, entries), *HOUSE_VERSIONS.items())]
+        house = game_named(season.game).house_bots
+        known = [
+            rows.get(key) for key in (*map(_key, entries), *((bot, HOUSE_VERSIONS[bot]) for bot in house))
+        ]
         ratings = [row.rating if row else 0.0 for row in known]
         played = [row.matches if row else 0 for row in known]
         doubts = uncertainties(ratings, played, season.players)
@@ -73,7 +77,7 @@ class HostedPlay:
         # The house links every batch to the others, and fills the tables of a small season.
         chosen += self._draw(range(len(entries), len(known)), near, max(1, len(house) + 1 - len(chosen)))
         bots = [[*(entry.id for entry in entries), *house][at] for at in chosen]
-        bots += islice(house_names(taken=bots), max(0, season.players - len(bots)))
+        bots += islice(house_names(house, bots), max(0, season.players - len(bots)))
         # An entry that is sure of its place must still get its matches, or hosted play would never end.
         shares = [max(weights[at] for at in chosen), *(weights[at] for at in chosen[1:])]
         return self._task(season, bots, shares + [min(shares)] * (len(bots) - len(shares)), _MATCHES)

@@ -10,7 +10,8 @@ from typing import NamedTuple, TypeVar
 
 import trio
 
-from fishpond_protocol.games.go_fish.variants import is_game
+from fishpond_bots.kit.games import game_named, load_source
+from fishpond_protocol.errors import BadRules
 
 from ...ratings import BATCH, catch_up
 from ...runner import Display, News, Packed, Pool, Rules, open_pool, play_once
@@ -58,6 +59,8 @@ class Worker:
         self._running = 0
         self._has_room = trio.Event()
         self._trouble = ""
+        # The seasons whose game was not at hand.
+        self._lacking: set[str] = set()
 
     async def run(self) -> None:
         """Until it is cancelled. Then it gives its tasks back."""
@@ -89,7 +92,8 @@ class Worker:
 
     def _next_task(self, store: Store) -> Task | None:
         """A first rating comes before all else, and the rest of hosted play after."""
-        seasons = [each for each in store.seasons() if self._only in (None, each.name) and is_game(each.game)]
+        seasons = [each for each in store.seasons() if self._only in (None, each.name)]
+        seasons = [season for season in seasons if self._has_game(store, season)]
         self._dice.shuffle(seasons)
         for season in seasons:
             advance(store, season, self._dice)
@@ -103,6 +107,16 @@ class Worker:
             if task := self._hosted[season.name].next_batch(season):
                 return store.add_claimed_task(task)
         return None
+
+    def _has_game(self, store: Store, season: Season) -> bool:
+        try:
+            load_source(store.game(season.game).source)
+        except BadRules as error:
+            if season.name not in self._lacking and season.state != "over":
+                log.error("%s is left to other workers: %s", season.name, error)
+            self._lacking.add(season.name)
+            return False
+        return True
 
     async def _do(self, task: Task) -> None:
         try:
@@ -147,7 +161,9 @@ class Worker:
             bot = packed(
                 upload, self._confinement._replace(memory_mb=season.memory_mb), "", season.unpacked_mb
             )
-            call = partial(check_upload, bot, season, self._options.check)
+            call = partial(
+                check_upload, bot, game_named(season.game).source, season.move_ms, self._options.check
+            )
             version, report = await self._pool.run(call, [bot.digest], self._fetch)
             log.info(
                 "%s: an upload of %s is %s", season.name, bot.name, "accepted" if version else "rejected"
@@ -157,12 +173,17 @@ class Worker:
     async def _play(self, task: Task) -> None:
         season, uploads = await self.ask(partial(_subjects, task))
         bots, job = job_for(task, season, uploads, self._confinement._replace(memory_mb=season.memory_mb))
-        news, rules = News(), Rules(season.game, season.players, season.move_ms, anonymous=True)
+        news, rules = (
+            News(),
+            Rules(game_named(season.game).source, season.players, season.move_ms, anonymous=True),
+        )
         if job.fixtures:
             digests = [bot.digest for bot in bots if isinstance(bot, Packed)]
             news = await self._pool.run(partial(play_once, rules, bots, job), digests, self._fetch)
         finished = finished_of(task, season, uploads, job, news)
         await self.ask(lambda store: store.finish_batch(task, finished))
+        if any(record.crash is not None for record in news.records):
+            log.error("%s: %s", season.name, "\n".join(news.said))
         for name, reason in news.benched.items():
             log.warning("%s: %s failed in a batch: %s", season.name, name, reason.splitlines()[0])
 
@@ -201,6 +222,7 @@ async def play_final(
     """`fishpond season final`, as one more worker. Returns the signal that cut it short, if one did."""
     with open_store(options.db) as store:
         season = store.season(name)
+        store.game(season.game)
     if season.final and season.final.over and not (matches_each or knockout):
         return None
     name = season.name

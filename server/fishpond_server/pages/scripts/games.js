@@ -8,14 +8,38 @@ const switches = /** @type {HTMLSelectElement[]} */ (findAll("#house-rules selec
 let offered = "";
 
 /** @param {string} game */
+const radioFor = (game) => /** @type {HTMLElement | null} */ (document.querySelector(`[name="game"][value="${CSS.escape(game)}"]`));
+/** A game's own name may have a colon. @param {string} game */
+const partsOf = (game) => (radioFor(game) ? [game] : game.split(":"));
+
+/**
+ * The table sizes that a game has, or the house bots that can play it.
+ * @param {string} game
+ * @param {"seats" | "bots"} what
+ */
+export const allowed = (game, what) => radioFor(partsOf(game)[0])?.dataset[what]?.split(" ") ?? [];
+
+/**
+ * Leave only those house bots in a list.
+ * @param {HTMLSelectElement} select
+ * @param {string} game
+ * @param {Record<string, string>} house
+ */
+export function offerHouse(select, game, house) {
+  const able = allowed(game, "bots");
+  for (const option of select.options) option.hidden = option.disabled = Object.hasOwn(house, option.value) && !able.includes(option.value);
+  if (select.selectedOptions[0]?.disabled) select.value = able[0];
+}
+
+/** @param {string} game */
 export function titleOf(game) {
-  const [base, changed] = game.split(":");
+  const [base, changed] = partsOf(game);
   return (document.getElementById(`rules-${base}-title`)?.textContent ?? base) + (changed ? " with house rules" : "");
 }
 
 /** @param {string} game */
 export function chooseGame(game) {
-  const [base, changed = ""] = game.split(":");
+  const [base, changed = ""] = partsOf(game);
   const values = new URLSearchParams(changed.replaceAll(",", "&"));
   games.value = base;
   for (const select of switches) select.value = values.get(select.name) ?? "";
@@ -26,6 +50,7 @@ export function chooseGame(game) {
 export function chosenGame() {
   const usable = (/** @type {HTMLSelectElement} */ select) => select.dataset.games?.split(" ").includes(games.value);
   for (const select of switches) /** @type {HTMLElement} */ (select.parentElement).hidden = !usable(select);
+  find("#house-rules").hidden = !switches.some(usable);
   const changed = switches.filter((select) => select.value && usable(select)).map(({ name, value }) => `${name}=${value}`);
   return changed.length ? `${games.value}:${changed.join()}` : games.value;
 }

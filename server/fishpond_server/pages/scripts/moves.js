@@ -6,13 +6,17 @@ export class MoveList {
   /** What each line was made from, so that only those that differ are made again. @type {string[]} */
   #sources = [];
 
-  /** @param {HTMLElement} list */
-  constructor(list) {
+  /**
+   * @param {HTMLElement} list
+   * @param {boolean} byLine Whether each sentence has a line of its own.
+   */
+  constructor(list, byLine = false) {
+    this.byLine = byLine;
     this.list = list;
   }
 
   /**
-   * @param {Frame[]} frames Those to list.
+   * @param {{ words: string[] }[]} frames Those to list.
    * @param {number} move The one on the table.
    * @param {Mark[]} marks
    */
@@ -25,8 +29,8 @@ export class MoveList {
       const source = JSON.stringify([words, own]);
       if (source !== this.#sources[at]) {
         const notes = own.map(({ kind, text }) => make("small", `mark ${kind}`, ` ${text}`));
-        const line = make("li", "", make("span", "", words.join(at ? " " : "\n"), ...notes));
-        line.dataset.move = String(at || "deal");
+        const line = make("li", "", make("span", "", words.join(at && !this.byLine ? " " : "\n"), ...notes));
+        line.dataset.move = String(at || (this.byLine ? "" : "deal"));
         if (list.children[at]) list.children[at].replaceWith(line);
         else list.append(line);
       }

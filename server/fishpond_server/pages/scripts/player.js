@@ -11,6 +11,7 @@ import { Session } from "./session.js";
  * @property {Turn | null} turn That awaits our answer.
  * @property {number | null} deadline Of that turn.
  * @property {End | null} end
+ * @property {string} [text] What the seat can see, in a game that is told in text.
  * @property {boolean} rejoined Its history came all at once, to a page that had none of it.
  */
 
@@ -59,7 +60,7 @@ export class Player {
       receive: (message) => {
         this.#receive(message);
         // Nobody waits for a seat that has been given up.
-        for (const { type, seat } of this.match?.events ?? []) if (type === "forfeit") this.away.delete(this.match?.start.names[seat] ?? "");
+        for (const { type, seat } of this.match?.events ?? []) if (type === "forfeit") this.away.delete(this.match?.start.names[seat ?? -1] ?? "");
         listener.changed();
       },
     });
@@ -187,6 +188,7 @@ export class Player {
     const match = this.match;
     if (match?.start.match !== message.match) return;
     match.events = this.#repeating ? message.events : [...match.events, ...message.events];
+    match.text = message.text;
     this.remark = "";
     if (message.type === "end") {
       Object.assign(match, { end: message, turn: null, deadline: null });

@@ -8,6 +8,7 @@ import { requestJson } from "./requests.js";
 import { keep, recall } from "./saved.js";
 import { Table } from "./table.js";
 import { Telling } from "./telling.js";
+import { drawTextMatch } from "./text_playing.js";
 import { timeLeft } from "./times.js";
 
 /** @import { Player } from "./player.js" */
@@ -19,6 +20,8 @@ const chooser = new Chooser(felt, () => draw(), (move) => current?.player.move(m
 
 /** @type {{ player: Player, telling: Telling, table: Table } | null} */
 let current = null;
+/** Whose match is on the screen. @type {Player | null} */
+let shown = null;
 /** What the table was last drawn from. @type {unknown[]} */
 let drawn = [];
 /** @type {{ turn: Turn, move: Move, text: string } | null} */
@@ -32,11 +35,21 @@ export function showMatch(player) {
     chooser.offer([], []);
     document.title = "Play · fishpond";
   }
+  shown = player;
   if (!player?.match) return;
+  const inText = player.match.start.text !== undefined;
+  for (const selector of [".felt", "#log", ".pace"]) find(selector).hidden = inText;
+  for (const selector of [".in-text", "#text-log"]) find(selector).hidden = !inText;
+  find("#playing h1").textContent = `A match of ${player.match.start.names.join(", ")}`;
+  const focused = focusInDock();
+  if (inText) return drawDock(player, player.match.turn, Boolean(player.match.end), drawTextMatch(player, player.match), focused);
+  find("#listed").replaceChildren();
   current ??= { player, table: seatEveryone(player.match.start), telling: new Telling(player.match, () => Number(speed.value), draw) };
   current.telling.update();
   draw();
 }
+
+const focusInDock = () => (find("#dock").contains(document.activeElement) ? document.activeElement : null);
 
 /** @param {Start} start */
 function seatEveryone({ names, seat: you }) {
@@ -47,7 +60,6 @@ function seatEveryone({ names, seat: you }) {
     find(".name", element).textContent = seat === you ? `${name} (you)` : name;
     felt.append(element);
   }
-  find("#playing h1").textContent = `A match of ${names.join(", ")}`;
   find("#caption").textContent = "";
   return new Table(felt, you);
 }
@@ -67,18 +79,29 @@ function draw(stepped = false) {
     if (stepped) table.animate(story.steps[move], Number(speed.value));
   }
   const turn = telling.caughtUp ? match.turn : null;
-  const over = telling.caughtUp && Boolean(match.end);
-  const dock = find("#dock");
-  const focused = dock.contains(document.activeElement) ? document.activeElement : null;
+  const focused = focusInDock();
   chooser.offer(turn?.legal ?? [], story?.names ?? names);
+  drawDock(player, turn, telling.caughtUp && Boolean(match.end), prompt(telling, turn), focused);
+}
+
+/**
+ * @param {Player} player
+ * @param {Turn | null} turn
+ * @param {boolean} over
+ * @param {string} usual The prompt, if there is nothing more pressing to say.
+ * @param {Element | null} focused Before the moves were offered anew.
+ */
+function drawDock(player, turn, over, usual, focused) {
+  const dock = find("#dock");
   const begins = turn && !dock.classList.contains("yours");
   dock.classList.toggle("yours", Boolean(turn));
-  find("#hint").hidden = !turn;
-  find("#skip").hidden = !telling.behind;
+  find("#hint").hidden = !(turn && current);
+  find("#skip").hidden = !current?.telling.behind;
   find("#afterwards").hidden = !over;
   find("#rematch").hidden = !player.done;
-  find("#replay").setAttribute("href", `/matches/${match.start.match}`);
-  setText(find("#prompt"), prompt(player, telling, turn, over));
+  find("#replay").setAttribute("href", `/matches/${player.match?.start.match}`);
+  const afterwards = player.keen.length ? `At the table for a rematch: ${player.keen.join(", ")}.` : "The match is over.";
+  setText(find("#prompt"), current?.telling.stuck ? "The server is slow to answer. Still trying…" : player.remark || (over ? afterwards : usual));
   find("#prompt").classList.toggle("hint", find("#prompt").textContent === hint?.text);
   drawClock();
   // Where the table is taller than the screen, the buttons would lie over the player's own cards.
@@ -89,17 +112,12 @@ function draw(stepped = false) {
 }
 
 /**
- * @param {Player} player
  * @param {Telling} telling
  * @param {Turn | null} turn
- * @param {boolean} over
  */
-function prompt(player, { story, move, match, stuck, behind }, turn, over) {
+function prompt({ story, move, match, behind }, turn) {
   const { game, names, seat: you } = match.start;
-  if (stuck) return "The server is slow to answer. Still trying…";
-  if (player.remark) return player.remark;
   if (!story) return "Dealing…";
-  if (over) return player.keen.length ? `At the table for a rematch: ${player.keen.join(", ")}.` : "The match is over.";
   if (turn) {
     const { what } = chooser;
     if (hint?.turn === turn && hint.move[1] === what) return hint.text;
@@ -114,7 +132,7 @@ function prompt(player, { story, move, match, stuck, behind }, turn, over) {
 }
 
 export function drawClock() {
-  const deadline = current?.telling.match.deadline;
+  const deadline = shown?.match?.deadline;
   setText(find("#clock"), deadline ? timeLeft(deadline) : "");
 }
 

@@ -1,7 +1,7 @@
 // The form: a name, and either a table that is open or a new one.
 
 import { find, findAll, make } from "./dom.js";
-import { chooseGame, chosenGame, offerRules, titleOf } from "./games.js";
+import { allowed, chooseGame, chosenGame, offerHouse, offerRules, titleOf } from "./games.js";
 import { requestJson } from "./requests.js";
 import { keep, randomHex, recall } from "./saved.js";
 import { Session } from "./session.js";
@@ -97,8 +97,14 @@ export class Setup {
   }
 
   #drawChoices() {
+    const sizes = allowed(chosenGame(), "seats");
+    for (const radio of /** @type {HTMLInputElement[]} */ (findAll('[name="players"]'))) radio.disabled = !sizes.includes(radio.value);
+    if (!sizes.includes(field("players").value)) field("players").value = sizes[0];
     const chosen = this.#chosen();
-    for (const select of others) select.hidden = !chosen.includes(select);
+    for (const select of others) {
+      select.hidden = !chosen.includes(select);
+      offerHouse(select, chosenGame(), this.offer.house);
+    }
     find("#deal").textContent = chosen.every(({ value }) => value) ? "Deal" : "Open the table";
     offerRules(chosenGame());
   }

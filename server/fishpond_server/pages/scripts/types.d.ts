@@ -7,13 +7,14 @@ type GameEvent =
   | { type: "ask"; seat: number; target: number; what: string; cards: string[] }
   | { type: "draw"; seat: number; card: string | null }
   | { type: "set"; seat: number; source: number; cards: string[] }
-  | { type: "out" | "forfeit"; seat: number };
+  | { type: "out" | "forfeit"; seat: number }
+  | { type: "told"; text: string; seat?: undefined };
 
 interface TableMessage { table: string; game: string; players: number; names: string[]; move_ms: number | null }
-interface Start { type: "start"; match: string; game: string; seat: number; names: string[]; move_ms: number | null }
-interface Scene { match: string; turn: number; seat: number; events: GameEvent[] }
+interface Start { type: "start"; match: string; game: string; seat: number; names: string[]; move_ms: number | null; text?: string }
+interface Scene { match: string; turn: number; seat: number; events: GameEvent[]; text?: string }
 interface Turn extends Scene { type: "turn"; legal: Move[]; time_ms: number | null }
-interface End { type: "end"; match: string; events: GameEvent[]; scores: number[]; places: number[]; reason: string }
+interface End { type: "end"; match: string; events: GameEvent[]; scores: number[]; places: number[]; reason: string; text?: string }
 interface Presence { type: "presence"; name: string; connected: boolean; time_ms: number | null }
 interface Refusal { type: "error"; code: string; message: string; fatal: boolean; match?: string; table?: string }
 interface Listing {
@@ -63,9 +64,11 @@ interface Step {
   forfeited: number[];
 }
 /** What one view adds to a step. A hand is its cards with spaces between, or null if it is hidden. */
-interface Frame { hands: (string | null)[]; words: string[] }
+interface Frame { hands: (string | null)[]; words: string[]; text?: string }
 interface Story {
   names: string[];
+  /** Its game has no card table, so its steps are empty, and a seat's frames have `text` and no `hands`. */
+  text?: boolean;
   bonus: number;
   steps: Step[];
   views: Record<string, Frame[]>;

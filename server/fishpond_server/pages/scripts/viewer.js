@@ -6,6 +6,7 @@ import { follow } from "./follow.js";
 import { MoveList } from "./moves.js";
 import { requestJson } from "./requests.js";
 import { STEP_MS, Table } from "./table.js";
+import { TextTable } from "./text_table.js";
 
 const ICONS = { Play: "M8 5v14l11-7z", Pause: "M7 5h3.5v14H7zM13.5 5H17v14h-3.5z" };
 // This many moves behind a running match, they are shown twice as fast.
@@ -31,8 +32,8 @@ let trouble = "";
 let stepTimer = 0;
 let addressTimer = 0;
 
-const table = new Table(find(".felt"));
-const moves = new MoveList(find("#log"));
+const table = new (story.text ? TextTable : Table)(find(".felt"));
+const moves = new MoveList(find("#log"), story.text);
 const chances = new Chances(find("#chances"), story, seek);
 const lastMove = () => story.steps.length - 1;
 
@@ -138,7 +139,7 @@ function hear(fresh) {
 
 async function loadReview() {
   const wanted = view;
-  if (live || !address || wanted === "spectator" || wanted in reviews) return;
+  if (live || !address || story.text || wanted === "spectator" || wanted in reviews) return;
   reviews[wanted] = null;
   try {
     reviews[wanted] = await requestJson(`${address}/review?seat=${wanted}`);

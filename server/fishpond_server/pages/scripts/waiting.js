@@ -1,7 +1,7 @@
 // The screen of a table that is filling, with the link for friends.
 
-import { copy, find, flash, make, setText } from "./dom.js";
-import { titleOf } from "./games.js";
+import { copy, find, findAll, flash, make, setText } from "./dom.js";
+import { offerHouse, titleOf } from "./games.js";
 import { requestJson } from "./requests.js";
 import { isLoopback } from "./setup.js";
 
@@ -25,6 +25,7 @@ export function showTable({ table, seat, away, offer, remark }) {
     }),
   );
   find("#invitation").hidden = forFriends <= 0;
+  for (const select of /** @type {HTMLSelectElement[]} */ (findAll("#bot"))) if (table) offerHouse(select, table.game, offer.house);
   if (forFriends > 0) showLink(offer, seat.join.table);
 }
 

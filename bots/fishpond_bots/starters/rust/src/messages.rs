@@ -1,12 +1,26 @@
-//! The messages. A rank is one of "A23456789TJQK", and a card is a rank and a suit: "QH".
+//! The messages. In Go Fish a rank is one of "A23456789TJQK", and a card is a rank and a suit: "QH".
 
 // The fields are all here, whether or not your strategy reads them yet.
 #![allow(dead_code)]
 
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize};
 
-/// The seat asked, and a rank, or in go-fish-suits a card.
+/// In Go Fish, the seat asked and a rank or a card. In other games, a number and a text.
 pub type Move = (usize, String);
+
+/// Whatever a game shows a bot. For a game of your own, a struct in its place is easier.
+#[derive(Debug, Deserialize)]
+#[serde(untagged)]
+pub enum Value {
+    Nil,
+    Flag(bool),
+    Number(i32),
+    Text(String),
+    List(Vec<Value>),
+    Map(HashMap<String, Value>),
+}
 
 #[derive(Debug, Deserialize)]
 pub struct Start {
@@ -18,7 +32,9 @@ pub struct Start {
 }
 
 /// The table when you are to move. `hands`, `counts`, `sets` and `scores` go by seat.
-#[derive(Debug, Deserialize)]
+/// They and `pond` are Go Fish's, and other games have `text` and `view` in their place.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
 pub struct Turn {
     pub r#match: String,
     pub turn: u32,
@@ -30,6 +46,8 @@ pub struct Turn {
     pub sets: Vec<Vec<String>>,
     pub scores: Vec<u32>,
     pub pond: usize,
+    pub text: String,
+    pub view: HashMap<String, Value>,
     pub legal: Vec<Move>,
     /// `None` with no clock.
     pub time_ms: Option<u32>,
@@ -68,6 +86,11 @@ pub enum Event {
     Forfeit {
         seat: usize,
         why: String,
+    },
+    /// Other games have this in place of Go Fish's events.
+    Told {
+        text: String,
+        data: HashMap<String, Value>,
     },
     #[serde(other)]
     Unknown,

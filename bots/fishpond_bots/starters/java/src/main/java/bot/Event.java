@@ -18,6 +18,9 @@ sealed interface Event {
 
     record Forfeit(int seat, String why) implements Event {}
 
+    /** Other games have this in place of Go Fish's events. */
+    record Told(String text, Data data) implements Event {}
+
     /** Later servers will send more types of event. */
     record Unknown(String type) implements Event {}
 
@@ -31,6 +34,7 @@ sealed interface Event {
             case "set" -> new Set(seat, event.get("source").number(), cards);
             case "out" -> new Out(seat);
             case "forfeit" -> new Forfeit(seat, event.get("why").text());
+            case "told" -> new Told(event.get("text").text(), event.get("data"));
             default -> new Unknown(event.get("type").text());
         };
     }

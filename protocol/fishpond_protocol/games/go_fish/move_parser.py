@@ -1,14 +1,13 @@
 """From what a person types to a legal move, or to the reason why it is not one."""
 
-import re
-import unicodedata
 from collections.abc import Sequence
 
-from fishpond_protocol.game.record import Move
-from fishpond_protocol.games.go_fish.board import Board
-from fishpond_protocol.games.go_fish.cards import RANKS, SUITS
-from fishpond_protocol.games.go_fish.narration import ask_text, card_text, cards_text, rank_text
-from fishpond_protocol.wording import listed, nearest, quote
+from ...game.record import Move
+from ...game.typed_moves import UnclearMove, words_of
+from ...wording import listed, nearest, quote
+from .board import Board
+from .cards import RANKS, SUITS
+from .narration import ask_text, card_text, cards_text, rank_text
 
 _RANK_NAMES = "ace two three four five six seven eight nine ten jack queen king"
 _SUIT_NAMES = dict(zip(SUITS, ("clubs", "diamonds", "hearts", "spades"), strict=True))
@@ -26,22 +25,11 @@ _FILLER = frozenset("ask for from do you i have got any an the of give me your a
 _LONGEST = 12
 
 
-class UnclearMove(Exception):
-    """Its text tells the player what is wrong, and what would be right."""
-
-
-def words_of(text: str) -> list[str]:
-    """In lower case, without the punctuation and invisible marks that keyboards and editors add."""
-    text = unicodedata.normalize("NFKC", text).lower().translate(_SYMBOLS).replace("’", "'")
-    text = re.sub("[\ufeff\ufe0e\ufe0f\u200b-\u200f]", "", text)
-    return re.sub(r'[,;:?!"“”]|(?<=\w)\.+\s*$', " ", text).split()
-
-
 def parse_move(
     text: str, board: Board, legal: Sequence[Move], symbols: bool = True, commands: Sequence[str] = ()
 ) -> Move:
-    """Raises Unclear. `commands` are what else a misspelt word may have been."""
-    words = words_of(text)
+    """Raises UnclearMove. `commands` are what else a misspelt word may have been."""
+    words = words_of(text.translate(_SYMBOLS))
     reading = _read(words, board) if len(words) <= _LONGEST else None
     if reading is None:
         raise UnclearMove(_not_understood(words, board, legal, commands))

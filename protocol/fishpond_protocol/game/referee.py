@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from ...game.record import Move, Record
-from .deck import Deal, commitment
+from .deal import Deal, commitment
+from .position import BasePosition
+from .record import Move, Record
 from .replay import steps
-from .rules import Position
-from .view import end_for, scene_for, turn_for
+from .ruleset import Ruleset
 
 
 class Referee:
@@ -17,6 +17,7 @@ class Referee:
     """
 
     __slots__ = (
+        "game",
         "match",
         "position",
         "names",
@@ -30,14 +31,16 @@ class Referee:
 
     def __init__(
         self,
+        game: Ruleset[Any],
         match: str,
-        position: Position,
+        position: BasePosition,
         deal: Deal,
         names: Sequence[str],
         move_ms: int | None = None,
         table: str | None = None,
         anonymous: bool = False,
     ) -> None:
+        self.game = game
         self.match = match
         self.position = position
         self.names = tuple(names)
@@ -51,10 +54,15 @@ class Referee:
 
     @classmethod
     def of_record(
-        cls, record: Record, position: Position, table: str | None = None, anonymous: bool = False
+        cls,
+        game: Ruleset[Any],
+        record: Record,
+        position: BasePosition,
+        table: str | None = None,
+        anonymous: bool = False,
     ) -> "Referee":
         deal = Deal(record.deck, record.salt, record.seeds)
-        return cls(record.match, position, deal, record.names, record.move_ms, table, anonymous)
+        return cls(game, record.match, position, deal, record.names, record.move_ms, table, anonymous)
 
     def advance(self, choose: Callable[[tuple[Move, ...]], Move]) -> int | None:
         """Move with `choose` for any seats that have forfeited. The seat to ask, or None if it is over."""
@@ -75,49 +83,73 @@ class Referee:
     def start(self, seat: int) -> dict[str, Any]:
         """A seat's `start`. Its next message has the whole history."""
         self._told[seat] = 0
-        game = self.position.game
         return {
             "type": "start",
             "match": self.match,
-            "game": game.name,
+            "game": self.game.name,
             "seat": seat,
             "names": self.names_for(seat),
             "commitment": self.commitment,
             "move_ms": self.move_ms,
             "seed": self._deal.seeds[seat],
             "table": self.table,
-            **({} if game.name == game.base else {"rules": game.rules(len(self.names))}),
+            **self.game.introduction(len(self.names)),
         }
+
+    def watching(self) -> dict[str, Any]:
+        about = {"names": self.names, "commitment": self.commitment, "move_ms": self.move_ms}
+        rules = self.game.introduction(len(self.names))
+        return {"type": "watching", "match": self.match, "game": self.game.name, **about, **rules}
 
     def turn(self) -> dict[str, Any]:
         """The `turn` of the seat to move."""
-        position, told = self.position, self._told
-        message = turn_for(position, self.match, told[position.seat], self.move_ms)
-        told[position.seat] = len(position.events)
+        position, told, seat = self.position, self._told, self.position.seat
+        message = self.game.shown(seat, position, self.match, told[seat], position.legal(), self.move_ms)
+        told[seat] = len(position.events)
         return message
 
     def turn_again(self) -> dict[str, Any]:
         """After an illegal move. It has no events: any forfeit since then waits for the next message."""
-        return turn_for(self.position, self.match, len(self.position.events), self.move_ms)
+        position, told = self.position, len(self.position.events)
+        return self.game.shown(position.seat, position, self.match, told, position.legal(), self.move_ms)
+
+    def scene(self, viewer: int | None, told: int = 0) -> dict[str, Any]:
+        """An `events` message, with those from number `told` on."""
+        message = self.game.shown(viewer, self.position, self.match, told, None, None)
+        del message["legal"], message["time_ms"]
+        message["type"] = "events"
+        return message
 
     def news(self, seat: int) -> dict[str, Any] | None:
         """The `events` message for a seat that is not being asked, if anything is new to it."""
         position, told = self.position, self._told[seat]
         self._told[seat] = len(position.events)
-        return scene_for(position, seat, self.match, told) if told < len(position.events) else None
+        return self.scene(seat, told) if position.has_news(seat, told) else None
 
     def end(self, viewer: int | None, told: int | None = None) -> dict[str, Any]:
         """The `end`, with the events after number `told`. For a seat, the default is all that it lacks."""
+        if not (position := self.position).reason:
+            raise ValueError("the match is still running, and its `end` would show the deck")
         if told is None:
             told = 0 if viewer is None else self._told[viewer]
-        return end_for(self.position, viewer, self.match, self._deal.salt, told)
+        return {
+            "type": "end",
+            "match": self.match,
+            **self.game.shown_at_end(viewer, position, told),
+            "scores": position.scores,
+            "places": position.places(),
+            "reason": position.reason,
+            "forfeits": position.forfeits,
+            "deck": position.deck,
+            "salt": self._deal.salt,
+        }
 
     def record(self, ended: str, versions: Sequence[str | None], think_ms: Sequence[float]) -> Record:
-        position, deal = self.position, self._deal
+        game, position, deal = self.game, self.position, self._deal
         reason = position.reason or "aborted"
         return Record(
             self.match,
-            position.game.name,
+            game.name,
             ended,
             self.move_ms,
             self.names,
@@ -132,19 +164,22 @@ class Referee:
             reason,
             position.forfeits,
             self.table is None and reason != "aborted",
+            digest=game.source.digest or None,
+            score_range=game.score_range if game.rated_by_scores else None,
+            crash=position.crash and position.crash.seat,
         )
 
 
-def messages_for(record: Record, seat: int) -> Iterator[dict[str, Any]]:
-    """The `start`, each `turn` and the `end` that a seat of a stored match was sent."""
+def messages_for(game: Ruleset[Any], record: Record, seat: int) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The `start`, each `turn` and the `end` that a seat of a stored match was sent, after so many moves."""
     referee, asked = None, -1
-    for position in steps(record):
+    for position in steps(game, record):
         if referee is None:
-            referee = Referee.of_record(record, position)
-            yield referee.start(seat)
+            referee = Referee.of_record(game, record, position)
+            yield 0, referee.start(seat)
         turn = len(position.moves)
         if position.seat == seat and turn > asked and not position.reason and not position.forfeited(seat):
-            yield referee.turn()
+            yield turn, referee.turn()
             asked = turn
     assert referee
-    yield referee.end(seat)
+    yield len(record.moves), referee.end(seat)
