@@ -81,9 +81,10 @@ class Server:
         house: bool,
         on_change: Callable[[bool], None] = lambda queued: None,
         restarts: bool = False,
+        **kind: bool,
     ) -> str:
         """A launch token. After each `hello`, `queue` and loss, `on_change` hears if its bot is queued."""
-        return self._login.issue(name, version, house, on_change, restarts)
+        return self._login.issue(name, version, house, on_change, restarts, **kind)
 
     @contextmanager
     def accepting_on(self, listening: socket.socket) -> Iterator[None]:

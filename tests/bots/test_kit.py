@@ -1,6 +1,8 @@
 """The kit as an author meets it: a file, run as a process against a real server."""
 
+import json
 import os
+import re
 import stat
 import subprocess
 import sys
@@ -19,6 +21,7 @@ from fishpond_protocol.games.go_fish.replay import messages_for
 from fishpond_protocol.games.go_fish.variants import GAMES
 from tests.rig.client import Client
 from tests.rig.command import serve
+from tests.rig.games import written
 from tests.rig.records import played
 
 FUNCTION = "def choose(turn):\n    print('thinking ♠')\n    return list(turn.random.choice(turn.legal))\n"
@@ -212,3 +215,18 @@ def test_the_strengths_of_greedy_and_memory_against_random(game, percents):
             ]
             points += (mine < theirs) + (mine == theirs) / 2
         assert abs(points / 4 - percent) < 6.5
+
+
+@pytest.mark.parametrize("game", ["go-fish", "go-fish-suits", "jambo:again=yes", "own"])
+def test_a_turn_in_words_has_no_hidden_card_and_each_legal_text_parses_to_its_move(game, tmp_path):
+    def choose(turn):
+        assert [turn.parse(text) for text in turn.legal_text] == list(turn.legal)
+        assert len(turn.rules_text) > 200 and turn.story
+        seen = json.dumps([turn.history, turn.view or turn.hands]).replace("T", "10")
+        named = re.findall(r"\b(?:10|[2-9TJQKA])[CDHS]\b", " ".join([turn.text, *turn.story]))
+        assert named and all(card.replace("T", "10") in seen for card in named)
+        with pytest.raises(ValueError, match="xyzzy"):
+            turn.parse("xyzzy")
+        return turn.random.choice(turn.legal)
+
+    assert play_match([choose] * 3, str(written(tmp_path)) if game == "own" else game).reason == "finished"

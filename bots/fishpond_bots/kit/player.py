@@ -6,7 +6,7 @@ from time import perf_counter
 from typing import NoReturn
 
 from fishpond_protocol.errors import UserError
-from fishpond_protocol.game.record import Move
+from fishpond_protocol.game.record import USAGE, Move
 from fishpond_protocol.wire.client import Lost, Refused
 from fishpond_protocol.wire.codecs import Message
 from fishpond_protocol.wire.frames import PORT
@@ -80,6 +80,13 @@ def _token(address: Address, name: str) -> str:
     return token_for(address, name)
 
 
+def _said_of(turn: Turn) -> Message:
+    from fishpond_protocol.game.notes import shortened
+
+    usage = {key: max(0, int(count)) for key, count in turn.usage.items() if key in USAGE}
+    return {"note": None if turn.note is None else shortened(str(turn.note)), "usage": usage or None}
+
+
 def _say(text: str) -> None:
     print(f"fishpond: {text}", file=sys.stderr, flush=True)
 
@@ -129,6 +136,8 @@ class _Player:
                 moves.append(
                     {"type": "move", "match": message["match"], "turn": message["turn"], "move": move}
                 )
+                if seat.turn.note is not None or seat.turn._usage:
+                    moves[-1] |= _said_of(seat.turn)
             now = perf_counter()
             if now - last > slowest:
                 slowest = now - last

@@ -1,5 +1,6 @@
 """What a Python bot is given."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from random import Random
@@ -38,6 +39,8 @@ class Turn:
         "seat",
         "names",
         "time_ms",
+        "note",
+        "_usage",
         "_start",
         "_seed",
         "_random",
@@ -55,6 +58,9 @@ class Turn:
         self.names: tuple[str, ...] = start["names"]
         #: Milliseconds left for this move, or None with no clock.
         self.time_ms: int | None = None
+        #: Set it to have your reasoning stored with this move.
+        self.note: str | None = None
+        self._usage: Counter[str] | None = None
         self._start = start
         self._seed: int = start.get("seed") or 0
         self._random: Random | None = None
@@ -157,6 +163,13 @@ class Turn:
     @property
     def pond(self) -> int:
         return self._of_go_fish("pond")  # type: ignore[no-any-return]
+
+    @property
+    def usage(self) -> Counter[str]:
+        """Add to its `calls`, `tokens` or `random_moves` to have them counted for this move."""
+        if self._usage is None:
+            self._usage = Counter()
+        return self._usage
 
     @property
     def players(self) -> int:
@@ -262,6 +275,7 @@ class Seat:
         self.receive(message)
         turn = self.turn
         turn._now, turn._fresh, turn.time_ms, self._heard = message, self._heard, time_ms, ()
+        turn.note = turn._usage = None
         return self._choose(turn)
 
     def end(self, message: Message) -> None:

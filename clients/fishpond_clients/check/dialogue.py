@@ -16,9 +16,9 @@ from . import faults
 from .faults import Fault, Silence
 from .trace import FROM_BOT, TO_BOT, Trace, line_for, spell_bytes
 
-# Seconds for a process to be gone once its connection is, and for a write to be taken.
 # So much of a frame is sent a byte at a time. A game may have frames that would take minutes.
 _BYTEWISE = 1024
+# Seconds for a process to be gone once its connection is, and for a write to be taken.
 _EXIT_WAIT = 2
 _WRITE_WAIT = 30
 

@@ -1,11 +1,11 @@
 """Testing a game for its author's usual mistakes, by playing it at random."""
 
 import signal
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from random import Random
-from threading import Timer
+from threading import Event, Thread
 from time import monotonic
 from typing import Any, NamedTuple
 
@@ -25,8 +25,8 @@ from fishpond_server.system.child import call_in_child
 _MATCHES, _SECONDS = 300, 1.5
 # So many are played again, at each size.
 _AGAIN = 10
-# Seconds after which a match is taken to be stuck in the game's own code.
-_STUCK = 20
+# Seconds after which one move is taken to be stuck in the game's own code.
+_STUCK = 5
 _UNREPEATABLE = (
     "With the same deal and the same moves, a match went another way, so it could not be replayed. "
     "Take all chance from `chance`, and none from `random` or the clock. Keep nothing from one match to "
@@ -39,12 +39,15 @@ class Finding(NamedTuple):
     fault: str = ""
 
 
-def sample_match(game: Ruleset[Any], players: int, number: int = 0) -> Referee:
+def sample_match(
+    game: Ruleset[Any], players: int, number: int = 0, moved: Callable[[], None] = lambda: None
+) -> Referee:
     """Played at random to its end."""
     deal, dice = seeded_deal(0, game, players, number), Random(number)
     position = game.open(players, deal.deck)
     while not position.reason:
         position.play(dice.choice(position.legal()))
+        moved()
     return Referee(game, "sample", position, deal, [f"seat-{seat}" for seat in range(players)])
 
 
@@ -59,12 +62,13 @@ def find_faults(game: Ruleset[Any]) -> Iterator[Finding]:
         until, records = monotonic() + _SECONDS, list[Record]()
         while len(records) < _MATCHES and (monotonic() < until or len(records) < 3):
             try:
-                with _interrupted_after(_STUCK):
-                    referee = sample_match(game, players, len(records))
+                with _interrupted_after(_STUCK) as moved:
+                    referee = sample_match(game, players, len(records), moved)
             except _Stuck as stuck:
                 where = crash_of(stuck).text.partition("\n")[2]
                 yield Finding(
-                    f"{players} players", f"A match never ends. After {_STUCK} seconds it was at:\n{where}"
+                    f"{players} players",
+                    f"A match never ends. One move has taken over {_STUCK} seconds, and is at:\n{where}",
                 )
                 return
             records.append(record := record_of(referee))
@@ -115,15 +119,23 @@ class _Stuck(BaseException):
 
 
 @contextmanager
-def _interrupted_after(seconds: float) -> Iterator[None]:
-    timer = Timer(seconds, signal.raise_signal, [signal.SIGINT])
-    until = monotonic() + seconds
-    timer.start()
+def _interrupted_after(seconds: float) -> Iterator[Callable[[], None]]:
+    """Gives a function that starts the count again."""
+    alive, over, stuck = Event(), Event(), Event()
+
+    def watch() -> None:
+        while not over.wait(seconds):
+            if not alive.is_set():
+                stuck.set()
+                return signal.raise_signal(signal.SIGINT)
+            alive.clear()
+
+    Thread(target=watch, daemon=True).start()
     try:
-        yield
+        yield alive.set
     except KeyboardInterrupt as interruption:
-        if monotonic() < until:
+        if not stuck.is_set():
             raise
         raise _Stuck().with_traceback(interruption.__traceback__) from None
     finally:
-        timer.cancel()
+        over.set()

@@ -54,7 +54,9 @@ def add_arguments(parser: Parser) -> None:
         metavar="N",
         help="the smallest difference that matters; normalised Elo with --by margin (default: 20)",
     )
-    parser.add_argument("--matches", type=whole(0), metavar="N", help="the most to play (default: 40000)")
+    parser.add_argument(
+        "--matches", type=whole(0), metavar="N", help="the most to play (default: 40000, or 40 with llm:)"
+    )
     add_game(parser, None)
     add_players(parser)
     add_seed(parser)
@@ -109,14 +111,13 @@ def _plan(args: Namespace) -> "Plan":
     }
     given = {key: value for key, value in flags.items() if value is not None}
     test = {key: value for key in ("by", "elo") if (value := getattr(args, key))}
-    matches = 40_000 if args.matches is None else args.matches
     if not args.resume:
         if args.game and game_named(args.game).rated_by_scores:
             # A share of the range of scores is seldom far from a half, so 20 plain Elo would be a wide gap.
             test.setdefault("by", "margin")
-        return Plan("duel", LadderConfig(db=args.db, matches=matches, **given), decks=matches // 2, **test)
+        return Plan("duel", LadderConfig(db=args.db, matches=args.matches, **given), **test)
     plan = Plan.load("duel", args.db, **given, **test)
-    plan.decks = plan.decks if args.matches is None else matches // 2
+    plan.decks = plan.decks if args.matches is None else args.matches // 2
     return plan
 
 

@@ -20,5 +20,5 @@ def run(args: Namespace) -> None:
     from ..output import writing_whole
 
     with open_store(args.db) as store, writing_whole("the export"):
-        for record in store.records():
+        for record in store.all_with_notes(store.records()):
             print(line_of(record))

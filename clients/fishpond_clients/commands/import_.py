@@ -25,7 +25,7 @@ EXAMPLES = [
 ]
 
 # Few enough that a server which shares the store never waits long for its turn.
-_BATCH = 500
+_BATCH, _BATCH_BYTES = 500, 2**23
 # With this many bad lines the file is something else, and reading on would only fill the screen.
 _MOST_BAD = 20
 
@@ -75,6 +75,7 @@ def _batches(files: list[tuple[str, Iterator[str]]], bad: list[str]) -> Iterator
     from fishpond_server.store import record_of
 
     batch: list[Record] = []
+    size = 0
     for path, lines in files:
         number = 0
         while len(bad) < _MOST_BAD:
@@ -85,9 +86,10 @@ def _batches(files: list[tuple[str, Iterator[str]]], bad: list[str]) -> Iterator
                     break
                 if line:
                     batch.append(record_of(line))
+                    size += len(line)
             except ValueError as error:
                 bad.append(plain(f"{path}, line {number}: {error}"))
-            if len(batch) == _BATCH:
+            if len(batch) == _BATCH or size > _BATCH_BYTES:
                 yield batch
-                batch = []
+                batch, size = [], 0
     yield batch

@@ -1,7 +1,7 @@
 """Play bots against each other on this machine, store the matches, and rank the bots.
 
-A BOT is a house bot, a folder with a bot.toml, a .py file or a command line in quotes. PATH@REV is
-a folder or file as it was at a git revision. A second run adds to the same store.
+A BOT is a house bot, a folder with a bot.toml, a .py file, llm:MODEL or a command line in quotes. PATH@REV
+is a folder or file as it was at a git revision. A second run adds to the same store.
 """
 
 import sys
@@ -72,7 +72,12 @@ def add_arguments(parser: Parser) -> None:
     add_game(parser, None)
     add_players(parser)
     length = parser.add_mutually_exclusive_group()
-    length.add_argument("--matches", type=whole(1), metavar="N", help="matches in this run (default: 2000)")
+    length.add_argument(
+        "--matches",
+        type=whole(1),
+        metavar="N",
+        help="matches in this run (default: 2000, or 20 each with llm:)",
+    )
     length.add_argument(
         "--matches-each", type=whole(1), metavar="N", help="give every bot N matches, on the same schedule"
     )

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 DB = "fishpond.db"
 MOVE_MS = 5000
-BOT_HELP = "a folder with a bot.toml, a .py file, a command line or a house bot"
+BOT_HELP = "a folder with a bot.toml, a .py file, a command line, a house bot or llm:MODEL"
 
 
 class Parser(argparse.ArgumentParser):
@@ -77,6 +77,9 @@ def game_name(text: str) -> str:
     try:
         return load_game(text).name
     except BadRules as error:
+        if "\n" in str(error):
+            # It ends with a line of the game's code, and --help has nothing to add.
+            raise UserError(str(error)) from None
         raise argparse.ArgumentTypeError(str(error)) from None
 
 

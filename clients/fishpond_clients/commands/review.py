@@ -1,7 +1,7 @@
 """Show where a match was won or lost: the luck of the cards, and what each move cost.
 
 A move is judged by what its seat knew, against the best move that it had. With --name instead of a
-MATCH, list the costliest moves in a bot's newest matches.
+MATCH, group what a bot lost in its newest matches into patterns, and list its costliest moves.
 """
 
 from argparse import Namespace
@@ -80,12 +80,12 @@ def _review_bot(args: Namespace) -> None:
         version = fitting[0].version if fitting and args.version is None else args.version
         wanted = {"game": args.game, "players": args.players, "version": version}
         listed = store.matches(args.name, **wanted, limit=args.matches or _MATCHES).matches
-    review = BotReview(args.name, version, args.limit or _LIMIT)
-    with ProgressBar() as progress:
-        for done, (record, seat, _) in enumerate(listed):
-            progress.show(f"{done:,} of {len(listed):,} matches", done, len(listed))
-            if seat is not None and record.versions[seat] == version and not record.digest:
-                review.add(sound(record), seat)
-    if not review.matches:
-        raise UserError(f"{args.name} has played no match of that kind.")
-    print(review.as_json() if args.json else review.as_text())
+        review = BotReview(args.name, version, args.limit or _LIMIT, store.with_notes)
+        with ProgressBar() as progress:
+            for done, (record, seat, _) in enumerate(listed):
+                progress.show(f"{done:,} of {len(listed):,} matches", done, len(listed))
+                if seat is not None and record.versions[seat] == version and not record.digest:
+                    review.add(sound(record), seat)
+        if not review.matches:
+            raise UserError(f"{args.name} has played no match of that kind.")
+        print(review.as_json() if args.json else review.as_text())

@@ -19,7 +19,7 @@ def find_match(db: str, match: str) -> "Record":
     from fishpond_server.store import open_store
 
     with open_store(db) as store:
-        return sound(store.record(match))
+        return sound(store.with_notes(store.record(match)))
 
 
 def sound(record: "Record") -> "Record":

@@ -102,8 +102,9 @@ def _packed(text: str) -> tuple[str, str, bytes, list[str]]:
             return name_from(stem_of(path.name)), plain(path.name), path.read_bytes(), [path.name]
     except OSError as error:
         raise UserError(f"can't read {plain(text)}: {error.strerror}.") from None
-    if (program := resolve(text)).house:
-        raise UserError(f"{program.name} is a house bot. Upload one of your own: see fishpond new.")
+    if (program := resolve(text)).house or program.remote:
+        kind = "a house bot" if program.house else "a service"
+        raise UserError(f"{program.name} is {kind}. Upload one of your own: see fishpond new.")
     return program.name, "bot.zip", *pack(program, to_store=True)
 
 

@@ -122,7 +122,7 @@ class Relay:
     async def _from_bot(self) -> None:
         while message := await self._dialogue.receive():
             if message["type"] in _PASSED_ON:
-                self._client.send(message)
+                self._client.send({key: value for key, value in message.items() if value is not None})
             elif message["type"] == "queue" and not (self._done or self._stopping):
                 self._ask(again=True)
 

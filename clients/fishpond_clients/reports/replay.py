@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from fishpond_bots.kit.games import game_of
 from fishpond_protocol.game.authored import AuthoredGame
+from fishpond_protocol.game.notes import Note, notes_in
 from fishpond_protocol.game.record import Move, Record
 from fishpond_protocol.game.telling import describe_forfeits, describe_result, frames_of, seat_names
 from fishpond_protocol.games.go_fish.narration import ask_text, cards_text, narrate_position
@@ -113,7 +114,20 @@ def _heading(record: Record, seat: int | None) -> Iterator[str]:
 def _moves(record: Record, seat: int | None) -> Iterator[tuple[int, str]]:
     """Each line, with the turn whose move led to it; -1 for the deal. People count moves from 1."""
     game = game_of(record)
-    return _moves_in_text(game, record, seat) if isinstance(game, AuthoredGame) else _asks(record, seat)
+    notes = notes_in(game, record, seat)
+    for turn, line in (
+        _moves_in_text(game, record, seat) if isinstance(game, AuthoredGame) else _asks(record, seat)
+    ):
+        yield turn, line
+        # A move's own line is the one with its number.
+        if line[:4].strip() and turn in notes:
+            yield from ((turn, said) for said in note_lines(notes.pop(turn), _MARGIN))
+
+
+def note_lines(note: Note, margin: str) -> list[str]:
+    """Each is marked, so that no note can pass for a move."""
+    lines = [f"Its note, after {note.ms:,} ms:", *note.text.expandtabs().splitlines()]
+    return [plain(f"{margin}# {line}").rstrip() for line in lines]
 
 
 def _moves_in_text(game: AuthoredGame, record: Record, seat: int | None) -> Iterator[tuple[int, str]]:
@@ -158,4 +172,7 @@ def _ending(record: Record, seat: int | None) -> Iterator[str]:
     yield "\n" + describe_result(names, record.scores, record.places, record.reason, seat)
     if record.crash is not None:
         yield describe_forfeits(record, names)
+    if record.reason != "finished" and record.digest and not record.score_range:
+        # The game was never asked for them.
+        return
     yield "Scores: " + ", ".join(f"{name} {score}" for name, score in zip(names, record.scores, strict=True))

@@ -82,7 +82,7 @@ def _print_ranking(ladder: Ladder, rows: Sequence[Standing], close: dict[int, st
 
 def _results(ladder: Ladder, rows: Sequence[Standing]) -> dict[str, list[str]]:
     return {
-        ">rating": [str(round(row.rating)) for row in rows],
+        ">rating": [_elo(row.rating, row) for row in rows],
         ">95% interval": [_interval(row) for row in rows],
         ">matches": [f"{row.matches:,}" for row in rows],
         ">won": [percent(row.bot.total.win_rate or 0) for row in rows],
@@ -96,6 +96,7 @@ def _remark(row: Standing) -> str:
         "benched" if row.benched else "provisional": row.provisional,
         f"{row.unfinished:,} unfinished": row.rated.shortfall == "many unfinished",
         f"lowered by {row.rated.lowered:.0f}": round(row.rated.lowered),
+        row.at_random: row.at_random,
     }
     return ", ".join(remark for remark, applies in remarks.items() if applies)
 
@@ -186,8 +187,13 @@ def _print_grid(ladder: Ladder, ranking: Sequence[Standing], most: int) -> None:
     )
 
 
+def _elo(rating: float, row: Standing) -> str:
+    """Shares of a wide range of scores are all near a half."""
+    return f"{round(rating, 1) + 0.0}" if row.rated.by_scores else str(round(rating))
+
+
 def _interval(row: Standing) -> str:
-    return "fixed" if row.rated.fixed else f"{round(row.low)} to {round(row.high)}"
+    return "fixed" if row.rated.fixed else f"{_elo(row.low, row)} to {_elo(row.high, row)}"
 
 
 def _version(row: Standing) -> str:

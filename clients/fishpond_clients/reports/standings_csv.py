@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, count
 from typing import Any
 
-from fishpond_protocol.game.record import FORFEIT_CAUSES
+from fishpond_protocol.game.record import FORFEIT_CAUSES, USAGE
 from fishpond_server.ratings import Ladder, Results, Standing
 
 from ..output import inert
@@ -37,6 +37,7 @@ def as_csv(
     causes = [f"forfeits_{cause}" for cause in FORFEIT_CAUSES]
     keys = ["game", "players", *_CSV_KEYS, *_CSV_KEYS_AFTER, *causes, "benched", *_CSV_KEYS_LAST]
     keys += [*_CSV_KEYS_OF_ENTRY, *["mean_score"] * any(ladder.by_scores for ladder in ladders)]
+    keys += ["moves", *USAGE] * any(row.at_random for ladder in ladders for row in ladder.standings)
     titles = distinct_titles([str(inert(title)) for title in run.roster_columns], keys)
     writer = csv.DictWriter(text, [*keys, *titles], extrasaction="ignore", lineterminator="\n")
     writer.writeheader()

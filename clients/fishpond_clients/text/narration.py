@@ -178,7 +178,7 @@ class Narration:
         )
         won = you is not None and places[you] == 1 and not aborted
         lines = [Line(describe_result(names, scores, places, end["reason"], you), "good" if won else "set")]
-        if not aborted:
+        if not aborted and (board or any(scores)):
             order = sorted(range(len(names)), key=lambda seat: places[seat])
             each = (f"{'you' if seat == you else names[seat]} {scores[seat]}" for seat in order)
             lines.append(Line(f"Scores: {', '.join(each)}."))

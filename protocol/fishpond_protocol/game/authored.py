@@ -120,10 +120,16 @@ class AuthoredPosition(BasePosition):
         if self.reason:
             raise IllegalMove("the match is over")
         if (choice := self._choices.get(move[0])) is None:
-            raise IllegalMove(f"no legal move has the number {quote(move[0])}")
+            shapeless = "a move is a number and a text, such as (0, 'pass')"
+            raise IllegalMove(
+                shapeless if move[0] == -1 else f"no legal move has the number {quote(move[0])}"
+            )
         self.moves.append(choice[0])
         self.made[self.seat] += 1
         self._step(self.seat, lambda: self._ask("play", choice[1]))
+
+    def allows(self, move: Move) -> bool:
+        return not self.reason and move[0] in self._choices
 
     def forfeit(self, seat: int, why: str) -> bool:
         if forfeits := super().forfeit(seat, why):

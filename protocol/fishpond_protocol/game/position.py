@@ -44,6 +44,9 @@ class BasePosition(ABC):
     def play(self, move: Move) -> None:
         """Make a move for `seat`, with all that follows from it. Raises IllegalMove, changing nothing."""
 
+    def allows(self, move: Move) -> bool:
+        return move in self.legal()
+
     def has_news(self, viewer: int | None, told: int) -> bool:
         """Whether a viewer may learn of anything from event number `told` on."""
         return told < len(self.events)

@@ -22,6 +22,17 @@ class Forfeit(TypedDict):
     turn: int
 
 
+class Usage(TypedDict):
+    """What a seat's bot says that it used: of a service, and of moves that it left to chance."""
+
+    calls: int
+    tokens: int
+    random_moves: int
+
+
+USAGE = tuple(Usage.__annotations__)
+
+
 class Record(NamedTuple):
     """The fields are the keys of a line of `fishpond export`."""
 
@@ -42,7 +53,7 @@ class Record(NamedTuple):
     reason: str
     forfeits: tuple[Forfeit, ...]
     rated: bool
-    # The rest are left out of an export where they are None. The stage is one of STAGES.
+    # But for `notes`, the rest are left out of an export where they are None. The stage is one of STAGES.
     season: str | None = None
     stage: str | None = None
     # Of a game that is not built in: its digest, and its range of scores if it is rated by them.
@@ -50,6 +61,12 @@ class Record(NamedTuple):
     score_range: tuple[int, int] | None = None
     # If the game's own code aborted the match: the seat that moved last, or -1.
     crash: int | None = None
+    usage: tuple[Usage, ...] | None = None
+    # Whether its notes are for their author and the organiser alone, as a season's always are.
+    private: bool | None = None
+    # For each move, any note and its move's time. A store gives these only to those who ask for them.
+    notes: tuple[str | None, ...] | None = None
+    note_ms: tuple[int | None, ...] | None = None
 
     @property
     def was_played(self) -> bool:

@@ -25,6 +25,7 @@ class Referee:
         "table",
         "anonymous",
         "commitment",
+        "clocks",
         "_deal",
         "_told",
     )
@@ -45,6 +46,8 @@ class Referee:
         self.position = position
         self.names = tuple(names)
         self.move_ms = move_ms
+        #: By seat. The caller may take a seat's away before the match begins.
+        self.clocks = [move_ms] * len(names)
         self.table = table
         self.anonymous = anonymous
         self.commitment = commitment(deal.deck, deal.salt)
@@ -90,7 +93,7 @@ class Referee:
             "seat": seat,
             "names": self.names_for(seat),
             "commitment": self.commitment,
-            "move_ms": self.move_ms,
+            "move_ms": self.clocks[seat],
             "seed": self._deal.seeds[seat],
             "table": self.table,
             **self.game.introduction(len(self.names)),
@@ -104,14 +107,14 @@ class Referee:
     def turn(self) -> dict[str, Any]:
         """The `turn` of the seat to move."""
         position, told, seat = self.position, self._told, self.position.seat
-        message = self.game.shown(seat, position, self.match, told[seat], position.legal(), self.move_ms)
+        message = self.game.shown(seat, position, self.match, told[seat], position.legal(), self.clocks[seat])
         told[seat] = len(position.events)
         return message
 
     def turn_again(self) -> dict[str, Any]:
         """After an illegal move. It has no events: any forfeit since then waits for the next message."""
-        position, told = self.position, len(self.position.events)
-        return self.game.shown(position.seat, position, self.match, told, position.legal(), self.move_ms)
+        position, told, seat = self.position, len(self.position.events), self.position.seat
+        return self.game.shown(seat, position, self.match, told, position.legal(), self.clocks[seat])
 
     def scene(self, viewer: int | None, told: int = 0) -> dict[str, Any]:
         """An `events` message, with those from number `told` on."""

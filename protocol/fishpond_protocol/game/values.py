@@ -1,5 +1,6 @@
 """Checking that the wire can carry what a game gives."""
 
+import reprlib
 from collections.abc import Mapping
 from numbers import Integral
 from typing import Any
@@ -26,6 +27,6 @@ def for_wire(value: object, what: str, depth: int = 0) -> Any:
             raise ValueError(f"{what} has the key {key!r:.40}, but the wire takes only strings as keys")
         return {for_wire(k, what): for_wire(item, f"{what}[{k!r}]", depth + 1) for k, item in value.items()}
     raise ValueError(
-        f"{what} has {value!r:.40}, which the wire can't carry. It takes strings, whole numbers "
+        f"{what} has {reprlib.repr(value)}, which the wire can't carry. It takes strings, whole numbers "
         "below 2**31, booleans, None, lists and dicts"
     )

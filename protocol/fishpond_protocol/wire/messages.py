@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ..errors import PeerError
-from ..game.record import FORFEIT_CAUSES, MAX_PLAYERS, MIN_PLAYERS
+from ..game.record import FORFEIT_CAUSES, MAX_PLAYERS, MIN_PLAYERS, USAGE
 from ..game.values import MAX_INTEGER
 from ..wording import nearest, quote
 from . import names
@@ -20,7 +20,7 @@ CLIENT_MESSAGES = {
     "hello": ("protocol", "name", "token?", "version?", "live?", "resume?", "open?"),
     "queue": ("game?", "players?", "concurrency?", "matches?", "invitable?", "same_count?"),
     "join": ("table", "game?", "players?", "matches?", "move_ms?", "invite?"),
-    "move": ("match", "turn", "move"),
+    "move": ("match", "turn", "move", "note?", "usage?"),
     "resign": ("match", "why?"),
     "leave": ("table",),
     "bye": (),
@@ -93,10 +93,18 @@ def _move(value: object) -> object:
     return None if target is None else (target, value[1])
 
 
+def _usage(value: object) -> object:
+    if type(value) is not dict:
+        return None
+    counts = {key: _COUNT.read(value[key]) for key in USAGE if value.get(key) is not None}
+    return None if None in counts.values() else counts
+
+
 def _is_string(value: object) -> bool:
     return type(value) is str
 
 
+_COUNT = _integer(0)
 _STRING = _such_that("a string", _is_string)
 _BOOLEAN = _such_that("true or false", lambda value: type(value) is bool)
 _FIELDS = {
@@ -118,6 +126,8 @@ _FIELDS = {
     "invite": _array_of("an array of names", names.is_name),
     "match": _STRING,
     "why": _such_that(f"one of {', '.join(FORFEIT_CAUSES)}", lambda value: value in FORFEIT_CAUSES),
+    "note": _STRING,
+    "usage": _Field(f"a map in which {', '.join(USAGE)} are whole numbers", _usage),
     "turn": _Field("an integer", _whole),
     "move": _Field('a number and a string, one entry of `legal`, such as [1, "Q"]', _move),
 }

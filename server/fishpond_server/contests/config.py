@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
@@ -20,12 +21,13 @@ from fishpond_protocol.games.built_in import DEFAULT_GAME
 from fishpond_protocol.wording import plain
 
 from ..process import cores
-from ..projects import ENTRY_FOLDER, LOG_FOLDER, START_SECONDS, Confinement
-from ..runner import Machines
+from ..projects import ENTRY_FOLDER, LOG_FOLDER, START_SECONDS, Confinement, Program
+from ..runner import Machines, Rules
 from ..system.files import respelled
 from ..system.text import read_settings
 
 MAX_BOTS = 1000
+MOVE_MS = 5000
 
 _Count = Annotated[int, Meta(ge=1, le=2**31 - 1)]
 _Size = Annotated[int, Meta(ge=MIN_PLAYERS, le=MAX_PLAYERS)]
@@ -50,10 +52,11 @@ class LadderConfig:
     # The names of games that are loaded. With no `players`, each has its usual table.
     games: tuple[str, ...] = (DEFAULT_GAME,)
     players: tuple[int, ...] = ()
-    # For each game and table size. `matches_each` goes before `matches`.
-    matches: int = 2000
+    # For each game and table size. `matches_each` goes before `matches`. With neither, the bots decide.
+    matches: int | None = None
     matches_each: int | None = None
-    move_ms: int = 5000
+    # With None it is the usual clock, from which a bot that waits on a service is exempt.
+    move_ms: int | None = None
     start_seconds: int = START_SECONDS
     seed: int | None = None
     jobs: int = field(default_factory=cores)
@@ -88,6 +91,17 @@ class LadderConfig:
         secrets = [unquote(found[1] or found[2])] if found else []
         return Confinement(
             self.sandbox, self.memory_mb, private, (*secrets, *[str(self.seed)] * (self.seed is not None))
+        )
+
+    def rules(self, game: Ruleset[Any], players: int, bots: Iterable[Program], **more: Any) -> Rules:
+        return Rules(
+            game.source,
+            players,
+            MOVE_MS if self.move_ms is None else self.move_ms,
+            start_seconds=self.start_seconds,
+            clock_for_all=self.move_ms is not None,
+            strangers=any(bot.stranger for bot in bots),
+            **more,
         )
 
     @property

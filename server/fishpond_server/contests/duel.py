@@ -14,12 +14,13 @@ from fishpond_protocol.errors import UserError
 from fishpond_protocol.game.record import Record
 
 from ..projects import house_names, house_program, resolve, with_unique_names
-from ..ratings import Luck, PairScorer, seat_luck
-from ..runner import Display, Fixture, Rules, Runner, match_id, open_runner
+from ..ratings import Luck, PairScorer, catch_up, seat_luck
+from ..runner import Display, Fixture, Runner, match_id, open_runner
 from ..store import open_store
 from ..system.child import Caller
 from ..system.signals import until_signal
 from .entries import build_all, require_able, settle
+from .forecast import Forecast
 from .plan import Plan
 
 # The most pairs whose luck is asked for at once, and that are dealt at once.
@@ -70,6 +71,8 @@ class Duel:
                 say("Their versions are the same. Is your edit unsaved, or already committed?")
             is_new = plan.versions is None
             settle(plan, [a, b], say)
+            matches = plan.config.matches or 0
+            plan.decks = matches // 2 if is_new else plan.decks
             plan.seed = secrets.randbits(256) if plan.seed is None else plan.seed
             with open_store(config.db, create=True) as store:
                 if not is_new:
@@ -78,17 +81,18 @@ class Duel:
                     while await self._count_pairs(luck):
                         pass
                 if self.test.verdict == "undecided":
-                    plan.decks += config.matches // 2 * (self._extend and self._counted == plan.decks)
+                    plan.decks += matches // 2 * (self._extend and self._counted == plan.decks)
                     plan.all_decks = max(plan.all_decks, plan.decks)
                     plan.save(store)
-                    rules = Rules(
-                        self._game.source, self._players, config.move_ms, plan.anonymous, plan.seed, True
-                    )
+                    how = {"anonymous": plan.anonymous, "seed": plan.seed, "shared_decks": True}
+                    rules = config.rules(self._game, self._players, [a, b], **how)
                     untrusted = a.untrusted or b.untrusted
                     async with open_runner(
                         rules, config.machines, self._display, store, untrusted=untrusted, rated=False
                     ) as runner:
                         await self._play_with(runner, luck)
+                    # They are not rated. This keeps them from being counted as waiting for their luck.
+                    catch_up(store, 2 * self._counted + len(self._results))
         self.signal = interruption.signal
 
     async def _play_with(self, runner: Runner, luck: Caller) -> None:
@@ -99,9 +103,26 @@ class Duel:
         await runner.enter([self.a, self.b, *map(house_program, others)])
         fixtures, test = self._fixtures(others), self.test
 
+        forecast = Forecast()
+
+        def show() -> None:
+            elo, low, high = test.running_estimate()
+            text = f"{2 * test.pairs:,} matches: {elo:+.0f} Elo ({low:+.0f} to {high:+.0f})"
+            total = min(self._plan.decks, test.pairs + test.pairs_to_go())
+            if runner.usage:
+                forecast.expect([taken] * (2 * (total - test.pairs) - len(self._results)))
+                text += forecast.text(runner.usage)
+            self._display.show(text, test.pairs, total)
+
+        def keep(record: Record) -> None:
+            self._results[record.match] = record
+            forecast.add(record)
+
+        runner.on_usage = show
+
         async def play_all() -> None:
             while not runner.benched and (some := list(islice(fixtures, 2 * _DEALT_AT_ONCE))):
-                await runner.play(some, lambda record: self._results.update({record.match: record}))
+                await runner.play(some, keep)
 
         async with trio.open_nursery() as nursery:
             nursery.start_soon(play_all)
@@ -110,11 +131,7 @@ class Duel:
                     raise UserError(f"{self._game.name} failed in every pair. Try: fishpond games GAME")
                 playing = bool(nursery.child_tasks)
                 if await self._count_pairs(luck):
-                    elo, low, high = test.running_estimate()
-                    text = f"{2 * test.pairs:,} matches: {elo:+.0f} Elo ({low:+.0f} to {high:+.0f})"
-                    self._display.show(
-                        text, test.pairs, min(self._plan.decks, test.pairs + test.pairs_to_go())
-                    )
+                    show()
                 elif not playing:
                     break
                 else:

@@ -126,6 +126,7 @@ def settle(plan: Plan, programs: Sequence[Program], say: Say) -> None:
     is_new, config = plan.versions is None, plan.config
     plan.hold_to(programs)
     if is_new:
+        plan.config = config = _with_count(plan, any(bot.remote for bot in programs), say)
         strangers = any(bot.stranger for bot in programs)
         plan.seed = config.seed_for_strangers() if strangers else config.seed
         plan.anonymous = strangers if config.anonymous is None else config.anonymous
@@ -135,6 +136,21 @@ def settle(plan: Plan, programs: Sequence[Program], say: Say) -> None:
         for program in programs:
             with suppress(OSError):
                 Log(config.logs, program.name).path.unlink()
+
+
+def _with_count(plan: Plan, paid: bool, say: Say) -> LadderConfig:
+    config, is_duel = plan.config, plan.kind == "duel"
+    if config.matches is not None or config.matches_each:
+        return config
+    if not paid:
+        return replace(config, matches=40_000 if is_duel else 2000)
+    count, flag = (
+        ("it plays 40 matches at most", "--matches")
+        if is_duel
+        else ("each bot plays 20 matches", "--matches-each")
+    )
+    say(f"A model's moves may cost money, so {count}. For more, give {flag}.")
+    return replace(config, matches=40) if is_duel else replace(config, matches_each=20)
 
 
 async def _find_entries(

@@ -18,10 +18,11 @@ from fishpond_protocol.game.ruleset import Ruleset
 from ..process import Log
 from ..projects import Program, house_names, house_program
 from ..ratings import Benched, Outcome, Results, catch_up, ladders, luck_reminder
-from ..runner import Display, Rules, Runner, open_runner
+from ..runner import Display, Runner, open_runner
 from ..store import BENCHED, OPPONENT, Store, StoreError, open_store
 from ..system.signals import until_signal
 from .entries import enter, settle
+from .forecast import Forecast
 from .gauntlet import enter_gauntlet, gauntlet_tables, seated
 from .plan import Plan
 from .schedule import GROUP, Lineup, by_quota, in_groups, share_out, shuffled, uncertainties
@@ -122,7 +123,8 @@ class _Rounds:
         self._ruleset = game
         self._dice = Random(None if plan.seed is None else f"{plan.seed}/{game.name}/{players}")
         self._played = sum(seats[0] for seats in plan.sat.values())
-        self._total = self._config.matches
+        self._total = self._config.matches or 0
+        self._forecast = Forecast()
         self._tables: Iterator[tuple[str, ...]] = iter(())
         self._adds_to_earlier = False
         self._runner: Runner | None = None
@@ -133,14 +135,9 @@ class _Rounds:
         if self._opponents and plan.seed is None:
             # A seed that nobody can guess stands in for a list of all the decks.
             plan.seed = secrets.randbits(256)
-        rules = Rules(
-            self._ruleset.source,
-            self._players,
-            config.move_ms,
-            plan.anonymous,
-            plan.seed,
-            bool(self._opponents),
-            config.start_seconds,
+        shared = bool(self._opponents)
+        rules = config.rules(
+            self._ruleset, self._players, bots, anonymous=plan.anonymous, seed=plan.seed, shared_decks=shared
         )
         # The runner's thread has one connection to itself.
         with open_store(config.db, write=True) as theirs:
@@ -148,7 +145,7 @@ class _Rounds:
             async with open_runner(
                 rules, config.machines, self._display, theirs, untrusted=untrusted
             ) as runner:
-                self._runner = runner
+                self._runner, runner.on_usage = runner, self._show
                 await runner.enter(bots)
                 if config.matches_each is None and not self._opponents:
                     self._adds_to_earlier = any((await self._standing(runner, runner.active))[1])
@@ -158,6 +155,7 @@ class _Rounds:
                 ):
                     plan.round, plan.key, left = left, secrets.token_hex(16), []
                     await trio.to_thread.run_sync(plan.save, self._store)
+                    self._forecast.expect(seats for _, seats in plan.round)
                     before = self._played, len(runner.benched)
                     await runner.play(plan.fixtures, self._count)
                     if (self._played, len(runner.benched)) == before and not runner.benched:
@@ -195,10 +193,14 @@ class _Rounds:
         self._played += 1
         for seat, name in enumerate(record.names):
             self._plan.sat.setdefault(name, [0] * self._players)[seat] += 1
+        self._forecast.add(record)
+        self._show()
+
+    def _show(self) -> None:
         total = max(self._total, self._played)
-        self._display.show(
-            f"{self._game} for {self._players}: {self._played:,} of {total:,} matches", self._played, total
-        )
+        cost = self._forecast.text(self._runner.usage) if self._runner and self._runner.usage else ""
+        text = f"{self._game} for {self._players}: {self._played:,} of {total:,} matches{cost}"
+        self._display.show(text, self._played, total)
 
     async def _left_of_round(self, runner: Runner) -> Round:
         """Of a run that was cut short. The bots' processes are new, so no deck has been met."""
@@ -255,7 +257,7 @@ class _Rounds:
         if not (entrants or plan.decks):
             raise self._stop("too few bots: the gauntlet has no entrant that can play. Add some with --bot.")
         if not plan.decks:
-            plan.all_decks = config.matches_each or max(1, config.matches // len(entrants))
+            plan.all_decks = config.matches_each or max(1, (config.matches or 0) // len(entrants))
             if not config.matches_each and (total := plan.all_decks * len(entrants)) != config.matches:
                 self._display.say(f"So that all play the same decks, there are {total:,} matches.")
         each = plan.all_decks
@@ -295,7 +297,7 @@ class _Rounds:
 
     def _to_go(self, bots: Sequence[str]) -> int:
         if self._config.matches_each is None:
-            return self._config.matches - self._played
+            return (self._config.matches or 0) - self._played
         owed = self._owed(bots)
         return max([*owed, -(-sum(owed) // self._players)])
 

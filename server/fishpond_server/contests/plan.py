@@ -15,7 +15,7 @@ from fishpond_protocol.wording import listed
 from ..projects import Program, text_without_secrets
 from ..runner import Fixture, match_id
 from ..store import Store, open_store
-from .config import LadderConfig
+from .config import MOVE_MS, LadderConfig
 
 _MAY_CHANGE = ("jobs", "cluster", "report", "sandbox")
 
@@ -88,10 +88,14 @@ class Plan:
                 raise UserError(
                     f"{name} has changed since the {kind} began. Undo the change, or leave out --resume."
                 )
+        usual: dict[str, object] = {
+            "players": tuple(dict.fromkeys(players for _, players in plan.config.kinds))
+        }
+        usual |= {"move_ms": MOVE_MS} if plan.config.move_ms is None else {}
         for key, value in given.items():
             if key in _MAY_CHANGE:
                 plan.config = replace(plan.config, **{key: value})
-            elif key == "players" and set(value) == {players for _, players in plan.config.kinds}:
+            elif value == usual.get(key):
                 continue
             elif _comparable(value) != _comparable(getattr(plan.config, key, getattr(plan, key, None))):
                 raise UserError(

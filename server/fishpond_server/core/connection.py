@@ -6,6 +6,7 @@ from collections.abc import Callable
 from msgpack import Packer
 
 from fishpond_protocol.errors import PeerError
+from fishpond_protocol.game.notes import LONGEST_NOTE
 from fishpond_protocol.wire import states
 from fishpond_protocol.wire.codecs import Message, decode, move_decoder
 from fishpond_protocol.wire.frames import CLIENT_FRAME, HEADER, FrameReader
@@ -187,9 +188,12 @@ class Connection:
             return
         match = self._lobby.matches.running.get(message["match"]) if message["type"] == "move" else None
         if match is not None and match.mover is session and match.turn == message["turn"]:
-            match.move(session, message["move"], now)
+            if message["note"] or message["usage"]:
+                self._lobby.matches.move_with_note(match, session, message, now)
+            else:
+                match.move(session, message["move"], now)
             return
-        if message["type"] == "move" and session.late_moves_allowed and size < 1024:
+        if message["type"] == "move" and session.late_moves_allowed and size < 1024 + LONGEST_NOTE:
             session.late_moves_allowed -= 1
         else:
             self._charge(_COSTS.get(message["type"], 1) + size // 1024, now)

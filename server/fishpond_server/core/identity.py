@@ -16,6 +16,9 @@ class LaunchToken:
     on_change: Callable[[bool], None]
     #: If its process dies, another is started with this token, and takes its matches over.
     restarts: bool
+    #: It depends on a service. A match of its that is aborted is nobody's fault, and is not kept.
+    remote: bool = False
+    unclocked: bool = False
 
 
 class Identity:

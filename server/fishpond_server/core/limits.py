@@ -32,6 +32,8 @@ class Limits:
     failed_tokens: int = 10
     message_rate: int = 200
     output_bytes: int = 1 << 20
+    note_kib: int = 256
+    hourly_note_mib: int = 128
     trust_loopback: int = 1
 
     def adjusted(self, setting: str) -> "Limits":
@@ -43,7 +45,9 @@ class Limits:
             raise UserError(
                 f"there is no limit {quote(name)}.{nearest(name, list(kinds))} See fishpond serve --help."
             )
-        least = 0 if name in ("trust_loopback", "shutdown_s", "new_names", "lost_sessions") else 1e-3
+        least = (
+            0 if name in ("trust_loopback", "shutdown_s", "new_names", "lost_sessions", "note_kib") else 1e-3
+        )
         try:
             value = float(text) if kinds[name] is float else int(text)
             if least <= value < 2**31:

@@ -199,11 +199,11 @@ class Lobby:
         for forfeit in record.forfeits:
             self.forfeits[forfeit["why"]] += 1
         self.matches.finish(match)
-        table = match.referee.table
+        table, bare = match.referee.table, record._replace(notes=None) if record.notes else record
         for seat, session in enumerate(match.sessions):
             entry = session.queue
             at_once = (entry.request.concurrency if entry.request else 0) + len(self.tables.of(session))
-            session.resume_log.add_end(record, seat, table, match.results_read(seat), at_once)
+            session.resume_log.add_end(bare, seat, table, match.results_read(seat), at_once)
             entry.finish_match(record)
             entry.pace.finish_match(match.waited[seat], match.made[seat], now)
             if table is None and entry.take_done():

@@ -65,9 +65,10 @@ class Login:
         house: bool,
         on_change: Callable[[bool], None] = lambda queued: None,
         restarts: bool = False,
+        **kind: bool,
     ) -> str:
         """A launch token, for a bot that is about to be started."""
-        token = LaunchToken(self._random_hex(16), name, version, house, on_change, restarts)
+        token = LaunchToken(self._random_hex(16), name, version, house, on_change, restarts, **kind)
         self._launch_tokens[_digest(token.secret)] = token
         return token.secret
 

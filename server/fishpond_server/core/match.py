@@ -13,6 +13,7 @@ from fishpond_protocol.game.ruleset import SPECTATOR
 from fishpond_protocol.wire.codecs import Message
 from fishpond_protocol.wording import quote
 
+from .notes import MatchNotes
 from .session import Session
 
 STRIKES = 3
@@ -44,10 +45,17 @@ class Match:
         #: Its place among the turns that were written at that moment.
         self.asked_order = 0
         self.started_at = 0.0
+        #: Once a move has come with a note or its usage.
+        self.notes: MatchNotes | None = None
+        #: Whether a bot in it depends on a service.
+        self.remote = False
+        for seat, session in enumerate(sessions):
+            if (token := session.identity.launch_token) and token.remote:
+                self.remote, referee.clocks[seat] = True, None if token.unclocked else referee.move_ms
         #: The bots as the store knows them, if the match is rated.
         self.rated_bots = [
             (referee.game.name, len(sessions), session.identity.key, session.identity.version)
-            for session in (sessions if referee.table is None else ())
+            for session in (sessions if referee.table is None and not self.remote else ())
         ]
         #: By seat, the moves that it chose itself, and the seconds for which its turns were open.
         self.made = [0] * len(sessions)
@@ -113,7 +121,8 @@ class Match:
     def time_out(self, now: float) -> None:
         """Forfeit the mover, if its clock has run out."""
         mover, seat = self.mover, self.position.seat
-        if mover is not None and self.asked_at + self.move_s <= now and self._paused.get(seat) is None:
+        is_due = self.referee.clocks[seat] and self.asked_at + self.move_s <= now
+        if mover is not None and is_due and self._paused.get(seat) is None:
             self.waited[seat] += self.move_s
             mover.pace.time_out(self.asked_at, now)
             self.forfeit(mover, "timeout" if mover.peer else "disconnect")

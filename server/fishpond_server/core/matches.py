@@ -6,11 +6,14 @@ from itertools import islice
 from math import inf
 from typing import Any
 
+from fishpond_protocol.errors import PeerError
 from fishpond_protocol.game.deal import Deal
 from fishpond_protocol.game.referee import Referee
 from fishpond_protocol.game.ruleset import Ruleset
+from fishpond_protocol.wire.codecs import Message
 
 from .match import Match
+from .notes import MatchNotes, NoteAllowance
 from .recorder import Recorder
 from .session import Session
 from .settings import BotKey, Environment, OpenCounts, Settings
@@ -35,7 +38,8 @@ class Matches:
         #: When `overdue` next has something to find.
         self.overdue_at = inf
         self._most = settings.limits.matches
-        self._anonymous = settings.anonymous
+        self.allowance = NoteAllowance(settings.limits)
+        self._anonymous, self._private_notes = settings.anonymous, settings.private_notes
         self._environment = environment
         self._recorder = recorder
         self._crashed_at: set[str] = set()
@@ -74,6 +78,20 @@ class Matches:
         match.begin(now)
         self.spectators.started(match)
         return match
+
+    def move_with_note(self, match: Match, session: Session, message: Message, now: float) -> None:
+        """The move of the match's `mover` is made, whatever becomes of its note."""
+        notes = match.notes = match.notes or MatchNotes(len(match.sessions))
+        seat, turn = match.position.seat, len(match.position.moves)
+        self.allowance.count(notes, seat, message["usage"] or {})
+        text, limit = self.allowance.admit(notes, seat, session, message["note"] or "", now)
+        if text and match.position.allows(message["move"]):
+            notes.by_turn[turn] = text, round(1000 * max(0.0, now - match.asked_at))
+        if limit and seat not in notes.cut:
+            notes.cut.add(seat)
+            said = f"The move counts, but not all of its note is kept: {limit}."
+            session.send(PeerError("over_limit", said, match=match.id).message())
+        match.move(session, message["move"], now)
 
     def finish(self, match: Match) -> None:
         """It is stored."""
@@ -136,6 +154,8 @@ class Matches:
 
     def _over(self, match: Match) -> None:
         record = match.record(self._environment.timestamp())
+        if match.notes:
+            record = match.notes.add_to(record, self._private_notes)
         if crash := match.position.crash:
             log.info("match %s is aborted: its game failed at %s", match.id, crash.where)
             if crash.where not in self._crashed_at:
@@ -145,5 +165,5 @@ class Matches:
             self._open[bot] -= 1
             if not self._open[bot]:
                 del self._open[bot]
-        self._recorder.add(match, record)
+        self._recorder.add(match, record, kept=record.was_played or not match.remote)
         self.unstored[match.id] = self.running.pop(match.id)

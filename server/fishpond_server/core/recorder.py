@@ -45,8 +45,8 @@ class Recorder:
         self._on_trouble = on_trouble
         self._count_open = count_open
 
-    def add(self, match: Match, record: Record) -> None:
-        (self._waiting if self._store else self._stored).append((match, record))
+    def add(self, match: Match, record: Record, kept: bool = True) -> None:
+        (self._waiting if self._store and kept else self._stored).append((match, record))
         self._wake()
 
     def step(self, now: float, running: int) -> tuple[Batch, float]:

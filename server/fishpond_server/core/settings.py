@@ -36,6 +36,8 @@ class Settings:
     anonymous: bool = False
     #: The matchmaker deals a deck more than once, so what one match shows would give another away.
     shared_decks: bool = False
+    #: The notes are a class's, and so for their author and the organiser alone.
+    private_notes: bool = False
 
     def __post_init__(self) -> None:
         # On an open server, the answer to `hello` tells which names are taken.

@@ -17,9 +17,10 @@ class RunningMatch(NamedTuple):
     scores: Sequence[int]
     turn: int
     table: str | None
-    #: The seat to move, and by seat the moves that each has chosen. A game may keep both secret.
+    #: The seat to move, and by seat the moves that each has chosen and their seconds. They may be secret.
     seat: int
     made: Sequence[int]
+    waited: Sequence[float]
 
     @property
     def open_turn(self) -> tuple[str, int]:
@@ -34,23 +35,32 @@ class Status(NamedTuple):
     unstored: int
     #: Why the store can't be written, while that lasts.
     store_trouble: str | None
-    #: Totals since the start: moves, matches by reason, and forfeits by cause.
+    #: Totals since the start: moves, matches by reason, forfeits by cause, and what bots have used.
     moves: int
     endings: Mapping[str, int]
     forfeits: Mapping[str, int]
+    usage: Mapping[str, int]
 
 
 def status_of(lobby: Lobby, connections: int) -> Status:
-    counts = len(lobby.sessions.by_secret), len(lobby.matches.running), len(lobby.matches.unstored)
-    totals = lobby.moves, dict(lobby.endings), dict(lobby.forfeits)
-    return Status(connections, *counts, lobby.recorder.trouble, *totals)
+    return Status(
+        connections,
+        len(lobby.sessions.by_secret),
+        len(lobby.matches.running),
+        len(lobby.matches.unstored),
+        lobby.recorder.trouble,
+        lobby.moves,
+        dict(lobby.endings),
+        dict(lobby.forfeits),
+        dict(lobby.matches.allowance.usage),
+    )
 
 
 def summary_of(match: Match) -> RunningMatch:
     referee, position = match.referee, match.position
     turn = referee.game.public_turn(position)
     about = match.id, referee.game.name, referee.names, position.scores, turn, referee.table
-    return RunningMatch(*about, position.seat, tuple(match.made))
+    return RunningMatch(*about, position.seat, tuple(match.made), tuple(match.waited))
 
 
 def spectator_view(match: Match) -> Message:

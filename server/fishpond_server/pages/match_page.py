@@ -14,18 +14,18 @@ from .viewer_data import running_data, stored_data
 def page_for_file(record: Record, seat: int | None = None) -> str:
     """The whole viewer as one HTML file, opening on a seat's view.
 
-    It holds every view's cards, whichever that is. Made for a seat, it holds that seat's review alone.
+    It holds every view's cards, whichever that is. Made for a seat, it has no other's review or notes.
     """
     viewers = [None, *range(len(record.names))] if seat is None else [seat]
     reviews = {_view_of(viewer): review_data(record, viewer) for viewer in viewers}
-    return stored_page(record, alone=True, view=_view_of(seat), reviews=reviews)
+    return stored_page(record, seat, alone=True, view=_view_of(seat), reviews=reviews)
 
 
-def stored_page(record: Record, **options: object) -> str:
+def stored_page(record: Record, notes_of: int | None = None, **options: object) -> str:
     """Served, it has no review in it: the script asks for that of the view that is chosen."""
     return render(
         "match.html",
-        story=stored_data(record),
+        story=stored_data(record, notes_of),
         game=record.game,
         rules_text=game_of(record).rules,
         names=record.names,

@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.game.record import Record
+from fishpond_protocol.games.built_in import GAMES
 from fishpond_protocol.wording import plain
 
 from ..process import Log, Tail
@@ -62,13 +63,21 @@ def write_reports(folder: Path, outcome: Outcome, store: Store) -> int:
     reasons = {each.name.lower(): each.reason for each in results.benched}
     # The bots that are nobody's entry, such as the house's, are the only ones that a student's page names.
     public = {row.name for ladder in ladders for row in ladder.leaderboard if row.name.lower() not in entries}
+    games = list(dict.fromkeys(game for game, _ in results.kinds if game not in GAMES))
     taken = set(entries)
     absent = [(each, free_name(name_from(each.student), taken)) for each in results.absent]
 
     def write_page(entry: Entry, reason: str | None, places: Sequence[_Place], log: str | None) -> None:
         path, replays = folder / PAGES / storable(f"{entry.name}.html"), _replays(store, places, public)
         _write(
-            path, "report_student.html", entry=entry, reason=reason, places=places, log=log, replays=replays
+            path,
+            "report_student.html",
+            entry=entry,
+            reason=reason,
+            places=places,
+            log=log,
+            replays=replays,
+            games=games,
         )
 
     try:
@@ -146,7 +155,7 @@ def _replays(store: Store, places: Sequence[_Place], public: Collection[str]) ->
     for match in matches:
         # A game with chance of its own has results, but no replays.
         with suppress(ValueError):
-            replays.append(_Replay(match, page_for_file(match.record, match.seat)))
+            replays.append(_Replay(match, page_for_file(store.with_notes(match.record), match.seat)))
     return replays
 
 

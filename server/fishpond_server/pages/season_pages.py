@@ -11,6 +11,7 @@ from fishpond_protocol.wording import counted, listed
 from ..ratings import SeasonResults, counts_of, describe
 from ..store import BURST, BURST_MINUTES, WAITING, Only, Season, Store, entries_of, season_key, time_text
 from .charts import Scale
+from .match_page import page_for_file
 from .templating import render
 
 # The best entries that get a replay, and their latest matches among which it is chosen.
@@ -113,6 +114,17 @@ def own_uploads(store: Store, season: Season, name: str, only: str | None) -> di
                 "outcome": match.outcome,
             }
     return {"uploads": shown, "losses": list(losses.values())[:_LOSSES]}
+
+
+def own_replay(store: Store, season: Season, name: str, match: str) -> str | None:
+    """A page with the name's notes, if it played that match. Call it only for whoever holds its token."""
+    record = store.records_among([match]).get(match)
+    names = [each.lower() for each in record.names] if record and record.season == season.name else []
+    return (
+        page_for_file(store.with_notes(record), names.index(name.lower()))
+        if record and name.lower() in names
+        else None
+    )
 
 
 def _knockout_replays(store: Store, results: SeasonResults) -> Iterator[Replay]:

@@ -9,6 +9,7 @@ from typing import Any
 from fishpond_bots.kit.games import game_of
 from fishpond_protocol.game import replay as any_game
 from fishpond_protocol.game.authored import AuthoredGame
+from fishpond_protocol.game.notes import notes_in
 from fishpond_protocol.game.record import Record
 from fishpond_protocol.game.ruleset import SPECTATOR
 from fishpond_protocol.game.telling import describe_result, frames_of, seat_names, sentences_for
@@ -21,13 +22,18 @@ from fishpond_protocol.wire.codecs import Message
 ViewerData = dict[str, Any]
 
 
-def stored_data(record: Record) -> ViewerData:
-    """With every view. Raises ValueError if the record does not replay."""
+def stored_data(record: Record, notes_of: int | None = None) -> ViewerData:
+    """With every view, and the record's notes: all, or one seat's. Raises ValueError unless it replays."""
     names = seat_names(record.names)
     about = {"match": record.match, "state": "stored"} | _result(
         names, record.scores, record.places, record.reason
     )
-    if isinstance(game := game_of(record), AuthoredGame):
+    game = game_of(record)
+    about["notes"] = [
+        {"move": turn + 1, "seat": seat, "kind": "note", "text": f"{names[seat]}, after {ms:,} ms:\n{text}"}
+        for turn, (seat, text, ms) in notes_in(game, record, notes_of).items()
+    ]
+    if isinstance(game, AuthoredGame):
         any_game.replay(game, record)
         frames = list(frames_of(game, record))
         told: dict[str, list[dict[str, Any]]] = {"all": [{"words": frame.all_words()} for frame in frames]}

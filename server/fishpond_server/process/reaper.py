@@ -211,8 +211,9 @@ def descendants(root: int) -> set[int]:
 
 
 def is_running(pid: int) -> bool:
-    """Whether it is using a core, or waiting for one."""
-    return _read(f"/proc/{pid}/stat").rpartition(b") ")[2][:1] == b"R"
+    """Whether any of its threads is using a core, or waiting for one."""
+    states = (_read(f"/proc/{pid}/task/{thread}/stat") for thread in _numbered(f"/proc/{pid}/task"))
+    return any(state.rpartition(b") ")[2][:1] == b"R" for state in states)
 
 
 def _children(pid: int) -> list[int]:

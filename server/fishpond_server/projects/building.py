@@ -74,7 +74,7 @@ async def build(program: Program, say: Say = lambda text: None, *, apart: bool =
 
     Raises UserError with the tool's output and what to install, or HostError if the machine is at fault.
     """
-    if program.house:
+    if program.house or program.remote:
         return program
     if program.sandboxed:
         await check_sandbox(program.confinement)

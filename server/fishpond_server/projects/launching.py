@@ -117,7 +117,7 @@ async def connects(program: Program) -> bool:
 def _stamps(program: Program) -> Stamps | None:
     """Of the files that a bot may write in its own folder. With `sources`, the user has chosen."""
     with suppress(OSError, UserError):
-        if not (program.house or program.copied or program.sources):
+        if not (program.house or program.remote or program.copied or program.sources):
             return stamps_of(candidates(program))
     return None
 

@@ -49,6 +49,8 @@ class Program:
     folder: Path
     version: str = ""
     house: bool = False
+    #: It is `llm:`, which is ready as it is, and waits on a service whose failure is not its own.
+    remote: bool = False
     #: The user chose the name, so it may not be changed to make it unique.
     named: bool = False
     #: The folder has a bot.toml, whose keys come next. `env` has NAME=VALUE for each variable.

@@ -25,6 +25,7 @@ from ..system.text import for_shell, read_settings, split_command
 from .commands import is_path, is_python, named_files, python_command
 from .copying import check_content, check_paths
 from .executables import is_program, on_path, with_ending
+from .llm import PREFIX, llm_program
 from .manifest import Manifest, manifest_in, words_of
 from .program import DEFAULT_CONFINEMENT, ENTRY_FOLDER, Confinement, Program, house_program, name_from
 from .requirements import Requirements, read_requirements
@@ -34,7 +35,8 @@ from .variables import as_variables, variables_among
 
 _READ_SECONDS = 5
 _FORMS = (
-    f"A BOT is a house bot ({', '.join(HOUSE_VERSIONS)}), a folder with a bot.toml, a .py file or a command."
+    f"A BOT is a house bot ({', '.join(HOUSE_VERSIONS)}), a folder with a bot.toml, a .py file, llm:MODEL "
+    "or a command."
 )
 _ADD_MANIFEST = 'a bot.toml that says how to start it, such as run = "bot.py" or run = "node bot.js".'
 
@@ -103,6 +105,8 @@ def _find(text: str, base: Path, confinement: Confinement) -> Program:
         return house_program(text.lower())
     if os.path.exists(path):
         return _at(path, confinement, _is_strangers(path))
+    if text.lower().startswith(PREFIX):
+        return _command_line(text, base, confinement)
     # In bot@@~1 the second @ is git's own name for HEAD.
     if found := re.fullmatch(r"(.+)@(@\S*)", text) or re.fullmatch(r"(.+)@([^\s{]\S*)", text):
         before, revision = found.groups()
@@ -178,6 +182,8 @@ def _project(program: Program, path: Path) -> Program:
 
 def _command_line(text: str, base: Path, confinement: Confinement) -> Program:
     settings, words = _split_env(split_command(text))
+    if words and words[0].lower().startswith(PREFIX):
+        return llm_program(words, settings, base, confinement)
     if settings:
         program = _find(shlex.join(words) if words[1:] else words[0], base, confinement)
         # A fixed version is the author's word for the folder, and says nothing of these variables.
@@ -204,7 +210,7 @@ def _command_line(text: str, base: Path, confinement: Confinement) -> Program:
 
 def _completed(program: Program) -> Program:
     """With what its files tell: the variables that it names, its requirements and its version."""
-    if program.house:
+    if program.house or program.remote:
         return program
     try:
         if not program.stranger:

@@ -33,6 +33,8 @@ class Supervision:
     blameless: bool = False
     #: When it stops it loses one match, and the next process plays the others.
     keeps_matches: bool = False
+    #: Its moves may take any time.
+    unclocked: bool = False
 
 
 class Exit(NamedTuple):
@@ -67,7 +69,13 @@ class Supervisor:
         house, keeps_matches = program.house or supervision.invitable, supervision.keeps_matches
         while not server.closing:
             self.token = self.token or server.issue_token(
-                program.name, program.version, house, self._changed, keeps_matches
+                program.name,
+                program.version,
+                house,
+                self._changed,
+                keeps_matches,
+                remote=program.remote,
+                unclocked=supervision.unclocked,
             )
             stopped = await self._run_once()
             self.process = None

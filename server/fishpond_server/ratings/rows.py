@@ -6,6 +6,8 @@ from functools import cached_property
 from typing import Any
 
 from fishpond_bots.arrays import Floats, np
+from fishpond_protocol.game.record import USAGE
+from fishpond_protocol.wording import percent
 
 from ..store import Bot
 from .fairness import Shortfall
@@ -17,7 +19,7 @@ _WIDEST = 9999
 JSON_KEYS = (
     *("rank", "name", "version", "latest", "rating", "low", "high", "matches", "wins", "shared_wins"),
     *("win_rate", "forfeits", "forfeits_by_cause", "ms_per_move", "group", "close_to"),
-    *("first_played", "provisional", "unfinished", "luck", "mean_score"),
+    *("first_played", "provisional", "unfinished", "luck", "mean_score", "moves", *USAGE),
 )
 
 
@@ -62,6 +64,8 @@ class Standing:
         self.forfeits, self.forfeits_by_cause = sum(total.forfeits.values()), total.forfeits
         self.luck = rounded(rated.fit.luck[rated.index])
         self.mean_score = round(total.score / total.matches, 4) if rated.by_scores else None
+        self.moves = total.moves
+        self.calls, self.tokens, self.random_moves = (bot.usage[key] for key in USAGE)
         # For people, round `bot.total` instead: rounding twice makes 51.8% of 14 in 27.
         self.win_rate = round(total.win_rate or 0.0, 4)
         self.ms_per_move = None if total.ms_per_move is None else round(total.ms_per_move, 3)
@@ -82,6 +86,12 @@ class Standing:
         For a bot that has a place, they are only those that have one too.
         """
         return self._table.close_to(self._row)
+
+    @property
+    def at_random(self) -> str:
+        """For people: how often the bot says that it had no move of its own. Empty for most bots."""
+        share = percent(min(1, self.random_moves / max(self.moves, 1)))
+        return f"{share} of moves at random" if self.random_moves or self.calls else ""
 
     def as_json(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in JSON_KEYS}

@@ -6,7 +6,7 @@ from math import comb
 from typing import Any, NamedTuple
 
 from fishpond_bots.arrays import Floats, Ints, np
-from fishpond_protocol.games.built_in import GAMES
+from fishpond_protocol.games.built_in import GAMES, is_built_in
 from fishpond_protocol.wire.codecs import Message
 from fishpond_protocol.wire.messages import LISTED
 from fishpond_protocol.wording import counted
@@ -135,7 +135,7 @@ def ladders(
 def luck_reminder(store: Store) -> str | None:
     """For people, if more matches wait for their luck than a running server would leave."""
     due = store.count_luck_due()
-    if due <= store.count() * _DUE_SHARE:
+    if due <= store.count() * _DUE_SHARE or not any(map(is_built_in, store.games(rated=True))):
         return None
     return f"The luck is still in {counted(due, 'match')}. To take it out, run: fishpond luck"
 

@@ -1,7 +1,9 @@
 """A private server with its bots' processes. Only the bots that are soon to play are running."""
 
+from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from itertools import islice
 from math import inf
 from pathlib import Path
@@ -10,6 +12,7 @@ from typing import NamedTuple
 import trio
 
 from fishpond_protocol.errors import UserError
+from fishpond_protocol.game.notes import MOST_NOTES
 
 from ..process import cores
 from ..projects import Program, Supervision, notes_of
@@ -28,7 +31,9 @@ _TICK = 0.05
 # The bots of this many matches are started ahead of time.
 _AHEAD = 500
 # A copy that stays without a connection is restarted well within this, and keeps its matches.
-_LIMITS = Limits(resume_s=5)
+_LIMITS = Limits(resume_s=5, note_kib=MOST_NOTES // 2**10)
+# A class could otherwise fill its organiser's disk.
+_STRANGERS_LIMITS = replace(_LIMITS, note_kib=64)
 
 Tell = Callable[[News], Awaitable[None]]
 
@@ -60,6 +65,7 @@ class Arena:
         )
         self._entrants: dict[Instance, Entrant] = {}
         self._benched: set[str] = set()
+        self._usage = Counter[str]()
         # The longest running first.
         self._running: dict[Entrant, Copies] = {}
         # With no clock: since when each match has been waiting for which move.
@@ -77,7 +83,8 @@ class Arena:
             rules.players,
             rules.move_ms,
             private=True,
-            limits=_LIMITS,
+            limits=_STRANGERS_LIMITS if rules.strangers else _LIMITS,
+            private_notes=rules.strangers,
             anonymous=rules.anonymous,
             shared_decks=rules.shared_decks,
         )
@@ -152,11 +159,19 @@ class Arena:
                 return
             grace = starting / cores() / 2 * bool(setup.jobs)
             supervision = Supervision(setup.rules.start_seconds, grace, logs=setup.logs, keeps_matches=True)
+            if entrant.program.remote:
+                unclocked = not setup.rules.clock_for_all
+                supervision = replace(supervision, keeps_matches=False, blameless=True, unclocked=unclocked)
             self._matchmaker.entrants.add(entrant)
             running[entrant] = Copies(entrant, self._server, self._nursery, supervision, self._say)
 
     def _watch(self, now: float) -> None:
-        if not (trouble := self._server.status().store_trouble):
+        status = self._server.status()
+        self._news.usage += (usage := Counter(status.usage)) - self._usage
+        self._usage = usage
+        if self._setup.jobs and self._matchmaker.observe(self._server.running):
+            self._server.wake()
+        if not (trouble := status.store_trouble):
             self._store_worked_at = now
         elif now > self._store_worked_at + STORE_SECONDS:
             raise UserError(f"the run has stopped, because matches can't be stored: {trouble}")
@@ -190,7 +205,11 @@ class Arena:
             if seats[match.match] and now > self._open_turns[match.open_turn] + patience:
                 entrant = seats[match.match][match.seat]
                 theirs = (m for m in running if entrant in seats[m.match])
-                if entrant.has_moved or any(m.made[seats[m.match].index(entrant)] for m in theirs):
+                if (
+                    entrant.program.remote
+                    or entrant.has_moved
+                    or any(m.made[seats[m.match].index(entrant)] for m in theirs)
+                ):
                     self._say(f"Still waiting for {entrant.name} to move. There is no clock.")
                     self._open_turns[match.open_turn] = now + 10 * patience
                 else:

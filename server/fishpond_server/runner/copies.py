@@ -5,6 +5,8 @@ from functools import partial
 
 import trio
 
+from fishpond_protocol.errors import UserError
+
 from ..projects import Exit, Supervision, Supervisor
 from ..server import Server
 from ..system.errors import HostError
@@ -35,7 +37,7 @@ class Copies:
         self._may_copy = True
         self._leaving = False
         self._last_stderr = ""
-        self._host_error: HostError | None = None
+        self._host_error: UserError | None = None
         self._add_copy()
 
     @property
@@ -43,16 +45,16 @@ class Copies:
         return any(copy.process and not copy.queued and not self._leaving for copy in self._copies)
 
     def check(self) -> str | None:
-        """Returns why the bot is benched, if it is. Raises HostError if the machine could not start it."""
+        """Returns why the bot is benched, if it is. Raises UserError if its machine or service fails."""
         entrant = self._entrant
         if self._host_error:
             raise self._host_error
         for copy in self._copies:
             if copy.token == entrant.hung:
                 copy.stop(_HUNG)
-        if entrant.wants_copy:
-            entrant.wants_copy = False
-            if self._may_copy and len(self._copies) == len(entrant.entries):
+        wanted, entrant.wanted_copies = entrant.wanted_copies, 0
+        if self._may_copy and len(self._copies) == len(entrant.entries):
+            for _ in range(wanted - len(self._copies)):
                 self._add_copy()
         if not entrant.fault:
             return None
@@ -101,6 +103,12 @@ class Copies:
         self._last_stderr = stopped.stderr or self._last_stderr
         if isinstance(stopped.error, HostError):
             self._host_error = stopped.error
+        elif entrant.program.remote and not (self._leaving or self._host_error):
+            why = "".join(stopped.stderr.splitlines()[-1:]) or f"it {what}."
+            self._host_error = UserError(
+                f"the run has stopped, because {entrant.name} can't move: {why}\n"
+                "No match is lost by that, and the same command with --resume plays what is left."
+            )
         if self._leaving or self._host_error:
             return None
         if stopped.error:

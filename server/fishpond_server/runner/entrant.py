@@ -1,5 +1,6 @@
 """One bot in a run: how fast it is, how it has behaved, and whether it can take another match."""
 
+import sys
 from math import inf
 
 from fishpond_protocol.game.record import Record
@@ -21,6 +22,8 @@ _SILENT_STRIKES = 3
 _MOST_AT_ONCE = 64
 # The share of the clock that an average move may take, since single moves take several times the average.
 _SAFE = 0.1
+# A bot waits once it has been found idle at so many looks at an open turn, with few busy ones among them.
+_LOOKS = 4
 
 
 class Entrant:
@@ -42,12 +45,15 @@ class Entrant:
         self.slow = True
         #: How many times longer its moves could take and still be safely in time; 0 until it is known.
         self.slack = 0.0 if move_ms else inf
-        #: Asks for one more copy, and for the copy that has a launch token to be restarted.
-        self.wants_copy = False
+        #: Whether its moves are spent waiting, as for a service, so that they need no core.
+        self.waits = program.remote
+        #: Asks for so many copies in all, and for the copy that has a launch token to be restarted.
+        self.wanted_copies = 0
         self.hung: str | None = None
         self._move_ms = move_ms
         # By launch token: the entry that a copy has lost, while its process still runs.
         self._dropped: dict[str, QueueEntry] = {}
+        self._idle_looks = 0
         self._usual_ms = self._recent_ms = 0.0
         # One crash or stall can lose many matches. Only those begun since the last strike bring another.
         self._since_strike: set[str] = set()
@@ -63,8 +69,7 @@ class Entrant:
                 self._dropped[token_of(entry)] = entry
         elif entry not in self.entries:
             self.entries.append(entry)
-            # It was this copy that it wanted.
-            self.wants_copy = False
+            self.wanted_copies = 0
             if self._dropped.pop(token_of(entry), entry) is not entry:
                 self.strike("it keeps dropping its connection.")
         self._find_free()
@@ -104,6 +109,18 @@ class Entrant:
             self.strike(f"it keeps running out of time, with {self._move_ms} ms for a move.")
         elif why == "illegal" and counts:
             self.strike("it keeps making illegal moves. A move must be one of the turn's `legal`.")
+
+    def look(self) -> None:
+        """Call it now and then while the bot has a turn open. Only Linux says whether a process is busy."""
+        if sys.platform == "linux" and not self.program.remote:
+            busy = any(copy.process.is_busy() for copy in self.copies if copy.process)
+            self._idle_looks = max(-_LOOKS, min(2 * _LOOKS, self._idle_looks + (-2 if busy else 1)))
+            self.waits = self._idle_looks >= (1 if self.waits else _LOOKS)
+
+    def moved(self, ms: float) -> None:
+        """In a match that is not over, which at a waiting bot's table may be a long way off."""
+        if not self.has_moved:
+            self._timed(ms)
 
     def strike(self, fault: str, allowed: int = STRIKES) -> None:
         self._since_strike.clear()

@@ -1,6 +1,6 @@
 """What a runner is given and what it gives back, and an order of play that needs few bots at a time."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
@@ -29,6 +29,9 @@ class Rules(NamedTuple):
     #: Whether a deck is dealt more than once, which takes a seed.
     shared_decks: bool = False
     start_seconds: int = START_SECONDS
+    #: Whether the clock is for the bots that wait on a service too, and whether strangers' bots play.
+    clock_for_all: bool = False
+    strangers: bool = False
 
     def deal(self, game: Ruleset[Any], deck: int) -> Deal:
         if self.seed is None:
@@ -61,6 +64,8 @@ class News:
     #: Those that have been tried and have queued, with what the kit left out of each.
     started: dict[str, list[str]] = field(default_factory=dict)
     said: list[str] = field(default_factory=list)
+    #: What the bots say that they have used.
+    usage: Counter[str] = field(default_factory=Counter)
     #: From another machine, the end of what each has printed.
     logs: Mapping[str, bytes] = field(default_factory=dict)
 

@@ -122,6 +122,7 @@ async def play_once(rules: Rules, bots: Sequence[Program | Packed], job: Job) ->
         whole.strikes += news.strikes
         whole.started |= news.started
         whole.said += news.said
+        whole.usage += news.usage
 
     async with own_core():
         check_machine = watch_machine()

@@ -93,9 +93,13 @@ class Runner:
         self.notes: dict[str, list[str]] = {}
         #: The matches that the game's own code aborted, by the bot that moved last, if any had.
         self.crashes: Counter[str] = Counter()
+        #: What the bots say that they have used, and what is called whenever that has grown.
+        self.usage: Counter[str] = Counter()
+        self.on_usage: Callable[[], None] = lambda: None
         self._rules, self._display, self._logs = rules, display, logs
         self._lanes: Callable[[], list[_Lane]] = list
         self._most_bots = MOST_BOTS
+        self._on_cluster = False
         self._dealt: dict[str, Counter[int]] = defaultdict(Counter)
         self._strikes: dict[str, float] = defaultdict(float)
         self._said: set[str] = set()
@@ -109,6 +113,8 @@ class Runner:
     async def enter(self, programs: Iterable[Program]) -> None:
         """Each is started once, so that a broken one is benched before it is given a match."""
         new = {program.name: program for program in programs}
+        for program in (program for program in new.values() if program.remote and self._on_cluster):
+            raise UserError(f"{program.name} needs no core, and its key stays here. Leave out --cluster.")
         self.bots |= new
         lanes, names = self._lanes(), list(new)
         size = min(-(-len(names) // len(lanes)), self._most_bots) or 1
@@ -218,6 +224,9 @@ class Runner:
             if line not in self._said:
                 self._said.add(line)
                 self._display.say(line)
+        if news.usage:
+            self.usage += news.usage
+            self.on_usage()
         for name, data in news.logs.items():
             with closing(Log(self._logs, name)) as log:
                 log.write(data)
@@ -242,6 +251,18 @@ class Runner:
         for name, reason in news.benched.items():
             if self.benched.setdefault(name, reason) is reason:
                 self._display.say(f"{name} is benched: {reason.splitlines()[0]}")
+
+    def _sum_up(self) -> None:
+        if self.usage["calls"]:
+            self._display.say(f"The bots used {spent(self.usage)}.")
+        if self.crashes:
+            movers = ", ".join(
+                f"{name or 'nobody'} in {count:,}" for name, count in self.crashes.most_common(10)
+            )
+            aborted = counted(self.crashes.total(), "match")
+            self._display.say(
+                f"The game's own code aborted {aborted}, unrated. The last to move was {movers}."
+            )
 
     async def _keep_storing(self, store: Store, rated: bool) -> None:
         """Until it is cancelled, and then once more."""
@@ -272,6 +293,10 @@ class Runner:
         except trio.Cancelled:
             await write()
             raise
+
+
+def spent(usage: Mapping[str, float]) -> str:
+    return f"{counted(round(usage['calls']), 'call')} and {counted(round(usage['tokens']), 'token')}"
 
 
 class _ChildArena(OnDemand):
@@ -357,6 +382,7 @@ async def open_runner(
         if machines.cluster:
             pool = await stack.enter_async_context(open_pool(machines.cluster))
             runner._lanes, runner._most_bots = _ClusterArenas(rules, pool).lanes, BOTS_AT_ONCE
+            runner._on_cluster = True
         elif here:
             setup = Setup(rules, machines.logs, MOST_BOTS, machines.jobs)
             opened = await stack.enter_async_context(Arena(setup).open(store if rated else None))
@@ -372,10 +398,5 @@ async def open_runner(
             runner._lanes = lambda: lanes
             for child in children:
                 stack.push_async_callback(child.aclose)
+        stack.callback(runner._sum_up)
         yield runner
-    if runner.crashes:
-        movers = ", ".join(
-            f"{name or 'nobody'} in {count:,}" for name, count in runner.crashes.most_common(10)
-        )
-        aborted = counted(runner.crashes.total(), "match")
-        display.say(f"The game's own code aborted {aborted}, unrated. The last to move was {movers}.")

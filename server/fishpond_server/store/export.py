@@ -14,6 +14,7 @@ from msgspec import Meta
 
 from fishpond_bots.kit.games import stored_game
 from fishpond_protocol.errors import UserError
+from fishpond_protocol.game.notes import LONGEST_NOTE, shortened
 from fishpond_protocol.game.record import (
     FORFEIT_CAUSES,
     MAX_PLAYERS,
@@ -23,6 +24,7 @@ from fishpond_protocol.game.record import (
     Forfeit,
     Move,
     Record,
+    Usage,
     ended_text,
 )
 from fishpond_protocol.game.replay import replay
@@ -33,8 +35,8 @@ from fishpond_protocol.wording import plain, quote
 from ..system.text import in_words
 from .seasons import SEASON_RULE, is_season_name
 
-# Real matches take a few thousand characters.
-MAX_LINE = 1 << 24
+# Real matches take a few thousand characters, but this is room for the most notes that one may have.
+MAX_LINE = 1 << 27
 
 _Count = Annotated[int, Meta(ge=0, lt=2**31)]
 
@@ -61,9 +63,13 @@ class _Line(msgspec.Struct):
     digest: str | None = None
     score_range: tuple[int, int] | None = None
     crash: int | None = None
+    usage: tuple[Usage, ...] | None = None
+    private: bool | None = None
+    notes: tuple[str | None, ...] | None = None
+    note_ms: tuple[_Count | None, ...] | None = None
 
 
-_OPTIONAL = Record._field_defaults
+_OPTIONAL = Record._field_defaults.keys() - {"notes"}
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
@@ -103,7 +109,7 @@ def _lines(file: io.TextIOWrapper) -> Iterator[str]:
     try:
         while line := file.readline(MAX_LINE):
             if len(line) == MAX_LINE:
-                raise ValueError("it is over 16 MiB, and an export has one match a line")
+                raise ValueError("it is over 128 MiB, and an export has one match a line")
             # Files joined with cat keep their byte-order marks, and DOS ends one with Ctrl-Z.
             yield line.strip().strip("\ufeff\x1a")
     except (OSError, EOFError, zlib.error, UnicodeError) as error:
@@ -151,6 +157,17 @@ def record_of(line: str) -> Record:
             raise ValueError(
                 f"`{key}` must have an entry for each of {len(given.names)} seats, not {len(fields[key])}"
             )
+    for key, size in (
+        ("usage", len(given.names)),
+        ("notes", len(given.moves)),
+        ("note_ms", len(given.moves)),
+    ):
+        if fields[key] is not None and len(fields[key]) != size:
+            raise ValueError(f"`{key}` must have {size} entries, not {len(fields[key])}")
+    if any(count not in range(2**31) for each in given.usage or () for count in each.values()):
+        raise ValueError("`usage` must have whole numbers of 0 or more")
+    if any(note and shortened(note) != note for note in given.notes or ()):
+        raise ValueError(f"a note must be text of at most {LONGEST_NOTE // 2**10} KiB")
     if given.rated and given.reason == "aborted":
         raise ValueError("it is rated, but an aborted match never is")
     if given.rated and len({name.lower() for name in given.names}) < len(given.names):

@@ -22,8 +22,8 @@ def unseal(db: Database, sealed: object) -> Any:
 
 
 def pack_record(record: Record, packer: msgpack.Packer) -> bytes:
-    """The fields in their order, less any last ones that are None."""
-    fields: list[object] = list(record)
+    """The fields in their order, less its notes and any last ones that are None."""
+    fields: list[object] = list(record[:-2])
     while fields[-1] is None:
         fields.pop()
     if not record.digest:

@@ -109,6 +109,14 @@ _FORMAT_3 = {
     "roles": """(
         bot {int}, role {text},
         PRIMARY KEY (bot))""",
+    # A match's notes and their times, compressed: see notes.py.
+    "notes": """(
+        id {text}, notes {blob},
+        PRIMARY KEY (id))""",
+    # The sums of what a bot said that it used in its rated matches.
+    "usages": """(
+        bot {int}, calls {int}, tokens {int}, random_moves {int},
+        PRIMARY KEY (bot))""",
     # See games.RatedGame.
     "games": """(
         name {text}, digest {text}, by_scores {int},

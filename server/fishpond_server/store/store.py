@@ -19,6 +19,7 @@ from .luck import LuckQueries
 from .matches import MatchQueries
 from .moments import MomentQueries
 from .names import Names
+from .notes import NoteQueries
 from .open_counts import BotKey
 from .packing import unseal
 from .runs import Runs
@@ -31,6 +32,7 @@ from .writing import Writer
 
 class Store(
     GameQueries,
+    NoteQueries,
     MatchQueries,
     TallyQueries,
     MomentQueries,

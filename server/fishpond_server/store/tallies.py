@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import msgpack
 
-from fishpond_protocol.game.record import Record, ended_text, share_against
+from fishpond_protocol.game.record import USAGE, Record, ended_text, share_against
 from fishpond_protocol.wire.names import is_name
 
 from .database import Database, Row, StoreError
@@ -111,6 +111,8 @@ class Bot:
     # The operator took its name off the standings.
     removed: bool = False
     role: str = ""
+    # As in a record, summed over its rated matches.
+    usage: dict[str, int] = field(default_factory=lambda: dict.fromkeys(USAGE, 0))
     total: Results = field(default_factory=Results)
     by_seat: list[Results] = field(default_factory=list)
 
@@ -250,6 +252,9 @@ class TallyQueries:
             bots[number].first_played = time_text(first_played.get((name.lower(), version), 0))
             bots[number].unfinished = still_open.get(number, 0)
             removed[number] = when
+        sql = f"SELECT usages.* FROM usages JOIN bots ON bots.id = bot WHERE bots.{column} = ?"
+        for number, *counts in self._db.run(sql, [value]):
+            bots[number].usage = dict(zip(USAGE, counts, strict=True))
         last_played: dict[int, int] = {}
         for number, rated, outcome, seat, matches, moves, think_ms, ended, serial, score in self._db.run(
             f"SELECT tallies.* FROM tallies JOIN bots ON bots.id = bot WHERE bots.{column} = ?", [value]

@@ -1,20 +1,21 @@
 """Adding matches, and with them the counts that spare every reader from going through them all."""
 
 import logging
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from itertools import combinations
-from typing import Any
+from typing import Any, cast
 
 import msgpack
 
-from fishpond_protocol.game.record import Record, share_against
+from fishpond_protocol.game.record import USAGE, Record, share_against
 from fishpond_protocol.wording import counted
 
 from .database import Database, Row
 from .games import RatedGame, rate_game, rated_games
 from .moments import keep_moment
+from .notes import pack_notes
 from .open_counts import BotKey, OpenCountWriter
 from .outcomes import key_of, moves_made, outcomes_of
 from .packing import pack_record
@@ -29,6 +30,9 @@ _ADD_TALLIES = """ON CONFLICT (bot, rated, outcome, seat) DO UPDATE SET
     score = tallies.score + excluded.score"""
 _ADD_PAIRS = "ON CONFLICT (ladder, a, b) DO UPDATE SET " + ", ".join(
     f"{column} = pairs.{column} + excluded.{column}" for column in ("wins", "ties", "losses", *LUCK_COLUMNS)
+)
+_ADD_USAGES = "ON CONFLICT (bot) DO UPDATE SET " + ", ".join(
+    f"{column} = usages.{column} + excluded.{column}" for column in USAGE
 )
 
 #: Shares are stored in whole numbers of these, so that sums don't depend on their order.
@@ -105,6 +109,7 @@ class Writer:
         tables: list[tuple[int, tuple[int, ...], tuple[int, ...]]] = []
         rated_ends: dict[int, list[int]] = {}
         by_scores: list[Row] = []
+        usages: dict[int, Counter[str]] = defaultdict(Counter)
         digests = self._rate_games([record for record, _ in new if record.digest])
         for record, made in new:
             serial += 1
@@ -132,9 +137,15 @@ class Writer:
             if rated:
                 tables.append((ladder, tuple(bots), record.places))
                 by_scores += _share_rows(ladder, bots, record) if record.score_range else ()
+                for bot, usage in zip(bots, record.usage or (), strict=False):
+                    usages[bot].update(cast("Mapping[str, int]", usage))
                 rated_ends.setdefault(ladder, []).append(ended)
         self._db.insert("matches", matches)
         self._db.insert("seats", seats)
+        for record in (record for record, _ in new if record.notes):
+            self._db.insert("notes", [(record.match, pack_notes(record))])
+        if used := [(bot, *(usage[key] for key in USAGE)) for bot, usage in usages.items() if usage.total()]:
+            self._db.insert("usages", used, _ADD_USAGES)
         self._db.insert("tallies", [(*key, *tally) for key, tally in tallies.items()], _ADD_TALLIES)
         add_to_pairs(self._db, _pair_rows(tables, by_scores))
         for ladder, ends in rated_ends.items():

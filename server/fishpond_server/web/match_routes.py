@@ -120,7 +120,7 @@ class MatchRoutes:
                 else "its game needs a later version of fishpond"
             )
             raise HTTPException(404, f"This match of {quote(record.game)} can't be shown: {why}.") from None
-        return record
+        return self._cache.store.with_notes(record, for_public=True)
 
 
 def _seat_number(seat: str | None, players: int) -> int | None:

@@ -16,7 +16,7 @@ from fishpond_protocol.wire.names import NAME_RULE, TOKEN_RULE, is_name, is_toke
 from fishpond_protocol.wording import quote
 
 from ..net import counted_address
-from ..pages import own_uploads
+from ..pages import own_replay, own_uploads
 from ..server import WindowCounter
 from ..store import Refused, Season, Store, now_ms, open_store
 from . import query
@@ -90,6 +90,13 @@ class Uploads:
         only = query.text(request, "id", "[0-9a-f]{1,64}", "an upload's id")
         if await self._admit(request, name, token, may_claim=False) != "known":
             raise HTTPException(404, f"Nobody has claimed the name {quote(name)} here.")
+        if match := query.text(request, "match", "[A-Za-z0-9._-]{1,64}", "a match's id"):
+            with suppress(ValueError):
+                if page := await self.in_store(lambda store: own_replay(store, season, name, match)):
+                    return {"page": page}
+            raise HTTPException(
+                404, f"There is no replay of {name} in a match {quote(match)} of this season."
+            )
         return await self.in_store(lambda store: own_uploads(store, season, name, only))
 
     def _credentials(self, request: Request) -> tuple[str, str]:

@@ -77,7 +77,7 @@ def test_bad_lines_are_named_and_the_rest_are_kept(bring_in):
 NOT_EXPORTS = {
     "is a store or a backup": b"SQLite format 3\0" + bytes(100),
     "nothing after the last was read": b"name,rating\n" * 100,
-    "over 16 MiB": b" " * (17 << 20),
+    "over 128 MiB": gzip.compress(b" " * (129 << 20), 1),
     "starts an array": json.dumps([GOOD._asdict()], indent=1).encode(),
     "too deep": b"[" * 100_000,
     "it has no `match`": b'{"ladders": []}',

@@ -67,7 +67,7 @@ class Machine:
                     match.move(match.mover, match.position.legal()[match.turn % 2 - 1], self.now)
             self.lobby.step(self.now)
             for name, entrant in self.entrants.items():
-                if entrant.wants_copy:
+                if entrant.wanted_copies > len(entrant.entries):
                     self.connect(name)
             self.lobby.step(self.now)
         return self

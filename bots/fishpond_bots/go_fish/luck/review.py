@@ -30,6 +30,8 @@ class Choice(NamedTuple):
     #: The chance of a hit, for the move and for the best one.
     chance: float
     best_chance: float
+    #: The share of the pond that was left.
+    pond: float
 
 
 class Course(NamedTuple):
@@ -66,7 +68,7 @@ def choices_of(record: Record, seat: int) -> list[Choice]:
     states = states_of([History(position, asks=True)], position.players)
     before = states[states["kind"] == ASK][[each.turn for each in options]]
     choices = []
-    for (turn, legal, chances), worths in zip(
+    for (turn, legal, chances, pond), worths in zip(
         options,
         worths_of(position.game.base, as_mover_sees(before, position.game.blind), options),
         strict=True,
@@ -75,7 +77,7 @@ def choices_of(record: Record, seat: int) -> list[Choice]:
         best = made if worths[made] == worths.max() else int(worths.argmax())
         loss, prospect = float(worths[best] - worths[made]), float(worths[best])
         choices.append(
-            Choice(turn, seat, legal[made], legal[best], loss, prospect, chances[made], chances[best])
+            Choice(turn, seat, legal[made], legal[best], loss, prospect, chances[made], chances[best], pond)
         )
     return choices
 
@@ -86,13 +88,16 @@ class Options(NamedTuple):
     turn: int
     legal: Sequence[Move]
     chances: Sequence[float]
+    pond: float
 
     @classmethod
     def of(cls, turn: Turn, tracker: Tracker) -> "Options":
         tracker.update(turn)
         blind = turn.hands[turn.seat] is None
         chances = [tracker.chance(turn.seat if blind else target, what) for target, what in turn.legal]
-        return cls(turn.number, turn.legal, chances)
+        rules = turn.rules
+        dealt = 4 * rules["ranks"] - rules["hand"] * turn.players
+        return cls(turn.number, turn.legal, chances, turn.pond / max(dealt, 1))
 
 
 def worths_of(game: str, seen: States, options: Sequence[Options]) -> list[Singles]:

@@ -175,7 +175,9 @@ class Worker:
         bots, job = job_for(task, season, uploads, self._confinement._replace(memory_mb=season.memory_mb))
         news, rules = (
             News(),
-            Rules(game_named(season.game).source, season.players, season.move_ms, anonymous=True),
+            Rules(
+                game_named(season.game).source, season.players, season.move_ms, anonymous=True, strangers=True
+            ),
         )
         if job.fixtures:
             digests = [bot.digest for bot in bots if isinstance(bot, Packed)]

@@ -28,7 +28,7 @@ export class MoveList {
       const own = marks.filter((mark) => mark.move === at);
       const source = JSON.stringify([words, own]);
       if (source !== this.#sources[at]) {
-        const notes = own.map(({ kind, text }) => make("small", `mark ${kind}`, ` ${text}`));
+        const notes = own.map(({ kind, text }) => make("small", `mark ${kind}`, kind === "note" ? text : ` ${text}`));
         const line = make("li", "", make("span", "", words.join(at && !this.byLine ? " " : "\n"), ...notes));
         line.dataset.move = String(at || (this.byLine ? "" : "deal"));
         if (list.children[at]) list.children[at].replaceWith(line);
@@ -43,6 +43,6 @@ export class MoveList {
 
   scrollToCurrent() {
     const line = /** @type {HTMLElement | null} */ (this.list.querySelector("[aria-current]"));
-    if (line) this.list.scrollTop = line.offsetTop - (this.list.clientHeight - line.offsetHeight) / 2;
+    if (line) this.list.scrollTop = line.offsetTop - Math.max(0, this.list.clientHeight - line.offsetHeight) / 2;
   }
 }

@@ -43,9 +43,10 @@ function say(text, bad = false) {
  * The server's answer, which has an `error` if it is a refusal, and `lost` if there was none.
  * @param {{ name: string, token: string }} who
  * @param {File} [file] To upload.
+ * @param {string} [match] To have the replay of.
  */
-async function ask({ name, token }, file) {
-  const query = new URLSearchParams(file ? { name, file: file.name } : { name });
+async function ask({ name, token }, file, match) {
+  const query = new URLSearchParams({ name, ...(file && { file: file.name }), ...(match && { match }) });
   const options = { method: file ? "POST" : "GET", body: file, headers: { Authorization: `Bearer ${encodeURIComponent(token)}` } };
   try {
     const response = await fetch(`${find("#entry").dataset.uploads}?${query}`, options);
@@ -79,12 +80,21 @@ function uploadRow(upload, order) {
   return row;
 }
 
-/** @param {Loss} loss */
-function lossRow({ match, names, scores, seat, outcome }) {
+/**
+ * @param {{ name: string, token: string }} who
+ * @param {Loss} loss
+ */
+function lossRow(who, { match, names, scores, seat, outcome }) {
   const lineup = make("span", "lineup", ...names.map((name, at) => make("span", "", `${name} `, make("b", "", `${scores[at]}`))));
   const link = make("a", "", lineup, make("small", "", outcome === "lost" ? "" : `Forfeit: ${outcome}`));
   link.href = `/matches/${match}?seat=${seat}`;
-  return make("li", "", link);
+  const save = make("button", "button small", "Save it with your notes");
+  save.addEventListener("click", async () => {
+    const { page, error } = await ask(who, undefined, match);
+    if (error) return say(error, true);
+    Object.assign(make("a", ""), { download: `${match}.html`, href: URL.createObjectURL(new Blob([page], { type: "text/html" })) }).click();
+  });
+  return make("li", "", link, save);
 }
 
 let following = 0;
@@ -107,7 +117,7 @@ async function showOwn(who, sent) {
     if (shown !== (shown = JSON.stringify(uploads))) {
       panel.replaceChildren(make("h2", "", `The uploads of ${who.name}`), ...uploads.map(uploadRow));
       if (!uploads.length) panel.append(make("p", "quiet", "There are none in this season."));
-      if (own.losses.length) panel.append(make("h3", "", "Its latest losses"), make("ul", "feed", ...own.losses.map(lossRow)));
+      if (own.losses.length) panel.append(make("h3", "", "Its latest losses"), make("ul", "feed", ...own.losses.map((/** @type {Loss} */ loss) => lossRow(who, loss))));
       localise(panel);
       panel.hidden = false;
       if (!sent) panel.scrollIntoView({ block: "nearest" });

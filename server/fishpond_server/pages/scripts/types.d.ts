@@ -73,9 +73,10 @@ interface Story {
   steps: Step[];
   views: Record<string, Frame[]>;
   state?: "running" | "storing" | "stored";
+  notes?: Mark[];
   result?: string;
   winners?: number[];
 }
 
-interface Mark { move: number; seat: number; kind: "lucky" | "unlucky" | "costly"; text: string }
+interface Mark { move: number; seat: number; kind: "lucky" | "unlucky" | "costly" | "note"; text: string }
 interface Review { lines: { seat: number; points: [move: number, percent: number][] }[]; marks: Mark[] }

@@ -42,9 +42,10 @@ function draw() {
   const seated = view !== "all" && view !== "spectator";
   const whole = reviews[view] ?? null;
   const review = whole && seated ? reviewUpTo(whole, move) : whole;
+  const notes = story.notes?.filter(({ seat }) => view === "all" || view === String(seat)) ?? [];
   table.draw(story, view, move);
   chances.draw(review, move);
-  moves.draw(story.views[view].slice(0, seated ? move + 1 : undefined), move, review?.marks);
+  moves.draw(story.views[view].slice(0, seated ? move + 1 : undefined), move, [...(review?.marks ?? []), ...notes]);
   slider.max = String(lastMove());
   slider.value = String(move);
   slider.setAttribute("aria-valuetext", `${move} of ${lastMove()}`);
