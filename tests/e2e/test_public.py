@@ -88,7 +88,7 @@ def outputs(folder):
         "ladder --bots entries --roster roster.csv --no-sandbox --matches 8",
         "duel random greedy --matches 4",
         "standings",
-        "review --name random --matches 3",
+        "review --name random",
         "matches random --limit 1000",
         "names issue ann",
         "names list",
