@@ -14,6 +14,7 @@ ERROR_CODES = {
     "illegal_move": False,
     "stale_move": False,
     "bad_table": False,
+    "name_taken": False,
     "not_found": False,
     "needs_token": False,
     "over_limit": False,

@@ -155,6 +155,12 @@ def test_a_move_is_two_keys_only_legal_ones_are_offered_and_a_hint_picks_one(pag
         ).to_be_visible()
         page.get_by_role("button", name="Hint").press("Enter")
         expect(page.locator("#prompt")).to_contain_text("Hint: ask bot for the")
+        card = page.locator(".you .askable").last
+        card.click()
+        kin = page.eval_on_selector_all(".kin", "all => all.map((each) => each.dataset.what)")
+        assert kin == [what for what in offered if what[0] == card.get_attribute("data-card")[0]]
+        expect(page.locator("[aria-pressed=true]")).to_have_attribute("data-what", kin[0])
+        expect(page.get_by_text("Enter asks")).to_be_visible()
         page.keyboard.press("Escape")
         page.keyboard.press(offered[0][0].lower())
         expect(page.get_by_role("button", name="Ask bot")).to_be_focused()
@@ -193,6 +199,13 @@ def test_others_moves_are_shown_one_at_a_time_and_it_fits_a_phone(visitor, seede
         expect(part).to_be_in_viewport(ratio=0.95)
     own = page.locator(".seat.you").bounding_box()
     assert own["y"] + own["height"] <= page.locator("#dock").bounding_box()["y"]
+    for target in page.locator("button:visible").all():
+        assert min(target.bounding_box()[side] for side in ("width", "height")) >= 44
+    expect(page.locator(".seat .number").first).to_be_hidden()
+    page.set_viewport_size({"width": 740, "height": 340})
+    page.evaluate("scrollTo(0, 0)")
+    for part in page.locator(".hand, #caption, #dock button:visible").all():
+        expect(part).to_be_in_viewport(ratio=0.95)
     page.get_by_role("button", name="History").click()
     expect(page.get_by_role("dialog").locator("li")).to_have_count(7)
 
@@ -275,32 +288,93 @@ def test_the_others_are_told_when_a_friend_goes_and_a_rematch_waits_for_all(visi
     ann, bob = visitor(**STILL), visitor(**STILL)
     link = set_up_table(ann, hosted[1], "ann", "go-fish-pairs", ["", ""])
     ann.get_by_role("button", name="Seat this bot").click()
-    expect(ann.locator("#seated li")).to_have_text(["ann (you)", "memory", "Empty seat"])
+    expect(ann.locator("#seated li")).to_have_text(["ann (you)", "greedy", "Empty seat"])
     # The printed address is enough: it lists the open tables.
     join_table(bob, hosted[1], "bob")
     expect(bob.locator(".seat")).to_have_count(3)
     bob.goto("about:blank")
     expect(ann.get_by_role("alert")).to_contain_text(
-        re.compile(r"bob has lost the connection.* kept for 4:\d\d")
+        re.compile(r"bob has lost the connection.* back in 4:\d\d, they forfeit")
     )
     bob.goto(link)
     expect(ann.get_by_role("alert")).to_be_empty()
     for page in (ann, bob):
         autoplay(page)
     bob.get_by_role("button", name="Rematch").click()
-    expect(bob.locator("#seated li")).to_have_text(["bob (you)", "memory", "Empty seat"])
-    expect(ann.locator("#prompt")).to_contain_text("for a rematch: bob")
-    replay = ann.get_by_role("link", name="See the replay").get_attribute("href")
-    for page in (ann, bob):
-        autoplay(page, 0)
+    expect(bob.locator("#seated li")).to_have_text(["bob (you)", "greedy", "Empty seat"])
+    expect(ann.locator("#prompt")).to_contain_text("bob wants a rematch")
+    expect(bob.locator("#waiting .facts")).to_contain_text("ann is still here")
+    autoplay(bob, 0)
+    ann.get_by_role("link", name="See the replay").click()
+    expect(ann.locator("h1")).to_have_text("Go Fish in pairs for 3")
+    expect(bob.locator("#waiting .facts")).to_contain_text("ann has left")
+    ann.get_by_role("link", name="Play", exact=True).click()
+    ann.get_by_role("button", name="Back to your last table").click()
+    autoplay(ann, 0)
     ann.get_by_role("button", name="Rematch").click()
     expect(bob.locator("#prompt")).to_contain_text("Your turn")
     bob.get_by_role("button", name="Leave").click()
     bob.get_by_role("dialog").get_by_role("button", name="Leave").click()
     expect(ann.locator("#log")).to_contain_text("bob forfeits: resigned.")
     expect(ann.locator("#log")).to_contain_text("The referee, for bob, asks")
-    ann.goto(hosted[1] + replay)
-    expect(ann.locator("h1")).to_have_text("Go Fish in pairs for 3")
+    expect(ann.get_by_role("alert")).to_contain_text("bob gave up, and so forfeited. The referee plays")
+
+
+def test_a_namesake_who_stays_away_loses_and_each_is_told_what_happens(visitor, tmp_path):
+    first, second = visitor(viewport={"width": 375, "height": 553}, **STILL), visitor(**STILL)
+    with serve(tmp_path, "--http", 0, "--no-house", "--limit", "resume_s=8") as server:
+        link = set_up_table(first, f"{server.web}/play", "Hana", "go-fish-suits", [""])
+        join_table(second, link, "hana")
+        expect(second.get_by_role("alert")).to_contain_text("so you are hana-2")
+        turn_of(first)
+        second.goto("about:blank")
+        expect(first.get_by_role("alert")).to_contain_text(re.compile("hana-2 has lost.*you win by forfeit"))
+        expect(first.get_by_role("alert")).to_be_in_viewport(ratio=1)
+        expect(first.locator("#prompt")).to_contain_text("hana-2 has left")
+        second.goto(link)
+        expect(second.get_by_role("heading", name="You were away too long")).to_be_visible()
+        replay = first.locator("#replay").get_attribute("href")
+        expect(second.get_by_role("link", name="See the replay")).to_have_attribute("href", replay)
+        for page in (second, first):
+            page.get_by_role("button", name="Rematch").click()
+        expect(second.locator("#prompt")).to_contain_text("Your turn")
+
+
+def test_leaving_with_no_connection_is_told_later_and_a_closed_table_is_not_made_anew(visitor, served):
+    ann, cy, sockets, down, frozen = visitor(), visitor(), [], [], []
+
+    def pass_on(route):
+        if down:
+            route.close()
+        else:
+            sockets.append(route.connect_to_server())
+
+    def hide_tables(route):
+        """So the table seems open for as long as the test needs."""
+        server = route.connect_to_server()
+        server.on_message(lambda text: (frozen and '"listing"' in text) or route.send(text))
+
+    ann.route_web_socket(re.compile(""), pass_on)
+    cy.route_web_socket(re.compile(""), hide_tables)
+    with Client(served.port, "bob", live=True) as bob:
+        link = set_up_table(ann, served.play, "ann", "jambo", [""])
+        cy.goto(link)
+        expect(cy.locator("#tables")).to_contain_text("seats free")
+        frozen.append(True)
+        bob.send("join", table=link.partition("table=")[2])
+        turn_of(ann)
+        down.append(True)
+        sockets[-1].close()
+        expect(ann.locator("#connection")).to_contain_text("Reconnecting")
+        ann.get_by_role("button", name="Leave").click()
+        ann.get_by_role("dialog").get_by_role("button", name="Leave").click()
+        expect(ann.get_by_role("alert")).to_contain_text("once the connection is back")
+        ann.reload()
+        down.clear()
+        assert wait(ann, bob, "end")["forfeits"][0]["why"] == "resign"
+    cy.get_by_label("Your name").fill("cy")
+    cy.get_by_role("button", name="Join").click()
+    expect(cy.get_by_role("alert")).to_contain_text("That table has closed")
 
 
 def test_a_name_that_is_taken_and_a_restarted_server_are_explained(page, tmp_path):
@@ -316,9 +390,12 @@ def test_a_name_that_is_taken_and_a_restarted_server_are_explained(page, tmp_pat
         turn_of(page)
         port = kill(first)
     expect(page.locator("#connection")).to_contain_text("Reconnecting")
-    with serve(tmp_path, "--http", port, "--no-house", port=first.port):
-        expect(page.get_by_role("alert")).to_contain_text("the server was restarted")
+    with serve(tmp_path, "--http", port, port=first.port):
+        expect(page.get_by_role("heading", name="The server was restarted")).to_be_visible()
         expect(page.locator("#connection")).to_be_empty()
+        expect(page.locator("#replay")).to_be_hidden()
+        page.get_by_role("button", name="Rematch").click()
+        turn_of(page)
 
 
 def test_plain_http_by_a_name_of_the_lan_is_enough_once_the_server_knows_that_name(visitor, served, tmp_path):
@@ -346,11 +423,28 @@ def test_an_authors_bot_is_started_again_once_it_is_mended(page, tmp_path):
         page.get_by_role("button", name="Deal").click()
         autoplay(page)
         expect(page.locator("#caption")).to_contain_text("You win by forfeit.")
+        expect(page.get_by_role("alert")).to_contain_text(re.compile("pike crashed.*The terminal"))
         command.expect("ZeroDivisionError")
-        (tmp_path / "pike.py").write_text(BOT)
-        command.expect("pike is playing its new version")
+        (tmp_path / "pike.py").write_text("import missing_module\n")
+        command.expect("missing_module")
         page.get_by_role("button", name="Rematch").click()
+        expect(page.locator("#prompt")).to_contain_text("Waiting for pike to start")
+        (tmp_path / "pike.py").write_text(BOT)
         expect(page.locator("#log")).to_contain_text("pike asks you")
+
+
+@pytest.mark.parametrize(
+    ("args", "first"),
+    [((), "greedy"), (("--host", "127.0.0.1:0", "--players", 2, "--against", "random"), "random")],
+)
+def test_the_form_begins_with_an_easy_bot_and_lists_them_in_true_order(page, tmp_path, args, first):
+    with play_web(tmp_path, *args) as (_, address):
+        page.goto(address)
+        expect(page.get_by_label("Player 2")).to_have_value(first)
+        options = page.get_by_label("Player 2").locator("option")
+        expect(options).to_contain_text(["greedy", "random", "memory", "shark"])
+        page.locator("[name=game][value=jambo]").check()
+        expect(options).to_contain_text(["random", "greedy", "memory", "shark"])
 
 
 def test_mistakes_in_the_command(tmp_path):

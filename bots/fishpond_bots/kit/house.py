@@ -20,6 +20,12 @@ def copy_name(bot: str, copy: int) -> str:
 HOUSE_NAMES = {copy_name(bot, copy): bot for copy in range(1, MAX_PLAYERS + 1) for bot in HOUSE_VERSIONS}
 
 
+def easiest_first(game: Ruleset[Any]) -> list[str]:
+    """Its house bots. `greedy` beats `random` only by suit and in Jambo: see docs/measurements.md."""
+    greedy_loses = not game.name.startswith(("go-fish-suits", "jambo"))
+    return sorted(game.house_bots, key=lambda bot: not (greedy_loses and bot == "greedy"))
+
+
 def require_house_bot(bot: str, game: Ruleset[Any]) -> None:
     if bot not in game.house_bots:
         raise BadRules(f"{bot} can't play {game.name}. Of the house bots, {listed(game.house_bots)} can.")

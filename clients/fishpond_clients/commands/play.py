@@ -1,6 +1,6 @@
 """Play in the terminal or a browser. With no options, it seats you against a house bot at once.
 
-The house bots, easiest first: random, greedy, memory (the usual opponent), shark.
+The house bots: greedy and random are easy, memory (the terminal's usual) is hard, and shark is the hardest.
 With friends, one of you uses --host, which prints the line for the others to type.
 --web prints an address to play at instead, and with --host a QR code for phones.
 """

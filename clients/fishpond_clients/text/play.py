@@ -139,13 +139,17 @@ def play_on_web(
 
     from .local_server import LocalServer, Pages, prepare_opponents
 
-    players = _seats(options, friends=bool(public))
+    # Friends can have tables of their own, so this one need not have room for them.
+    room = len(options.against) + 1 < (options.players or MAX_PLAYERS)
+    players = _seats(options, friends=bool(public) and room)
     game = game_named(options.game or DEFAULT_GAME)
     game.require_seats(players)
-    bots = options.against if public else _filled(options, players - 1)
+    bots = options.against if public else list(islice(cycle(options.against), players - 1))
     name, opponents = prepare_opponents(options.name, bots, sandbox, seed, game)
     table, against = options.table or _USUAL_TABLE, [bot.program.name for bot in opponents]
-    offer = PlayOffer(True, game.source, players, options.move_ms or 0, True, against, table, name)
+    offer = PlayOffer(
+        True, game.source, players, options.move_ms or 0, True, against, table, name, bool(public)
+    )
     with (
         open_store(db, create=True) as store,
         LocalServer(store, game, None, opponents, public, seed, Pages(port, db, offer)) as server,

@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Any
 
 from fishpond_protocol.errors import PeerError
+from fishpond_protocol.game.record import MAX_PLAYERS
 from fishpond_protocol.game.ruleset import Ruleset
 from fishpond_protocol.wire.codecs import Message
 from fishpond_protocol.wire.messages import LISTED
@@ -118,9 +119,13 @@ class Handlers:
         )
         running = [_listed(match, session) for match in islice(matches, LISTED)]
         tables = [table.about() for table in islice(lobby.tables.by_name.values(), LISTED)]
-        session.send(
-            {"type": "listing", "tables": tables, "bots": list(islice(queued, LISTED)), "running": running}
-        )
+        listing = {"type": "listing", "tables": tables, "bots": list(islice(queued, LISTED))}
+        if message["names"] and not lobby.settings.isolated:
+            listing["idle"] = [name for name in message["names"][:MAX_PLAYERS] if self._is_idle(name)]
+        session.send(listing | {"running": running})
+
+    def _is_idle(self, name: str) -> bool:
+        return not all(map(self._lobby.tables.of, self._lobby.sessions.connected(name)))
 
     def _watch(self, session: Session, message: Message, now: float) -> None:
         lobby, name = self._lobby, message["name"]

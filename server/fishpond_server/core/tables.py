@@ -106,9 +106,11 @@ class Tables:
             if wants[setting] not in (None, has[setting]):
                 text = f"has `{setting}` {quote(has[setting])}, not {quote(wants[setting])}"
                 raise _refusal(table, "bad_table", f"{text}. Leave the setting out, or pick another table.")
+        same_name = [other for other in table.seated if other.identity.key == session.identity.key]
         # Someone who lost the connection and came back with a new session gets their seat, not a second.
-        same_name = [member for member in table.members if member.identity.key == session.identity.key]
-        lost = [member for member in same_name if member.peer is None and not table.begun]
+        lost = [member for member in table.members if member in same_name and member.peer is None]
+        if table.begun or request["distinct"]:
+            lost = []
         guests = self._guests(table, session, request["invite"] or ())
         wanted = len(guests) + (session not in table.seated)
         free = 0 if table.begun else table.players - len(table.seated) - len(table.expected) + len(lost)
@@ -118,6 +120,8 @@ class Tables:
             )
             raise _refusal(table, "bad_table", text)
         if session not in table.seated:
+            if same_name and request["distinct"]:
+                raise _refusal(table, "name_taken", f"has a {quote(session.identity.name)} already.")
             most = self._settings.limits.session_tables
             if sum(session not in other.guests for other in self.of(session).values()) >= most:
                 raise _refusal(table, "over_limit", f"is one too many: a session may sit at {most} tables.")
@@ -209,6 +213,8 @@ class Tables:
         game = self._games.find(request)
         players = table_size(game, request, settings.players)
         table = Table(request["table"], game, players, request["matches"] or 1, move_ms)
+        if request["existing"]:
+            raise _refusal(table, "not_found", "is not open.")
         if request["matches"] == 0:
             raise PeerError("bad_message", "In `join`, `matches` must be 1 or more.", table=table.name)
         if len(self.by_name) >= most:

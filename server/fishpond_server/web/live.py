@@ -34,10 +34,12 @@ class PlayOffer(NamedTuple):
     move_ms: int = 0
     #: The server exists for one group of friends: the page is the home page, and lists the open tables.
     only_play: bool = False
-    #: Who fills the other seats, by name. Those left over are for friends.
+    #: Who fills the other seats, by name.
     against: Sequence[str] = ()
     table: str | None = None
     name: str | None = None
+    #: The seats left over are for friends, and not for the easiest house bot.
+    friends: bool = False
     #: Where others find the pages; None if they can't.
     shared_at: str | None = None
 

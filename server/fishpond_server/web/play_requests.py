@@ -83,7 +83,7 @@ def _steps(request: Message) -> list[Step]:
     if not (MIN_PLAYERS <= len(names) <= MAX_PLAYERS and all(map(is_name, names))):
         raise ValueError("those are not the names at a table")
     you = _one_of(start["seat"], range(len(names)))
-    board = empty_board(read_game(start["game"]), seat_names(names, you), you)
+    board = empty_board(read_game(start["game"]), seat_names(names), you)
     steps = narrate(board, [_event(event, board) for event in request["events"]])
     if not steps or any(min(step.board.pond, *step.board.counts) < 0 for step in steps):
         raise ValueError("the cards do not add up")

@@ -10,7 +10,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from fishpond_bots.kit.games import load_source
-from fishpond_bots.kit.house import HOUSE_NAMES, HOUSE_VERSIONS
+from fishpond_bots.kit.house import HOUSE_NAMES, easiest_first
 from fishpond_protocol.game.record import MAX_PLAYERS, MIN_PLAYERS
 from fishpond_protocol.games.built_in import GAMES
 from fishpond_protocol.wire.names import TABLE_RULE, is_table
@@ -86,9 +86,7 @@ def _page_of(live: Live) -> str:
         "tls": live.tls is not None,
     }
     seats = range(MIN_PLAYERS, MAX_PLAYERS + 1)
-    return render(
-        "play.html", setup=setup, games=games, seats=seats, house_bots=list(HOUSE_VERSIONS) if house else []
-    )
+    return render("play.html", setup=setup, games=games, seats=seats, easiest_first=easiest_first)
 
 
 async def _read(request: Request) -> bytes:

@@ -106,6 +106,7 @@ def test_a_table_rotates_its_seats_is_unrated_and_closes():
         ({"invite": ["memory", "memory"]}, "bad_table"),
         ({"invite": ["ann"]}, "not_found"),
         ({"table": "new", "matches": 0}, "bad_message"),
+        ({"table": "new", "existing": True}, "not_found"),
         ({"table": "new", "invite": ["nobody"]}, "not_found"),
     ],
 )
@@ -163,8 +164,15 @@ def test_someone_who_lost_their_session_gets_their_waiting_seat_back():
     sim = Simulation()
     ann, bob = sim.table("ann", "bob", players=3)
     bob.cut()
+    (namesake,) = sim.table("BOB", players=3, distinct=True)
+    assert namesake.news() == ["welcome", "name_taken"]
+    namesake.cut()
     sim.table("Bob", players=3)
-    assert ann.last("table")["names"] == ["ann", "Bob"]
+    ann.send("join", table="t", distinct=True, existing=True)
+    assert ann.last("table")["names"] == ["ann", "Bob"] and not ann.all("error")
+    sim.connect("cat")
+    ann.send("list", names=["bob", "cat", "dan"])
+    assert ann.last("listing")["idle"] == ["cat"]
 
 
 def test_listing_and_watching():

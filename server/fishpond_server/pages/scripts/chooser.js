@@ -54,6 +54,8 @@ export class Chooser {
     this.what = what;
     this.#preferred = target;
     for (const button of findAll("button", this.whats)) button.setAttribute("aria-pressed", String(button.dataset.what === what));
+    for (const button of findAll("button", this.whats)) button.classList.toggle("kin", button.dataset.what?.[0] === what?.[0]);
+    this.whats.querySelector(".kin")?.scrollIntoView({ block: "nearest" });
     const targets = this.#targets();
     const buttons = targets.map((seat) => {
       const main = targets.length === 1 || seat === target;
@@ -83,12 +85,18 @@ export class Chooser {
     return this.#legal.filter(([, what]) => what === this.what).map(([seat]) => seat);
   }
 
+  /** Where there are suits to choose from, the same key or card goes on to the next. @param {string} rank */
+  #nextOf(rank) {
+    const whats = [...new Set(this.#legal.map(([, what]) => what).filter((what) => what[0] === rank))];
+    return whats[(whats.indexOf(this.what ?? "") + 1) % whats.length] ?? null;
+  }
+
   #markTable() {
     for (const seat of findAll(".seat", this.felt)) seat.classList.toggle("target", this.#targets().includes(Number(seat.dataset.seat)));
     for (const card of findAll("[data-card]", this.felt)) {
       const rank = card.dataset.card?.[0];
       card.classList.toggle("picked", rank === this.what?.[0]);
-      card.classList.toggle("askable", this.#legal.some(([, what]) => what === rank));
+      card.classList.toggle("askable", this.#legal.some(([, what]) => what[0] === rank));
     }
   }
 
@@ -97,7 +105,7 @@ export class Chooser {
     const seat = Number(element.closest(".seat")?.getAttribute("data-seat") ?? -1);
     const rank = element.closest(".askable")?.getAttribute("data-card")?.[0];
     // A card in another's hand, as in Jambo, says both what and whom. The second tap is then only to be sure.
-    if (rank && (rank !== this.what || seat !== this.#preferred)) this.pick(rank, seat);
+    if (rank && (rank !== this.what || seat !== this.#preferred)) this.pick(this.#nextOf(rank), seat);
     else if (this.what && this.#targets().includes(seat)) this.onMove([seat, this.what]);
   }
 
@@ -105,12 +113,10 @@ export class Chooser {
   #pressed(event) {
     const { key, target } = event;
     if (target instanceof HTMLSelectElement) return;
-    const rank = key === "1" ? "T" : key.toUpperCase();
-    const whats = findAll("button", this.whats).map((button) => button.dataset.what ?? "").filter((what) => what[0] === rank);
+    const what = this.#nextOf(key === "1" ? "T" : key.toUpperCase());
     const row = findAll("button", target instanceof Node && this.whom.contains(target) ? this.whom : this.whats);
     const step = { ArrowLeft: -1, ArrowRight: 1 }[key];
-    // Where there are suits to choose from, the same key goes on to the next.
-    if (whats.length) this.pick(whats[(whats.indexOf(this.what ?? "") + 1) % whats.length]);
+    if (what) this.pick(what);
     else if (key === "Escape") this.pick(null);
     else if (step) row.at((row.findIndex((button) => button === target) + step) % row.length)?.focus();
     else return;

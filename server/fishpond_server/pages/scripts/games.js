@@ -20,15 +20,20 @@ const partsOf = (game) => (radioFor(game) ? [game] : game.split(":"));
 export const allowed = (game, what) => radioFor(partsOf(game)[0])?.dataset[what]?.split(" ") ?? [];
 
 /**
- * Leave only those house bots in a list.
+ * Leave only those house bots in a list, the easiest first.
  * @param {HTMLSelectElement} select
  * @param {string} game
  * @param {Record<string, string>} house
  */
 export function offerHouse(select, game, house) {
   const able = allowed(game, "bots");
-  for (const option of select.options) option.hidden = option.disabled = Object.hasOwn(house, option.value) && !able.includes(option.value);
-  if (select.selectedOptions[0]?.disabled) select.value = able[0];
+  if (select.dataset.able === able.join()) return;
+  select.dataset.able = able.join();
+  const { value } = select;
+  const bots = [...select.options].filter((option) => Object.hasOwn(house, option.value));
+  for (const option of bots) option.hidden = option.disabled = !able.includes(option.value);
+  select.append(...bots.sort((a, b) => able.indexOf(a.value) - able.indexOf(b.value)));
+  select.value = Object.hasOwn(house, value) && !able.includes(value) ? able[0] : value;
 }
 
 /** @param {string} game */

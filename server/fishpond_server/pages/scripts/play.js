@@ -1,16 +1,14 @@
 // The page for playing: which of its screens shows, and what its buttons do.
 
-import { embedded, find, findAll, make, setText } from "./dom.js";
+import { embedded, find, findAll, setText } from "./dom.js";
 import { offerRules } from "./games.js";
-import { explain, Player } from "./player.js";
+import { newsOf, showNotice } from "./news.js";
+import { confirmLeaving, explain, Player } from "./player.js";
 import { drawClock, showMatch } from "./playing.js";
 import { savedSeat } from "./saved.js";
 import { Setup } from "./setup.js";
-import { timeLeft } from "./times.js";
 import { showTable } from "./waiting.js";
 
-// A friend's reload takes less than this, and is not worth a word.
-const BRIEF_MS = 2000;
 const POLL_MS = 2000;
 
 /** @type {Offer} */
@@ -20,8 +18,6 @@ const showTrouble = (trouble) => setText(find("#connection"), trouble);
 const setup = new Setup(offer, sit, showTrouble);
 /** @type {Player | null} */
 let player = null;
-/** Those who are away: since when, and the notice once there is one. @type {Map<string, { since: number, line?: HTMLElement }>} */
-const absences = new Map();
 
 /** @param {string} id */
 function showScreen(id) {
@@ -32,6 +28,10 @@ function showScreen(id) {
   document.body.dataset.screen = id;
   find("#leave").hidden = id !== "waiting" && id !== "playing";
   find("#show-history").hidden = id !== "playing";
+  // A table can be taller than the screen, and its dock is always in view.
+  find(id === "playing" ? "#dock" : "main").prepend(find("#notice"));
+  find(id === "playing" ? "#dock" : "#waiting").append(find("#afterwards"));
+  find("#last-table").hidden ||= id !== "setup";
   if (!first) find("h1", screen).focus();
   scrollTo(0, 0);
 }
@@ -45,22 +45,19 @@ function setAddress(table) {
 function sit(seat) {
   setup.close();
   setAddress(seat.join.table);
-  find("#notice").replaceChildren();
   player = new Player(offer, seat, { changed: draw, trouble: showTrouble, unseated });
   draw();
 }
 
 /** @param {Refusal | string} why */
 function unseated(why) {
-  const wrongName = typeof why !== "string" && why.fatal;
-  // Somebody who only needs another name, or whose old seat is gone, still wants the table of the link.
-  const invited = wrongName || (!why && !player?.table && !player?.match) ? askedTable : null;
+  const refusal = typeof why === "string" ? null : why;
   player = null;
-  absences.clear();
   showMatch(null);
-  showForm(invited);
-  find("#notice").replaceChildren(typeof why === "string" ? why : explain(why));
-  if (wrongName && why.code === "bad_token") setup.askForToken();
+  // Somebody who only needs another name, or whose old seat is gone, still wants the table of the link.
+  showForm(refusal && askedTable);
+  showNotice(typeof why === "string" ? why : explain(why));
+  if (refusal?.code === "bad_token") setup.askForToken();
 }
 
 /** @param {string | null} invited */
@@ -77,28 +74,11 @@ function draw() {
   showMatch(elsewhere ? null : player);
   if (!elsewhere && !match) showTable(player);
   if (seat.join.game) offerRules(seat.join.game);
-  drawAbsences();
+  drawNews();
 }
 
-function drawAbsences() {
-  const away = player && !player.elsewhere ? player.away : new Map();
-  for (const [name, { line }] of absences) {
-    if (away.has(name)) continue;
-    line?.remove();
-    absences.delete(name);
-  }
-  for (const [name, deadline] of away) {
-    const absence = absences.get(name) ?? { since: Date.now() };
-    absences.set(name, absence);
-    if (Date.now() < absence.since + BRIEF_MS) continue;
-    if (!absence.line) {
-      const timer = make("b", "");
-      timer.setAttribute("aria-live", "off");
-      absence.line = make("span", "", `${name} has lost the connection. Their seat is kept for `, timer, ". ");
-      find("#notice").append(absence.line);
-    }
-    setText(find("b", absence.line), timeLeft(deadline));
-  }
+function drawNews() {
+  if (player) showNotice(...(player.elsewhere ? [] : newsOf(player)));
 }
 
 /** @type {Record<string, () => void>} */
@@ -113,12 +93,17 @@ const actions = {
 for (const [id, action] of Object.entries(actions)) document.getElementById(id)?.addEventListener("click", action);
 setInterval(() => {
   drawClock();
-  drawAbsences();
+  drawNews();
 }, 500);
 setInterval(() => document.hidden || player?.poll(), POLL_MS);
 
+confirmLeaving(offer);
 const askedTable = new URLSearchParams(location.search).get("table");
 const saved = savedSeat(askedTable);
 // With no link, only a seat that is still in use is gone back to.
-if (saved?.session && (askedTable !== null || !saved.over)) sit(saved);
-else showForm(askedTable);
+if ((saved?.session || saved?.match) && (askedTable !== null || !saved.over)) sit(saved);
+else {
+  showForm(askedTable);
+  find("#last-table").hidden = !saved?.over;
+  find("#last-table").addEventListener("click", () => saved && sit(saved));
+}

@@ -10,6 +10,7 @@ import { Table } from "./table.js";
 import { Telling } from "./telling.js";
 import { drawTextMatch } from "./text_playing.js";
 import { timeLeft } from "./times.js";
+import { offerAfterwards } from "./waiting.js";
 
 /** @import { Player } from "./player.js" */
 
@@ -97,15 +98,17 @@ function drawDock(player, turn, over, usual, focused) {
   dock.classList.toggle("yours", Boolean(turn));
   find("#hint").hidden = !(turn && current);
   find("#skip").hidden = !current?.telling.behind;
-  find("#afterwards").hidden = !over;
-  find("#rematch").hidden = !player.done;
-  find("#replay").setAttribute("href", `/matches/${player.match?.start.match}`);
-  const afterwards = player.keen.length ? `At the table for a rematch: ${player.keen.join(", ")}.` : "The match is over.";
+  find("#keys").hidden = over || !current;
+  offerAfterwards(player, over);
+  const afterwards = `The match is over. ${player.company}`.trim();
   setText(find("#prompt"), current?.telling.stuck ? "The server is slow to answer. Still trying…" : player.remark || (over ? afterwards : usual));
   find("#prompt").classList.toggle("hint", find("#prompt").textContent === hint?.text);
   drawClock();
-  // Where the table is taller than the screen, the buttons would lie over the player's own cards.
-  if (begins) scrollTo(0, document.body.scrollHeight);
+  if (begins) {
+    // Where the table is taller than the screen, the cards that are face up come first: in Jambo they are the others'.
+    scrollTo(0, document.body.scrollHeight);
+    felt.querySelector(".seat:has([data-card])")?.scrollIntoView({ block: "nearest" });
+  }
   document.title = `${turn ? "Your turn" : "Play"} · fishpond`;
   // A button that has gone would send the keyboard back to the top of the page.
   if (focused && !focused.getClientRects().length) find("#prompt").focus({ preventScroll: true });
@@ -116,7 +119,7 @@ function drawDock(player, turn, over, usual, focused) {
  * @param {Turn | null} turn
  */
 function prompt({ story, move, match, behind }, turn) {
-  const { game, names, seat: you } = match.start;
+  const { game, seat: you } = match.start;
   if (!story) return "Dealing…";
   if (turn) {
     const { what } = chooser;
@@ -125,10 +128,8 @@ function prompt({ story, move, match, behind }, turn) {
     if (what) return what.length > 1 ? `“Got the ${spokenName(what)}?”` : `“Any ${spokenName(what)}?”`;
     return `Your turn. Pick a ${turn.legal[0][1].length > 1 ? "card" : "rank"} to ask for.`;
   }
-  const { seat, forfeited } = story.steps[move];
-  if (forfeited.includes(you)) return "You have forfeited. The others are playing the match out.";
-  const gone = forfeited.length ? ` The referee plays for ${forfeited.map((each) => names[each]).join(" and ")}.` : "";
-  return seat === null || seat === you ? "" : behind ? `The others are moving.${gone}` : `Waiting for ${story.names[seat]}.${gone}`;
+  const { seat } = story.steps[move];
+  return seat === null || seat === you ? "" : behind ? "The others are moving." : `Waiting for ${story.names[seat]}.`;
 }
 
 export function drawClock() {

@@ -30,6 +30,24 @@ function addresses({ port, pages_port, tls }) {
   return Number(location.port || (secure ? 443 : 80)) === pages_port ? [direct, proxied] : [proxied, direct];
 }
 
+/**
+ * End a session that may have missed its `bye`. The server's refusal to resume it is the only receipt.
+ * @param {Offer} offer
+ * @param {SavedSeat} seat
+ * @returns {Promise<void>}
+ */
+export const endSession = (offer, { name, token, session: resume }) =>
+  new Promise((ended) => {
+    const session = new Session(offer, {
+      hello: () => ({ name, token, resume }),
+      trouble: () => {},
+      receive: (message) => {
+        if (message.type === "welcome") session.send({ type: "bye" });
+        if (message.type === "error" && message.fatal && message.code !== "refused") ended(session.close());
+      },
+    });
+  });
+
 export class Session {
   /** Whether a clock is running. */
   hurried = false;
@@ -54,6 +72,10 @@ export class Session {
     document.addEventListener("visibilitychange", wake, { signal });
     addEventListener("online", wake, { signal });
     this.#wait(0, () => this.#connect());
+  }
+
+  get connected() {
+    return this.#welcomed;
   }
 
   /** @param {object} message Lost if there is no connection: a resumed session is told what still needs doing. */

@@ -36,7 +36,7 @@ export class Setup {
     field("token").value = recall("token") ?? "";
     chooseGame(new URLSearchParams(location.search).get("game") ?? offer.game);
     this.#offerBots(offer.against.filter((name) => !Object.hasOwn(offer.house, name)));
-    const usual = "memory" in offer.house && !offer.only_play ? "memory" : "";
+    const usual = offer.friends ? "" : (allowed(chosenGame(), "bots").find((bot) => bot in offer.house) ?? "");
     others.forEach((select, at) => {
       const name = offer.against[at] ?? usual;
       select.value = Object.hasOwn(offer.house, name) ? offer.house[name] : name;
@@ -126,7 +126,7 @@ export class Setup {
       return make("li", "", about, free ? joinButton(table) : match ? watch : "");
     });
     if (invited && !listing) lines.push(make("li", "", make("span", "", "You are invited to a table."), joinButton(invited)));
-    else if (invited && !rows.length) lines.push(make("li", "", make("span", "", "Nobody is at the table of this link just now. You can set it up again.")));
+    else if (invited && !rows.length) lines.push(make("li", "", make("span", "", "The table of this link has closed. You can set it up again.")));
     find("#tables").replaceChildren(...lines);
     const joinable = Boolean(form.querySelector("[data-table]"));
     // Somebody who has begun to set up a table is left to it.

@@ -8,6 +8,8 @@ import { seatPanel } from "./text_table.js";
 
 // More moves than this are a list to pick from, and not a button each.
 const MOST_BUTTONS = 24;
+// The caption has what happened since our last move, and the history the rest.
+const MOST_SENTENCES = 8;
 const log = new MoveList(find("#text-log"), true);
 /** What the buttons were made for. @type {Turn | null} */
 let offered = null;
@@ -17,17 +19,19 @@ let offered = null;
  * @param {Player} player
  * @param {Match} match
  */
-export function drawTextMatch(player, { start, events, text, turn, end }) {
+export function drawTextMatch(player, { start, events, text, turn, end, seat: mover, answered }) {
   const seats = start.names.map((name, seat) => (seat === start.seat ? seatPanel(seat, `${name} (you)`, text) : seatPanel(seat, name, "")));
   find("#playing .texts").replaceChildren(...seats);
-  const told = events.flatMap((event) => (event.type === "told" ? [event.text] : event.type === "forfeit" ? [`Seat ${event.seat} forfeits.`] : []));
+  const told = sentences(events);
   log.draw(["The match begins.", ...told].map((line) => ({ words: [line] })), told.length);
-  setText(find("#text-caption"), end ? result(start, end) : told.slice(-3).join(" "));
+  setText(find("#text-caption"), end ? result(start, end) : sentences(events.slice(answered)).slice(-MOST_SENTENCES).join(" "));
   if (turn !== offered) find("#listed").replaceChildren(...controls((offered = turn)?.legal ?? [], player));
   if (end) return "";
-  if (events.some((event) => event.type === "forfeit" && event.seat === start.seat)) return "You have forfeited. The others are playing the match out.";
-  return turn ? "Your turn." : "Waiting for the others.";
+  return turn ? "Your turn." : mover === start.seat ? "" : `Waiting for ${start.names[mover]}.`;
 }
+
+/** @param {GameEvent[]} events */
+const sentences = (events) => events.flatMap((event) => (event.type === "told" ? [event.text] : event.type === "forfeit" ? [`Seat ${event.seat} forfeits.`] : []));
 
 /**
  * @param {Move[]} legal
@@ -50,7 +54,8 @@ function controls(legal, player) {
  * @param {Start} start
  * @param {End} end
  */
-function result({ names, seat: you }, { places, scores, reason }) {
+function result({ names: given, seat: you }, { places, scores, reason }) {
+  const names = given.map((name, seat) => (given.indexOf(name) === given.lastIndexOf(name) ? name : `${name} (seat ${seat})`));
   if (reason === "aborted") return "The server stopped the match. It does not count.";
   const winners = names.flatMap((name, seat) => (places[seat] === 1 ? [seat === you ? "You" : name] : []));
   const won = winners.length > 1 ? "share first place" : places[you] === 1 ? "win" : "wins";

@@ -7,7 +7,8 @@ type GameEvent =
   | { type: "ask"; seat: number; target: number; what: string; cards: string[] }
   | { type: "draw"; seat: number; card: string | null }
   | { type: "set"; seat: number; source: number; cards: string[] }
-  | { type: "out" | "forfeit"; seat: number }
+  | { type: "out"; seat: number }
+  | { type: "forfeit"; seat: number; why: string }
   | { type: "told"; text: string; seat?: undefined };
 
 interface TableMessage { table: string; game: string; players: number; names: string[]; move_ms: number | null }
@@ -22,6 +23,7 @@ interface Listing {
   tables: TableMessage[];
   bots: { name: string; invitable: boolean }[];
   running: { match: string; table: string | null }[];
+  idle?: string[];
 }
 type ServerMessage =
   | Start | Turn | End | Presence | Refusal | Listing
@@ -34,7 +36,7 @@ type ServerMessage =
 interface Join { table: string; game?: string; players?: number; move_ms?: number; invite?: string[] }
 
 /** What a browser remembers of a seat, so that a reload or another tab comes back to it. */
-interface SavedSeat { name: string; token?: string; join: Join; session?: string; match?: string; over?: boolean; tab?: string }
+interface SavedSeat { name: string; token?: string; join: Join; session?: string; match?: string; names?: string[]; over?: boolean; tab?: string }
 
 /** play_routes.py's `setup`. */
 interface Offer {
@@ -45,6 +47,7 @@ interface Offer {
   against: string[];
   table: string | null;
   name: string | null;
+  friends: boolean;
   shared_at: string | null;
   port: number;
   pages_port: number;

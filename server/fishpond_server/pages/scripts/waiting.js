@@ -11,12 +11,14 @@ const link = /** @type {HTMLInputElement} */ (find("#link"));
 const picture = /** @type {HTMLImageElement} */ (find("#invitation img"));
 
 /** @param {Player} player */
-export function showTable({ table, seat, away, offer, remark }) {
+export function showTable(player) {
+  const { table, seat, away, offer, remark, fate, company } = player;
   const { names = [], players = 0 } = table ?? {};
   const forFriends = players - Math.max(names.length, 1 + (seat.join.invite?.length ?? 0));
-  setText(find("#waiting h1"), table ? `${titleOf(table.game)} for ${players}` : "Finding your seat…");
+  setText(find("#waiting h1"), fate?.title ?? (table ? `${titleOf(table.game)} for ${players}` : "Finding your seat…"));
   const wait = forFriends > 0 ? `Waiting for ${players - names.length} more. The cards are dealt when the table is full.` : "Getting the table ready…";
-  setText(find("#waiting .facts"), remark || (table ? wait : ""));
+  setText(find("#waiting .facts"), remark || (fate ? `${fate.text} ${company}` : table ? `${company} ${wait}` : ""));
+  offerAfterwards(player, Boolean(fate));
   find("#seated").replaceChildren(
     ...Array.from({ length: players }, (_, at) => {
       const name = names[at];
@@ -27,6 +29,17 @@ export function showTable({ table, seat, away, offer, remark }) {
   find("#invitation").hidden = forFriends <= 0;
   for (const select of /** @type {HTMLSelectElement[]} */ (findAll("#bot"))) if (table) offerHouse(select, table.game, offer.house);
   if (forFriends > 0) showLink(offer, seat.join.table);
+}
+
+/**
+ * @param {Player} player
+ * @param {boolean} over
+ */
+export function offerAfterwards({ done, fate, seat }, over) {
+  find("#afterwards").hidden = !over;
+  find("#rematch").hidden = !done;
+  find("#replay").hidden = fate?.replay === false;
+  find("#replay").setAttribute("href", `/matches/${seat.match}`);
 }
 
 /**
