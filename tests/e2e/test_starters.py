@@ -11,7 +11,7 @@ from contextlib import contextmanager
 import msgpack
 import pytest
 
-from fishpond_bots.starters import STRATEGY_FILES, starter_files
+from fishpond_bots.starters import STRATEGY_FILES, first_choices, starter_files
 from fishpond_protocol.games.go_fish.replay import messages_for
 from fishpond_server.projects.resolving import resolve
 from tests.rig.client import frame
@@ -94,6 +94,11 @@ def meets_a_rough_server(bot, python):
             assert receive("move") == move, bot.name
         send(start, {"type": "events", "match": start["match"], "events": history}, turns[12])
         assert tuple(receive("move")["move"]) in turns[12]["legal"]
+        # `plays_like` knows an untouched starter without its toolchain.
+        for seed in range(0, 2**31, 10**8):
+            send(start | {"seed": seed}, turns[0])
+            known = first_choices(seed, len(turns[0]["legal"]))[bot.name != "python"]
+            assert tuple(receive("move")["move"]) == turns[0]["legal"][known], bot.name
     errors = process.communicate(timeout=60)[1]
     assert process.returncode == 0, errors
     assert [

@@ -5,6 +5,7 @@ A world is those ratings, with bot 0 at 0, and a function that draws the tables 
 
 from itertools import combinations
 from random import Random
+from types import SimpleNamespace
 
 from fishpond_bots import play_match
 from fishpond_bots.go_fish.luck.estimate import luck_of
@@ -72,6 +73,20 @@ def rate(bots, tables, places, luck=None, anchor=0, **options):
         sample=sample,
         **options,
     )
+
+
+def as_played(bots, tables, places, luck=None):
+    """What `shares` and `surprises` take. Each bot's name is its number."""
+    a, b = np.triu_indices(tables.shape[1], 1)
+    lead, fitted = np.sign(places[:, b] - places[:, a]) / 2, rate(bots, tables, places, luck)
+    rows = [
+        SimpleNamespace(
+            name=str(bot), version="1", benched=False, rated=SimpleNamespace(index=bot, fit=fitted)
+        )
+        for bot in range(bots)
+    ]
+    ladder = SimpleNamespace(game="go-fish", players=tables.shape[1], standings=rows)
+    return [(ladder, Sample(tables, lead + 0.5, 0 * lead if luck is None else luck[:, a, b]))]
 
 
 def all_errors(fitted):

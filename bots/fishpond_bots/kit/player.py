@@ -166,6 +166,9 @@ class _Player:
                 self._inherited.update(self._seats, [message["match"]])
             if message.get("move_ms"):
                 self._estimate.clock = min(self._estimate.clock, message["move_ms"] / 1000)
+            # Most authors roll these dice, and not the turn's. Seeded, they too can be rolled again.
+            for dice in filter(None, map(sys.modules.get, ("random", "numpy.random"))):
+                dice.seed(message["seed"] + 2**31)
             try:
                 self._seats[message["match"]] = Seat(self._bot, message)
             except Exception as error:

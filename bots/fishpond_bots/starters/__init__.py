@@ -1,6 +1,7 @@
 """The starter projects, one folder a language and one for a game, and the copying of one."""
 
 from pathlib import Path
+from random import Random
 
 from fishpond_protocol.errors import UserError
 
@@ -13,6 +14,11 @@ STRATEGY_FILES = {
     "rust": "src/strategy.rs",
     "java": "src/main/java/bot/Strategy.java",
 }
+
+
+def first_choices(seed: int, moves: int) -> tuple[int, int]:
+    """Which of so many moves an untouched starter makes first: the Python one, and each of the others."""
+    return Random(seed).randrange(moves), (seed * 1664525 + 1013904223) % 2**32 * moves >> 32
 
 
 def starter_files(language: str) -> dict[str, bytes]:

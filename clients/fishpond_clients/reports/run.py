@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Sequence
+from textwrap import fill
 
-from fishpond_protocol.wording import listed, plain
+from fishpond_protocol.wording import LIKENESS_EXPLAINED, listed, plain
 from fishpond_server.ratings import Ladder, Results
 
 from ..terminal import write_csv
@@ -13,7 +14,13 @@ from . import standings_csv
 
 def print_json(ladders: Sequence[Ladder], results: Results) -> None:
     report = json.loads(standings_report.as_json(ladders, results.benched))
-    report["entries"] = [entry._asdict() for entry in results.entries]
+    report["entries"] = [
+        entry._asdict()
+        | {"plays_like": results.plays_like.get(entry.name, {})}
+        | results.share_keys(entry.name, entry.version)
+        for entry in results.entries
+    ]
+    report["surprises"] = [each._asdict() for each in results.surprises]
     if results.roster:
         titles = standings_csv.distinct_titles(results.roster_columns, ())
         report["roster"] = [
@@ -33,7 +40,9 @@ def print_tables(
     grid: int = standings_report.GRID_BOTS,
     versions: bool = False,
 ) -> None:
-    standings_report.print_tables(ladders, results.benched, grid=grid, versions=versions)
+    standings_report.print_tables(
+        ladders, results.benched, grid=grid, versions=versions, share_of=results.share_of
+    )
     if results.absent:
         print("\nNo entry:")
     for each in results.absent:
@@ -42,3 +51,11 @@ def print_tables(
         print("\nIdentical code:")
     for names in results.identical:
         print(f"  {listed(names)}")
+    if alike := [name for name, others in results.plays_like.items() if others]:
+        print(f"\n{fill(LIKENESS_EXPLAINED, 79)}")
+    for name in alike:
+        print(f"  {name} plays like {results.likeness(name)}")
+    if results.surprises:
+        print("\nFar from what the ratings predict:")
+    for each in results.surprises:
+        print(f"  {each.text}")

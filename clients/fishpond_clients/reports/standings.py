@@ -2,19 +2,20 @@
 
 import json
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from fishpond_protocol.wording import (
     LUCK_EXPLAINED,
     PLACE_EXPLAINED,
     SCORES_EXPLAINED,
+    SHARE_EXPLAINED,
     counted,
     listed,
     percent,
     plain,
     signed,
 )
-from fishpond_server.ratings import Ladder, Standing, ladders_json, only
+from fishpond_server.ratings import Ladder, Share, Standing, ladders_json, only
 
 from ..output import print_columns
 
@@ -37,6 +38,7 @@ def print_tables(
     *,
     grid: int = GRID_BOTS,
     versions: bool = False,
+    share_of: Callable[[str, str | None], Share | None] = lambda name, version: None,
 ) -> None:
     """Print each ladder's leaderboard, or all its `versions`, with a grid of the best; then the benched."""
     for number, ladder in enumerate(ladders):
@@ -45,9 +47,10 @@ def print_tables(
         print(f"{ladder.game}, {ladder.players} players: {counted(ladder.matches, 'rated match')}\n")
         rows = ladder.standings if versions else ladder.leaderboard
         close = {row.rank: _ranges(row.close_to) for row in rows if not row.provisional and row.close_to}
-        _print_ranking(ladder, rows, close)
+        shares = [share_of(row.name, row.version) for row in rows]
+        _print_ranking(ladder, rows, close, shares)
         print()
-        for note in _notes(ladder, rows, close):
+        for note in _notes(ladder, rows, close) + [SHARE_EXPLAINED] * any(shares):
             print(textwrap.fill(note, 79))
         if not versions:
             _print_recent_versions(ladder)
@@ -62,7 +65,9 @@ def print_tables(
             print(f"    {line}")
 
 
-def _print_ranking(ladder: Ladder, rows: Sequence[Standing], close: dict[int, str]) -> None:
+def _print_ranking(
+    ladder: Ladder, rows: Sequence[Standing], close: dict[int, str], shares: Sequence[Share | None]
+) -> None:
     split = any(row.group > 1 for row in rows)
     print_columns(
         {
@@ -70,10 +75,11 @@ def _print_ranking(ladder: Ladder, rows: Sequence[Standing], close: dict[int, st
             "bot": [row.name for row in rows],
             "version": [_version(row) for row in rows],
             "group": [str(row.group) * split for row in rows],
+            ">share": [f"{each.share:.1%} ({each.interval})" if each else "" for each in shares],
             **_results(ladder, rows),
             ">ms/move": [_milliseconds(row.bot.total.ms_per_move) for row in rows],
             "close to": [close.get(row.rank, "") for row in rows],
-            "note": [_remark(row) for row in rows],
+            "note": [_remark(row, ladder) for row in rows],
             "forfeits": [_forfeits(row) for row in rows],
         },
         dim=[row.provisional for row in rows],
@@ -91,8 +97,9 @@ def _results(ladder: Ladder, rows: Sequence[Standing]) -> dict[str, list[str]]:
     }
 
 
-def _remark(row: Standing) -> str:
+def _remark(row: Standing, ladder: Ladder) -> str:
     remarks = {
+        "not an entry": row.name in ladder.guests,
         "benched" if row.benched else "provisional": row.provisional,
         f"{row.unfinished:,} unfinished": row.rated.shortfall == "many unfinished",
         f"lowered by {row.rated.lowered:.0f}": round(row.rated.lowered),

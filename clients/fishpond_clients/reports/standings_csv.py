@@ -8,7 +8,7 @@ from itertools import chain, count
 from typing import Any
 
 from fishpond_protocol.game.record import FORFEIT_CAUSES, USAGE
-from fishpond_server.ratings import Ladder, Results, Standing
+from fishpond_server.ratings import SHARE_KEYS, Ladder, Results, Standing
 
 from ..output import inert
 
@@ -22,7 +22,7 @@ _CSV_KEYS_LAST = (
     "leaderboard_rating",
     "luck",
 )
-_CSV_KEYS_OF_ENTRY = ("source", "identical_to", "notes")
+_CSV_KEYS_OF_ENTRY = ("source", "identical_to", "notes", "plays_like")
 
 
 def as_csv(
@@ -38,6 +38,7 @@ def as_csv(
     keys = ["game", "players", *_CSV_KEYS, *_CSV_KEYS_AFTER, *causes, "benched", *_CSV_KEYS_LAST]
     keys += [*_CSV_KEYS_OF_ENTRY, *["mean_score"] * any(ladder.by_scores for ladder in ladders)]
     keys += ["moves", *USAGE] * any(row.at_random for ladder in ladders for row in ladder.standings)
+    keys += SHARE_KEYS * bool(run.opponents)
     titles = distinct_titles([str(inert(title)) for title in run.roster_columns], keys)
     writer = csv.DictWriter(text, [*keys, *titles], extrasaction="ignore", lineterminator="\n")
     writer.writeheader()
@@ -84,8 +85,10 @@ def _joined(rows: Iterable[dict[str, Any]], run: Results, titles: Sequence[str])
         cells = dict(zip(titles, each.cells, strict=True))
         students[each.name].append(cells | {"benched": each.reason} if each.reason else cells)
     for row in rows:
+        row |= run.share_keys(row["name"], row["version"])
         if entry := entries.get((row["name"].lower(), row["version"])):
-            about = ("; ".join(entry.source), " ".join(entry.identical_to), " ".join(entry.notes))
+            files, alike = "; ".join(entry.source), run.likeness(entry.name)
+            about = (files, " ".join(entry.identical_to), " ".join(entry.notes), alike)
             row |= zip(_CSV_KEYS_OF_ENTRY, about, strict=True)
         yield from (row | student for student in (entry and students[entry.name]) or [{}])
     yield from students[None]

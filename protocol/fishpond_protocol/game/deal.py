@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from hashlib import sha256, shake_256
 from typing import Any, NamedTuple
 
-from .record import MAX_PLAYERS
+from .record import MAX_PLAYERS, Move
 from .ruleset import Ruleset
 
 _DECK_BYTES = 416
@@ -19,6 +19,8 @@ class Deal(NamedTuple):
     deck: tuple[str, ...]
     salt: str
     seeds: tuple[int, ...]
+    #: For a match of one turn: the moves that lead to it.
+    opening: Sequence[Move] | None = None
 
 
 def fresh_deal(game: Ruleset[Any], players: int) -> Deal:

@@ -93,11 +93,15 @@ class LadderConfig:
             self.sandbox, self.memory_mb, private, (*secrets, *[str(self.seed)] * (self.seed is not None))
         )
 
+    @property
+    def clock(self) -> int:
+        return MOVE_MS if self.move_ms is None else self.move_ms
+
     def rules(self, game: Ruleset[Any], players: int, bots: Iterable[Program], **more: Any) -> Rules:
         return Rules(
             game.source,
             players,
-            MOVE_MS if self.move_ms is None else self.move_ms,
+            self.clock,
             start_seconds=self.start_seconds,
             clock_for_all=self.move_ms is not None,
             strangers=any(bot.stranger for bot in bots),

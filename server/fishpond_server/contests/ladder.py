@@ -17,13 +17,25 @@ from fishpond_protocol.game.ruleset import Ruleset
 
 from ..process import Log
 from ..projects import Program, house_names, house_program
-from ..ratings import Benched, Outcome, Results, catch_up, ladders, luck_reminder
+from ..ratings import (
+    Benched,
+    Outcome,
+    Results,
+    catch_up,
+    ladders,
+    luck_reminder,
+    played_since,
+    shares,
+    surprises,
+)
 from ..runner import Display, Runner, open_runner
 from ..store import BENCHED, OPPONENT, Store, StoreError, open_store
 from ..system.signals import until_signal
+from .config import LadderConfig
 from .entries import enter, settle
 from .forecast import Forecast
 from .gauntlet import enter_gauntlet, gauntlet_tables, seated
+from .likeness import plays_like
 from .plan import Plan
 from .schedule import GROUP, Lineup, by_quota, in_groups, share_out, shuffled, uncertainties
 
@@ -38,7 +50,8 @@ Round = list[tuple[int, tuple[str, ...]]]
 
 async def run_ladder(plan: Plan, display: Display) -> Outcome:
     """Play what is left of the plan. Raises UserError if it can't begin, or if the store fails."""
-    outcome, config = Outcome(), plan.config
+    config = plan.config
+    outcome = Outcome(move_ms=config.clock)
     kinds = config.kinds
     programs: list[Program] = []
     opponents: list[list[Program]] = []
@@ -62,6 +75,7 @@ async def run_ladder(plan: Plan, display: Display) -> Outcome:
                 display.say("Nothing is left of the latest run.")
             settle(plan, [*chain(programs, *opponents)], display.say)
             results = entered
+            results.benched += [each for each in plan.benched if each not in results.benched]
             for game, players in kinds[plan.finished :]:
                 rounds = _Rounds(
                     plan, store, game, players, display, seated(opponents, players) if opponents else []
@@ -74,8 +88,11 @@ async def run_ladder(plan: Plan, display: Display) -> Outcome:
                     outcome.shortfall = rounds.shortfall
                 finally:
                     rounds.account_in(results, f"in {game.name} for {players}, " if len(kinds) > 1 else "")
+                plan.benched = results.benched
                 plan.finished, plan.round, plan.sat, plan.decks = plan.finished + 1, [], {}, 0
                 plan.save(store)
+        if config.bots_folder and kinds:
+            await _compare(config, [*chain(programs, *(named[:1] for named in opponents))], entered, display)
     outcome.signal = interruption.signal
     if any(os.path.exists(Log(config.logs, bot.name).path) for bot in chain(programs, *opponents)):
         outcome.logs = config.logs
@@ -94,6 +111,8 @@ async def run_ladder(plan: Plan, display: Display) -> Outcome:
                 )
             outcome.ladders, results.stored = results.ladders(store), store.count()
             results.benched = _account_for(programs, outcome)
+            if config.bots_folder or opponents:
+                _mark(store, outcome, plan, programs, [named[0].name for named in opponents])
             outcome.ran = [program.name for program in programs if kinds]
             try:
                 store.save_run(results.as_stored())
@@ -316,6 +335,33 @@ class _Rounds:
         rows = {(row.name.lower(), row.version): row for ladder in found for row in ladder.standings}
         theirs = [rows.get((name.lower(), runner.bots[name].version)) for name in bots]
         return [row.rating if row else 0 for row in theirs], [row.matches if row else 0 for row in theirs]
+
+
+async def _compare(
+    config: LadderConfig, programs: Sequence[Program], results: Results, display: Display
+) -> None:
+    """A bot that was benched would only fail again, at length."""
+    benched, entries = {each.name for each in results.benched}, {each.name: each for each in results.entries}
+    if entries.keys() - benched:
+        able = [bot for bot in programs if bot.name not in benched]
+        results.plays_like, failed = await plays_like(config, able, entries, display)
+        for name in failed:
+            display.say(f"{name} failed when it was put in the middle of a match, so it is not compared.")
+
+
+def _mark(
+    store: Store, outcome: Outcome, plan: Plan, programs: Sequence[Program], opponents: list[str]
+) -> None:
+    results = outcome.results
+    played = played_since(store, outcome.ladders, plan.stored_before, results.raw)
+    if opponents:
+        due = plan.all_decks * len(results.kinds)
+        results.shares, results.opponents = (
+            list(shares(played, [bot.name for bot in programs], due)),
+            opponents,
+        )
+    else:
+        results.surprises = surprises(played, {entry.name for entry in results.entries})
 
 
 def _rows_of_run(

@@ -13,6 +13,7 @@ from fishpond_protocol.errors import UserError
 from fishpond_protocol.wording import listed
 
 from ..projects import Program, text_without_secrets
+from ..ratings import Benched
 from ..runner import Fixture, match_id
 from ..store import Store, open_store
 from .config import MOVE_MS, LadderConfig
@@ -40,6 +41,8 @@ class Plan:
     #: Of a ladder: the matches in the store as it began, and how many of its games and sizes are over.
     stored_before: int = 0
     finished: int = 0
+    #: Those that were benched in them.
+    benched: list[Benched] = field(default_factory=list)
     #: Of the game under way: the round that is being played, each match as its deck and its bots by seat; and
     #: of the rounds before, how many matches each bot has had in each seat.
     round: list[tuple[int, tuple[str, ...]]] = field(default_factory=list)

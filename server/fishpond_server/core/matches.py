@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from itertools import islice
+from itertools import islice, takewhile
 from math import inf
 from typing import Any
 
@@ -14,6 +14,7 @@ from fishpond_protocol.wire.codecs import Message
 
 from .match import Match
 from .notes import MatchNotes, NoteAllowance
+from .one_turn import OneTurn
 from .recorder import Recorder
 from .session import Session
 from .settings import BotKey, Environment, OpenCounts, Settings
@@ -68,7 +69,11 @@ class Matches:
         position, now = game.open(len(sessions), deal.deck), environment.clock()
         match_id = match_id or environment.random_hex(10)
         referee = Referee(game, match_id, position, deal, names, move_ms or None, table, self._anonymous)
-        match = Match(referee, sessions, environment.dice, self.asked, self._over)
+        # In a game that has chance of its own, an opening may not replay.
+        for move in takewhile(position.allows, deal.opening or ()):
+            position.play(move)
+        kind = Match if deal.opening is None else OneTurn
+        match = kind(referee, sessions, environment.dice, self.asked, self._over)
         self.running[match.id] = match
         for session in sessions:
             self._by_session.setdefault(session, {})[match.id] = match

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from math import inf
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -10,11 +11,11 @@ from urllib.parse import quote
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.game.record import Record
 from fishpond_protocol.games.built_in import GAMES
-from fishpond_protocol.wording import plain
+from fishpond_protocol.wording import LIKENESS_EXPLAINED, SHARE_EXPLAINED, plain
 
 from ..process import Log, Tail
 from ..projects import free_name, name_from
-from ..ratings import Entry, Ladder, Outcome, Standing
+from ..ratings import Enrolled, Entry, Ladder, Outcome, Standing
 from ..store import Listed, Store
 from ..system.files import head, storable
 from .charts import Meeting, Scale
@@ -67,6 +68,16 @@ def write_reports(folder: Path, outcome: Outcome, store: Store) -> int:
     taken = set(entries)
     absent = [(each, free_name(name_from(each.student), taken)) for each in results.absent]
 
+    rows = [{(row.name.lower(), row.version): row for row in ladder.leaderboard} for ladder in ladders]
+    marks = [
+        (entry, entry.name, [each.get((key, entry.version)) for each in rows])
+        for key, entry in entries.items()
+    ]
+    marks.sort(key=lambda mark: [row.rank if row else inf for row in mark[2]])
+    marks += [(_no_entry(each, name), name, [None] * len(rows)) for each, name in absent]
+    spans = {row.bot.id: _span(ladder, row) for ladder in ladders for row in ladder.leaderboard}
+    shared = {"span": lambda row: spans[row.bot.id], "SHARE_EXPLAINED": SHARE_EXPLAINED}
+
     def write_page(entry: Entry, reason: str | None, places: Sequence[_Place], log: str | None) -> None:
         path, replays = folder / PAGES / storable(f"{entry.name}.html"), _replays(store, places, public)
         _write(
@@ -78,6 +89,9 @@ def write_reports(folder: Path, outcome: Outcome, store: Store) -> int:
             log=log,
             replays=replays,
             games=games,
+            share=results.share_of(entry.name, entry.version),
+            move_ms=outcome.move_ms,
+            **shared,
         )
 
     try:
@@ -88,9 +102,7 @@ def write_reports(folder: Path, outcome: Outcome, store: Store) -> int:
             log = _log(outcome.logs, entry.name) if entry.name in outcome.ran else None
             write_page(entry, reasons.get(key), list(_places(entry, ladders, public)), log)
         for each, name in absent:
-            write_page(
-                Entry(name, None, [], [each.student], [], []), f"{each.student} {each.reason}", [], None
-            )
+            write_page(_no_entry(each, name), f"{each.student} {each.reason}", [], None)
         _write(
             folder / OVERVIEW,
             "report_overview.html",
@@ -98,12 +110,26 @@ def write_reports(folder: Path, outcome: Outcome, store: Store) -> int:
             entries=entries,
             reasons=reasons,
             absent=absent,
+            marks=marks,
+            surprising={name for each in results.surprises for name in each[:2]},
+            LIKENESS_EXPLAINED=LIKENESS_EXPLAINED,
+            **shared,
             ladders=[(ladder, Scale(ladder.leaderboard)) for ladder in ladders],
             page=lambda name: f"{PAGES}/{quote(storable(f'{name}.html'))}",
         )
     except OSError as error:
         raise UserError(f"can't write reports to {plain(str(folder))}: {error.strerror}.") from None
     return len(entries) + len(absent)
+
+
+def _no_entry(student: Enrolled, name: str) -> Entry:
+    return Entry(name, None, [], [student.student], [], [])
+
+
+def _span(ladder: Ladder, row: Standing) -> str:
+    """The ranks of the entries that it is close to, with its own."""
+    ranks = [rank for rank in row.close_to if ladder.leaderboard[rank - 1].name not in ladder.guests]
+    return f"{min(*ranks, row.rank)} to {max(*ranks, row.rank)}" if ranks else ""
 
 
 def _is_ours(path: Path) -> bool:

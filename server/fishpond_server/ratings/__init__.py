@@ -2,7 +2,8 @@
 
 from .fit import DENSE_BOTS
 from .luck import BATCH, catch_up, next_batch, seat_luck
-from .results import Benched, Enrolled, Entry, Outcome, Results
+from .marks import Share, Surprise, played_since, shares, surprises
+from .results import SHARE_KEYS, Benched, Enrolled, Entry, Outcome, Results
 from .rows import Standing, only
 from .season import SeasonResults, Tie, counts_of, describe, winner_of
 from .sequential import Luck, PairScorer

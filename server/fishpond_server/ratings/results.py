@@ -5,7 +5,11 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from ..store import Bot, Store
+from .marks import Share, Surprise
 from .standings import Ladder
+
+SHARE_KEYS = ("share", "share_low", "share_high")
+_NAMED = 10
 
 
 class Benched(NamedTuple):
@@ -53,6 +57,12 @@ class Results:
     stored: int = 0
     #: Whether the ratings take the results as played, with the luck left in.
     raw: bool = False
+    #: In a gauntlet, and the bots that they were taken from.
+    shares: list[Share] = field(default_factory=list)
+    opponents: list[str] = field(default_factory=list)
+    #: In a class, for the organiser alone. By entry, each bot that it plays like, with `same` and `turns`.
+    plays_like: dict[str, dict[str, dict[str, int]]] = field(default_factory=dict)
+    surprises: list[Surprise] = field(default_factory=list)
 
     @property
     def absent(self) -> list[Enrolled]:
@@ -64,6 +74,23 @@ class Results:
         groups = (sorted([entry.name, *entry.identical_to]) for entry in self.entries if entry.identical_to)
         return list({names[0]: names for names in groups}.values())
 
+    def likeness(self, name: str) -> str:
+        """For people. A large class may have a hundred untouched starters."""
+        alike = self.plays_like.get(name, {})
+        named = [f"{other} ({its['same']} of {its['turns']} turns)" for other, its in alike.items()]
+        return "; ".join(named[:_NAMED] + [f"and {len(named) - _NAMED} more"] * (len(named) > _NAMED))
+
+    def share_of(self, name: str, version: str | None) -> Share | None:
+        theirs = (each for each in self.shares if each.version == version)
+        return next((each for each in theirs if each.name.lower() == name.lower()), None)
+
+    def share_keys(self, name: str, version: str | None) -> dict[str, float | None]:
+        """For the JSON and the CSV of a gauntlet."""
+        share = self.share_of(name, version)
+        return (
+            dict(zip(SHARE_KEYS, share[2:] if share else [None] * 3, strict=True)) if self.opponents else {}
+        )
+
     def ladders(self, store: Store, game: str | None = None, players: int | None = None) -> list[Ladder]:
         """The bots of other runs are left out as removed ones are: their results still count."""
         rows = None if self.rows is None else set(self.rows)
@@ -74,7 +101,10 @@ class Results:
 
         kinds = [kind for kind in self.kinds if game in (None, kind[0]) and players in (None, kind[1])]
         counts = (each for kind in kinds for each in store.counts(*kind))
-        ranked = (Ladder(each._replace(bots=list(map(shown, each.bots))), self.raw) for each in counts)
+        entries = {entry.name.lower() for entry in self.entries if rows is not None}
+        ranked = (
+            Ladder(each._replace(bots=list(map(shown, each.bots))), self.raw, entries) for each in counts
+        )
         return [ladder for ladder in ranked if ladder.standings]
 
     def as_stored(self) -> dict[str, Any]:
@@ -83,7 +113,7 @@ class Results:
     @classmethod
     def from_stored(cls, stored: dict[str, Any]) -> Self:
         """What a later version has added is left out."""
-        known = {each.name: stored[each.name] for each in fields(cls)}
+        known = vars(cls()) | {each.name: stored[each.name] for each in fields(cls) if each.name in stored}
         for key, kind in _ROW_TYPES.items():
             known[key] = [
                 kind(**{name: row[name] for name in kind._fields if name in row}) for row in known[key]
@@ -93,7 +123,13 @@ class Results:
         return cls(**known)
 
 
-_ROW_TYPES: dict[str, Any] = {"benched": Benched, "entries": Entry, "roster": Enrolled}
+_ROW_TYPES: dict[str, Any] = {
+    "benched": Benched,
+    "entries": Entry,
+    "roster": Enrolled,
+    "shares": Share,
+    "surprises": Surprise,
+}
 
 
 @dataclass
@@ -104,6 +140,8 @@ class Outcome:
     results: Results = field(default_factory=Results)
     # The bots that were started, and so have a log of this run or none.
     ran: list[str] = field(default_factory=list)
+    # The clock for a move, or 0.
+    move_ms: int = 0
     # Why it ended early: a signal, or a message.
     signal: int | None = None
     shortfall: str | None = None

@@ -1,6 +1,6 @@
 """Each ladder's ranking, as the command, a ladder and the web pages show it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from math import comb
 from typing import Any, NamedTuple
@@ -26,8 +26,8 @@ _WIRE_KEYS = ("name", "version", "latest", "first_played", "provisional", "match
 
 
 class Ladder:
-    def __init__(self, counts: LadderCounts, raw: bool = False) -> None:
-        """`raw` takes the results as they were played, with the luck left in."""
+    def __init__(self, counts: LadderCounts, raw: bool = False, entries: Collection[str] = ()) -> None:
+        """`raw` leaves the luck in. A class's `entries`, in lower case, take the first ranks."""
         bots, claims = counts.bots, _claims(counts.bots)
         self.game, self.players = counts.game, counts.players
         #: Rated matches, and how many of them a version needs for a place.
@@ -43,21 +43,21 @@ class Ladder:
         self.adjusted = not (raw or counts.by_scores) and bool(self._pairs[:, 5:].any())
         self.by_scores = counts.by_scores
         pairs, prior = _results(self._pairs, counts.by_scores, raw)
-        fitted = fit(len(bots), pairs, counts.players, claims, prior, _sample_of(counts, raw))
+        fitted = fit(len(bots), pairs, counts.players, claims, prior, sample_of(counts, raw))
         # A removed bot's results still tell about its opponents, so it is fitted and only then left out.
         versions = [
             rated for rated in _rated(bots, fitted, claims, counts.by_scores) if not rated.bot.removed
         ]
+        #: The names that are there only for comparison.
+        self.guests = {bot.name for bot in bots if entries and bot.name.lower() not in entries}
         #: Every version, best first.
-        self.standings = table(sorted(versions, key=_by_rating))
+        self.standings = table(sorted(versions, key=lambda rated: self._order(rated, False)))
         #: By name in lower case, its rows of `standings`, newest first.
         self.versions: dict[str, list[Standing]] = {}
         for row in sorted(self.standings, key=lambda row: row.bot.arrival, reverse=True):
             self.versions.setdefault(row.name.lower(), []).append(row)
         leaders = [_leader([row.rated for row in rows]) for rows in self.versions.values()]
-        leaders.sort(
-            key=lambda rated: (rated.shortfall == "benched", rated.shortfall is not None, _by_rating(rated))
-        )
+        leaders.sort(key=lambda rated: self._order(rated, rated.shortfall is not None))
         #: One row for each name, best first, and the provisional ones last.
         self.leaderboard = table(leaders)
 
@@ -92,6 +92,18 @@ class Ladder:
             "standings": [row.as_json() for row in self.standings],
             "head_to_head": [pair._asdict() for pair in self.head_to_head(self.standings)],
         }
+
+    def _order(self, rated: Rated, provisional: bool) -> tuple[bool, bool, bool, float, str, str]:
+        """A bot could stop playing while it is ahead, so one that did not finish follows those that did."""
+        bot, benched = rated.bot, rated.shortfall == "benched"
+        return (
+            bot.name in self.guests,
+            benched,
+            provisional,
+            -rated.rating,
+            bot.name.lower(),
+            bot.version or "",
+        )
 
     def _between(self, ours: Sequence[Standing], theirs: Sequence[Standing]) -> Ints:
         """Rows like Pair, in order, of a rank among `ours` and one among `theirs`."""
@@ -240,11 +252,6 @@ def _leader(versions: Sequence[Rated]) -> Rated:
     return replace(chosen, lowered=luck)
 
 
-def _by_rating(rated: Rated) -> tuple[bool, float, str, str]:
-    """A bot could stop playing while it is ahead, so one that did not finish comes after those that did."""
-    return rated.shortfall == "benched", -rated.rating, rated.bot.name.lower(), rated.bot.version or ""
-
-
 def _claims(bots: Sequence[Bot]) -> list[int]:
     """To be the zero: a gauntlet's opponents, or else ANCHOR, or else the bots that have a place."""
     anchors = [bot for bot in bots if bot.role == OPPONENT]
@@ -256,7 +263,7 @@ def _claims(bots: Sequence[Bot]) -> list[int]:
     ]
 
 
-def _sample_of(counts: LadderCounts, raw: bool) -> Sample | None:
+def sample_of(counts: LadderCounts, raw: bool) -> Sample | None:
     if not counts.sample:
         return None
     position, none = {bot.id: at for at, bot in enumerate(counts.bots)}, [0] * comb(counts.players, 2)

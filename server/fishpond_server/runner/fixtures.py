@@ -7,7 +7,7 @@ from hashlib import sha256
 from typing import Any, NamedTuple, TypeVar
 
 from fishpond_protocol.game.deal import Deal, fresh_deal, resalted, seeded_deal
-from fishpond_protocol.game.record import Record
+from fishpond_protocol.game.record import Move, Record
 from fishpond_protocol.game.ruleset import Ruleset, Source
 
 from ..projects import START_SECONDS
@@ -48,6 +48,8 @@ class Fixture(NamedTuple):
     deck: int = 0
     #: By seat, as in Instance. The runner fills it in.
     met: Sequence[int] = ()
+    #: With these moves made, the match has one turn.
+    opening: Sequence[Move] | None = None
 
     @property
     def instances(self) -> list[Instance]:

@@ -104,7 +104,8 @@ class FixtureMatchmaker(Matchmaker):
         if not (self._has_core_for(*_load_of(seats)) if self._jobs else not self.running):
             return False
         entries = [entrant.free for entrant in seats if entrant.free]
-        lobby.start_rated(self.game, entries, self._rules.deal(self.game, fixture.deck), fixture.match)
+        deal = self._rules.deal(self.game, fixture.deck)._replace(opening=fixture.opening)
+        lobby.start_rated(self.game, entries, deal, fixture.match)
         self.running[fixture.match] = seats, entries
         self._weigh(fixture.match, seats)
         for entrant in seats:

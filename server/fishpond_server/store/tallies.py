@@ -138,10 +138,13 @@ class LadderCounts(NamedTuple):
 class TallyQueries:
     _db: Database
 
-    def counts(self, game: str | None = None, players: int | None = None) -> list[LadderCounts]:
+    def counts(
+        self, game: str | None = None, players: int | None = None, since: int | None = None
+    ) -> list[LadderCounts]:
         """All that the standings are made from, at one moment, for each ladder that has a rated match.
 
-        A season's is given only when it is asked for by its key.
+        A season's is given only when it is asked for by its key. With `since`, the sample is every match
+        after so many.
         """
         db = self._db
         with db.transaction():
@@ -150,7 +153,8 @@ class TallyQueries:
             for ladder, its_game, its_players, matches in ladders:
                 if (game == its_game if game else is_open(its_game)) and players in (None, its_players):
                     bots = self._rated_bots(ladder)
-                    sample = self._sample(ladder, matches, bots) if its_players > 2 else ()
+                    is_sampled = its_players > 2 or since is not None
+                    sample = self._sample(ladder, matches, bots, since) if is_sampled else ()
                     by_scores = games.get(its_game.partition("/")[0], RatedGame("", False)).by_scores
                     pairs = pairs_of(db, ladder)
                     found.append(LadderCounts(its_game, its_players, matches, bots, pairs, sample, by_scores))
@@ -199,12 +203,13 @@ class TallyQueries:
             db.insert("roles", [(bot, role) for bot, role in found.items() if bot and role])
             db.run("UPDATE fishpond SET changes = changes + 1")
 
-    def _sample(self, ladder: int, matches: int, bots: Sequence[Bot]) -> list[Any]:
+    def _sample(self, ladder: int, matches: int, bots: Sequence[Bot], since: int | None) -> list[Any]:
         db, ids = self._db, {(bot.name.lower(), bot.version): bot.id for bot in bots}
+        sql = "SELECT serial FROM bots JOIN seats ON seats.bot = bots.id WHERE ladder = ? AND seat = 0 AND "
         # The multiplier scatters the serial numbers, since every nth could keep step with a schedule.
-        sql = """SELECT serial FROM bots JOIN seats ON seats.bot = bots.id
-            WHERE ladder = ? AND seat = 0 AND (serial * 40503) & 65535 < ?"""
-        serials = [serial for (serial,) in db.run(sql, [ladder, 65536 * _SAMPLED // matches + 1])]
+        some = "(serial * 40503) & 65535 < ?", 65536 * _SAMPLED // matches + 1
+        condition, value = some if since is None else ("serial > ?", since)
+        serials = [serial for (serial,) in db.run(sql + condition, [ladder, value])]
         sql = "SELECT record, figures FROM matches LEFT JOIN luck USING (serial) WHERE serial IN"
         sample = []
         for sealed, figures in db.among(sql, serials):

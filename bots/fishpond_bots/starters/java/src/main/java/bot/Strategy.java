@@ -1,7 +1,5 @@
 package bot;
 
-import java.util.Random;
-
 /**
  * The strategy. So far it moves at random, in any game.
  *
@@ -14,11 +12,11 @@ final class Strategy {
     /** Matches to play at once. Their clocks all run while you think, so make it 1 if you think long. */
     static final int CONCURRENCY = 8;
 
-    private final Random dice;
+    private int dice;
 
     Strategy(Start start) {
         // The server's seed lets `fishpond replay` repeat your play.
-        dice = new Random(start.seed());
+        dice = start.seed();
     }
 
     /** Called once for each event, in order. */
@@ -26,6 +24,12 @@ final class Strategy {
 
     /** Returns one of {@code turn.legal()}. */
     Move choose(Turn turn) {
-        return turn.legal().get(dice.nextInt(turn.legal().size()));
+        return turn.legal().get(roll(turn.legal().size()));
+    }
+
+    /** A number from 0 to {@code sides - 1}. */
+    private int roll(int sides) {
+        dice = dice * 1664525 + 1013904223;
+        return (int) (Integer.toUnsignedLong(dice) * sides >> 32);
     }
 }
