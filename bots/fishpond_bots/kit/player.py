@@ -168,7 +168,7 @@ class _Player:
                 self._estimate.clock = min(self._estimate.clock, message["move_ms"] / 1000)
             # Most authors roll these dice, and not the turn's. Seeded, they too can be rolled again.
             for dice in filter(None, map(sys.modules.get, ("random", "numpy.random"))):
-                dice.seed(message["seed"] + 2**31)
+                dice.seed((message.get("seed") or 0) + 2**31)
             try:
                 self._seats[message["match"]] = Seat(self._bot, message)
             except Exception as error:

@@ -57,5 +57,5 @@ def print_tables(
         print(f"  {name} plays like {results.likeness(name)}")
     if results.surprises:
         print("\nFar from what the ratings predict:")
-    for each in results.surprises:
-        print(f"  {each.text}")
+    for surprise in results.surprises:
+        print(f"  {surprise.text}")
