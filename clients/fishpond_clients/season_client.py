@@ -48,6 +48,9 @@ class SeasonClient:
     def upload(self, name: str, token: str, file_name: str, data: bytes) -> dict[str, Any]:
         return self._ask(f"/uploads?{urlencode({'name': name, 'file': file_name})}", _auth(token), "id", data)
 
+    def choose(self, name: str, token: str, version: str) -> dict[str, Any]:
+        return self._ask(f"/uploads?{urlencode({'name': name, 'choose': version})}", _auth(token), "id", b"")
+
     def progress(self, name: str, token: str, upload: str) -> dict[str, Any]:
         answer = self._ask(f"/uploads?{urlencode({'name': name, 'id': upload})}", _auth(token), "uploads")
         if not answer["uploads"]:

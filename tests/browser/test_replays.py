@@ -8,7 +8,8 @@ from playwright.sync_api import expect
 from tests.rig.browser import LAPTOP, PHONE, expect_move, hands, hands_after
 from tests.rig.client import Client
 from tests.rig.command import fishpond, serve
-from tests.rig.pages import MARKUP, Duo, get, kill
+from tests.rig.games import written
+from tests.rig.pages import MARKUP, Duo, fill, get, kill, web
 from tests.rig.sites import (
     FORFEIT,
     FORFEIT_OF_THREE,
@@ -20,6 +21,7 @@ from tests.rig.sites import (
 )
 
 pytestmark = pytest.mark.slow
+TALL_PHONE = {"width": 390, "height": 844}
 
 
 def test_a_replay_is_driven_by_buttons_keys_and_the_slider(page, site):
@@ -114,6 +116,21 @@ def test_a_running_match_is_followed_face_down_and_opens_when_it_ends(page, tmp_
         assert all(hand and "?" not in hand for hand in hands(page))
 
 
+def test_a_running_game_in_text_opens_when_it_ends_and_is_listed_with_no_made_up_scores(page, tmp_path):
+    with (
+        serve(tmp_path, "--http", 0, "--no-house", "--game", written(tmp_path)) as served,
+        Client(served.port, "ann", live=True) as ann,
+        Client(served.port, "bob", live=True) as bob,
+    ):
+        duo = Duo([ann, bob], "table", "tricks")
+        page.goto(f"{served.web}/matches/{duo.match}")
+        bob.send("resign", match=duo.match)
+        expect(page.get_by_role("radio", name="Everything")).to_be_checked()
+        assert page.locator("#caption").bounding_box()["height"] < 100
+        page.goto(served.web)
+        expect(page.locator("#latest .lineup")).to_have_text(re.compile(r"^\D+$"))
+
+
 def test_a_replay_explains_jambos_bonus_and_a_forfeit(page, crowded_site):
     page.goto(f"{crowded_site}/matches/{ONE_JAMBO.match}?move={len(ONE_JAMBO.moves)}")
     for seat, score in zip(page.locator(".seat").all(), ONE_JAMBO.scores, strict=True):
@@ -172,6 +189,36 @@ def test_a_seats_view_holds_only_what_it_knew_at_that_move(page, crowded_site):
     expect(page.locator("#chances")).to_be_hidden()
 
 
+def test_the_chart_ends_at_the_result_and_says_what_a_share_is(page, crowded_site):
+    page.goto(f"{crowded_site}/matches/{PLAIN.match}?move={len(PLAIN.moves)}&seat={PLAIN.places.index(2)}")
+    expect(page.locator(".legend")).to_contain_text(" 0%")
+    expect(page.locator("#chances")).to_contain_text("The result.")
+    page.goto(f"{crowded_site}/matches/{FORFEIT_OF_THREE.match}")
+    expect(page.locator("#chances")).to_contain_text("1st is 100%, 2nd is 50%, 3rd is 0%.")
+
+
+def test_a_note_is_text_and_a_long_one_neither_hides_its_move_nor_widens_the_page(visitor, tmp_path):
+    long = "\n".join(f"  step {n}: {'x' * n}" for n in range(100))
+    blank = [""] * (len(PLAIN.moves) - 2)
+    fill(tmp_path, [PLAIN._replace(notes=(MARKUP, long, *blank), note_ms=(7,) * len(PLAIN.moves))])
+    page = visitor(viewport=PHONE)
+    with web(tmp_path) as site:
+        page.goto(f"{site}/matches/{PLAIN.match}?move=2")
+        expect(page.locator("#chances")).to_be_visible()
+        first, second = page.locator("#log .note").all()
+        assert first.inner_text() == f"ann, after 7 ms:\n{MARKUP}" and second.inner_text().endswith(long)
+        assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+        assert first.bounding_box()["height"] < 100
+        page.locator("#log li").nth(3).click()
+        assert second.bounding_box()["height"] < 100
+        second.click()
+        expect_move(page, 2)
+        line, log = (page.locator(each).bounding_box() for each in ("#log [aria-current]", "#log"))
+        assert abs(line["y"] - log["y"]) < 3 and second.bounding_box()["height"] > 1000
+        page.get_by_role("radio", name="Spectator").check()
+        expect(page.locator("#log .note")).to_have_count(0)
+
+
 def test_a_running_match_shows_each_move_in_turn_and_says_when_it_is_lost(page, tmp_path):
     with (
         serve(tmp_path, "--http", 0, "--no-house") as served,
@@ -197,6 +244,9 @@ def test_a_running_match_shows_each_move_in_turn_and_says_when_it_is_lost(page, 
         expect(page).to_have_url(re.compile("move=7"))
         page.reload()
         duo.play(9)
+        expect(page.locator("#counter")).to_have_text("Move 7 of 9")
+        expect(page.locator(".on-air")).to_have_text("Paused")
+        page.get_by_label("Play").click()
         expect_move(page, 9)
         expect(page.locator(".on-air")).to_have_text("Live")
         port = kill(served)
@@ -204,7 +254,7 @@ def test_a_running_match_shows_each_move_in_turn_and_says_when_it_is_lost(page, 
         expect(page.locator(".on-air")).to_contain_text("This match is lost")
 
 
-@pytest.mark.parametrize("viewport", [PHONE, LAPTOP], ids=["phone", "laptop"])
+@pytest.mark.parametrize("viewport", [PHONE, TALL_PHONE, LAPTOP], ids=["phone", "tall phone", "laptop"])
 def test_at_every_move_the_words_and_the_controls_show_and_no_bubble_covers_a_name(
     visitor, crowded_site, viewport
 ):
@@ -212,12 +262,14 @@ def test_at_every_move_the_words_and_the_controls_show_and_no_bubble_covers_a_na
         const box = (element) => element.getBoundingClientRect();
         const [caption, controls, slider] = document.querySelectorAll("#caption, .controls, #slider");
         const found = [];
+        const top = box(controls).top;
         for (let move = 0; move <= slider.max; move++) {
             slider.value = move;
             slider.dispatchEvent(new Event("input"));
             const cut = caption.scrollHeight > caption.clientHeight + 2;
             if (cut || box(caption).bottom > box(controls).top) found.push(`caption ${move}`);
             if (box(controls).bottom > innerHeight + 1) found.push(`controls ${move}`);
+            if (box(controls).top !== top) found.push(`controls moved at ${move}`);
             for (const says of document.querySelectorAll(".says:not(:empty)")) {
                 const name = box(says.parentNode.querySelector(".name"));
                 const spills = box(says).right > box(says.closest(".seat")).right;

@@ -123,6 +123,37 @@ def test_pages_fit_a_phone_and_follow_the_colour_scheme(page, site):
         assert (min(map(int, re.findall(r"\d+", colour))) > 200) == light
 
 
+def test_a_phone_has_large_targets_whole_flags_and_the_count_of_meetings(visitor, site):
+    page = visitor(viewport=PHONE, has_touch=True)
+    small = """(all) => all.filter((each) => each.checkVisibility())
+        .filter((each) => each.getBoundingClientRect().height < 43.9).map((each) => each.outerHTML)"""
+    targets = "a[href]:not(.skip, .tag, .name, .grid a), button, select, summary, input"
+    for path in (f"/matches/{FORFEIT.match}", "/?game=go-fish&players=2", "/bots/ann?game=go-fish&players=2"):
+        page.goto(site + path)
+        assert page.eval_on_selector_all(targets, small) == []
+        assert page.eval_on_selector_all("code span", "all => all.every((w) => !w.getClientRects()[1])")
+    expect(page.locator("#opponents td:last-child").first).to_be_visible()
+
+
+def test_every_list_names_a_forfeit_and_gives_it_no_scores(page, site):
+    for path in ("/bots/bob", "/bots/ann?game=go-fish", "/"):
+        page.goto(site + path)
+        listed = page.locator(f"a[href$='{FORFEIT.match}']")
+        expect(listed).to_contain_text("ann forfeited after move 4: out of time.")
+        expect(listed.locator(".lineup")).to_have_text("ann bob")
+
+
+def test_a_bots_versions_have_dates_and_say_whether_their_gap_is_real(page, tmp_path):
+    for version, wins, losses in (("1", 2, 38), ("2", 30, 10), ("3", 32, 8)):
+        fill(tmp_path, beats("pike", "random", wins, versions=(version, None)))
+        fill(tmp_path, beats("random", "pike", losses, versions=(None, version)))
+    with web(tmp_path) as site:
+        page.goto(f"{site}/bots/pike")
+        expect(page.locator("#versions time")).to_have_count(6)
+        gaps = [re.compile(rf"^\d+ below .* {verdict}") for verdict in ("may be chance", "more than chance")]
+        expect(page.locator("#versions .gap")).to_have_text(gaps)
+
+
 def top_of(locator):
     return round(locator.bounding_box()["y"])
 
@@ -209,8 +240,11 @@ def test_any_bot_can_be_found_and_every_opponent_shows(page, crowded_site):
     page.goto(crowded_site)
     missing = next(team for team in TEAMS if not page.locator(".who").get_by_text(team).count())
     page.get_by_role("searchbox").press_sequentially(missing.upper())
+    page.evaluate("window.same = true")
+    page.keyboard.press("Enter")
     expect(page.locator(".who a")).to_have_text([missing])
     expect(page.get_by_role("searchbox")).to_be_focused()
+    assert page.evaluate("window.same")
     page.reload()
     expect(page.locator(".who a")).to_have_text([missing])
     page.goto(f"{crowded_site}/bots/{TEAMS[0]}")

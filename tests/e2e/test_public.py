@@ -134,3 +134,8 @@ def test_every_command_has_help_with_an_example(name):
 )
 def test_a_slip_gets_the_nearest_word(args, hint):
     assert f"Did you mean {hint}?" in fishpond(*args, status=2).stderr
+
+
+def test_a_flag_that_is_no_slip_gets_no_guess():
+    assert "--game go-fish:hand=5" in fishpond("play", "--hand", 5, status=2).stderr
+    assert "Did you mean" not in fishpond("play", "--fast", status=2).stderr

@@ -18,10 +18,10 @@ from tests.rig.command import ROOT, fishpond, need, serve
 from tests.rig.course import notebook, tarred, zipped
 from tests.rig.faulty_bots import CRASHING, ILLEGAL
 from tests.rig.folders import CHOOSE, write
-from tests.rig.pages import MARKUP
+from tests.rig.pages import MARKUP, get
 from tests.rig.postgres import postgres, postgres_url  # noqa: F401
 from tests.rig.sandbox import bubblewrap  # noqa: F401
-from tests.rig.seasons import bots_under, eventually, own_uploads, results, started, stored, upload
+from tests.rig.seasons import TOKEN, bots_under, eventually, own_uploads, results, started, stored, upload
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1500), pytest.mark.usefixtures("bubblewrap")]
 SLOWLY = 300_000
@@ -148,6 +148,41 @@ def test_thirty_entries_from_upload_to_a_published_final(db, tmp_path, visitor):
     expect(page.locator("#leaderboard tbody tr")).to_have_count(24)
     page.click("#replays a")
     expect(page.locator("#slider")).to_be_visible()
+
+
+def test_the_upload_last_sent_or_chosen_plays_to_the_end(db, tmp_path):
+    def run(*words):
+        return fishpond(*words, "--db", db, cwd=tmp_path, timeout=900).stdout
+
+    def submit(*words, status=0):
+        done = fishpond("submit", *words, f"{server.web}/seasons/spring", status=status, cwd=tmp_path)
+        return done.stdout + done.stderr
+
+    def shown(standings):
+        rows = [row for ladder in standings["ladders"] for row in ladder["leaderboard"]]
+        return {row["name"]: row["version"] for row in rows}.get("pike")
+
+    run("season", "new", "spring", "--move-ms", 60_000)
+    with serve(tmp_path, "--http", 0, "--no-house", "--db", db) as server:
+        versions = []
+        for source, status in ((CHOOSE, 0), (f"{CHOOSE}# again\n", 0), ("def choose(:", 1)):
+            write(tmp_path, {"pike.py": source})
+            versions.append(re.search(r"Version (\w+) of", submit("pike.py", status=status))[1])
+        first, second, rejected = versions
+        assert upload(server.web, "carp", CHOOSE).status == 202
+        eventually(lambda: shown(results(server.web)) == second)
+        said = submit("pike", "--choose", rejected, status=2)
+        assert "is rejected" in said and f"{second}, {first}" in said
+        for name, status in (("pike", 403), ("carp", 400), ("nobody", 404)):
+            path = f"/api/seasons/spring/uploads?name={name}&choose={first}"
+            assert get(server.web, path, "POST", Authorization=f"Bearer {TOKEN}").status == status
+        assert f"Version {first} of pike now plays" in submit("pike", "--choose", first)
+    with serve(tmp_path, "--http", 0, "--no-house", "--db", db) as server:
+        eventually(lambda: shown(results(server.web)) == first)
+        run("season", "close", "spring")
+        assert "closed at" in submit("pike.py", "--choose", second, status=2)
+    run("season", "final", "spring", "--matches-each", 4)
+    assert shown(json.loads(run("standings", "--season", "spring", "--json"))) == first
 
 
 def test_the_organisers_page(tmp_path):

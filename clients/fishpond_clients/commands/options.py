@@ -9,6 +9,7 @@ from fishpond_bots.kit.games import game_named, is_file, load_game
 from fishpond_protocol.errors import BadRules, UserError
 from fishpond_protocol.game.record import MAX_PLAYERS, MIN_PLAYERS
 from fishpond_protocol.games.built_in import DEFAULT_GAME, GAMES, claims
+from fishpond_protocol.games.go_fish.variants import SWITCHES
 from fishpond_protocol.wire.names import NAME_RULE, TABLE_RULE, is_name, is_table
 from fishpond_protocol.wording import nearest, quote
 
@@ -20,13 +21,21 @@ MOVE_MS = 5000
 BOT_HELP = "a folder with a bot.toml, a .py file, a command line, a house bot or llm:MODEL"
 
 
+class _Formatter(argparse.RawDescriptionHelpFormatter):
+    def _split_lines(self, text: str, width: int) -> list[str]:
+        """No flag is broken at one of its hyphens."""
+        from textwrap import wrap
+
+        return wrap(" ".join(text.split()), width, break_on_hyphens=False)
+
+
 class Parser(argparse.ArgumentParser):
     def __init__(self, command: str, description: str, examples: list[str]) -> None:
         super().__init__(
             prog=f"fishpond {command}",
             description=description,
             epilog="\n  ".join(["examples:", *examples]),
-            formatter_class=argparse.RawDescriptionHelpFormatter,
+            formatter_class=_Formatter,
             # An abbreviation that works today would break when a flag is added.
             allow_abbrev=False,
         )
@@ -41,7 +50,11 @@ class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         hint = ""
         if message.startswith("unrecognized arguments: --"):
-            hint = nearest(message.split()[2].partition("=")[0], list(self._option_string_actions))
+            # Without their dashes, which would make any two flags look alike.
+            word, flags = message.split()[2].partition("=")[0][2:], self._option_string_actions
+            hint = nearest(word, [flag[2:] for flag in flags if flag[2:]]).replace(" '", " '--")
+            if word in SWITCHES and "--game" in flags:
+                hint = f" {word!r} is a house rule, set in the game's name, as in --game go-fish:hand=5."
         elif message.startswith("unrecognized arguments: ") and "BOT" in self.format_help():
             hint = " A BOT that is a command line goes in quotes."
             if "--against" in self._option_string_actions:

@@ -4,7 +4,7 @@
   list              show the seasons
   change NAME       move its closing time, or change its limits
   close NAME        take no more uploads
-  final NAME        play a round robin among the last good uploads, and with --knockout a knockout
+  final NAME        play a round robin among the uploads that play, and with --knockout a knockout
   publish NAME DIR  write its results and some replays as a static site
 
 A final that is cut short goes on where it stopped. For the rankings, see fishpond standings --season.

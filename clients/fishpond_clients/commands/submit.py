@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fishpond_protocol.errors import UserError
+from fishpond_protocol.wire.names import is_name
 from fishpond_protocol.wording import plain
 
 from .options import Parser, player_name, whole
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 EXAMPLES = [
     "fishpond submit mybot http://pond.example.org:8080/seasons/spring",
     "fishpond submit mybot.zip https://pond.example.org/seasons/spring --name pike",
+    "fishpond submit pike https://pond.example.org/seasons/spring --choose 49915e0d7d",
 ]
 _STORED = "It is stored, and counts from when it arrived."
 
@@ -32,6 +34,11 @@ def add_arguments(parser: Parser) -> None:
     )
     parser.add_argument("url", metavar="URL", help="the season's page")
     parser.add_argument("--name", type=player_name, help="the name to play under (default: the bot's own)")
+    parser.add_argument(
+        "--choose",
+        metavar="VERSION",
+        help="send nothing, and let this earlier upload play; BOT may then be just the name",
+    )
     parser.add_argument(
         "--wait",
         type=whole(0),
@@ -50,19 +57,26 @@ def run(args: argparse.Namespace) -> int:
     from ..season_client import SeasonClient
 
     client = SeasonClient(args.url, args.ca)
-    own_name, file_name, data, files = _packed(args.bot)
-    say(plain(f"Sending {', '.join(files[:50])}{f' and {len(files) - 50:,} more' * (len(files) > 50)}."))
+    only_name = args.choose is not None and (
+        args.name or (is_name(args.bot) and not os.path.exists(args.bot))
+    )
+    own_name, file_name, data, files = (args.bot, "", b"", []) if only_name else _packed(args.bot)
     name, season = args.name or own_name, client.about()
     if type(season.get("port")) is not int:
         raise UserError(f"{client.site} only shows a store, and takes no uploads.")
+    server = Address(client.host, season["port"])
+    token = token_for(server, name)
+    if args.choose is not None:
+        chosen = client.progress(name, token, client.choose(name, token, args.choose)["id"])
+        print(f"Version {plain(chosen['version'])} of {name} now plays: {client.page}")
+        return 0
+    say(plain(f"Sending {', '.join(files[:50])}{f' and {len(files) - 50:,} more' * (len(files) > 50)}."))
     if len(data) > season["upload_mb"] * 2**20:
         raise UserError(
             f"it has {len(data):,} bytes, and an upload may have {season['upload_mb'] * 2**20:,}. "
             f"The largest file is {plain(files[0])}. Leave out those that it does not need, or list those "
             "that it does in `sources`."
         )
-    server = Address(client.host, season["port"])
-    token = token_for(server, name)
     upload = client.upload(name, token, file_name, data)
     if upload.get("claimed") and not os.environ.get("FISHPOND_TOKEN"):
         say(
@@ -75,7 +89,7 @@ def run(args: argparse.Namespace) -> int:
     if answer["state"] != "accepted":
         print(f"{version} is rejected. Any earlier good upload goes on playing.")
         return 1
-    print(f"{version} is accepted{', but a later upload plays' * (not answer['playing'])}: {client.page}")
+    print(f"{version} is accepted{', but another upload plays' * (not answer['playing'])}: {client.page}")
     return 0
 
 

@@ -6,7 +6,7 @@
 from typing import Any
 
 from fishpond_bots.go_fish.luck.review import Choice, choices_of, course_of
-from fishpond_protocol.game.record import Record
+from fishpond_protocol.game.record import Record, share_beaten
 from fishpond_protocol.game.telling import seat_names
 from fishpond_protocol.games.go_fish.narration import ask_text
 from fishpond_protocol.games.go_fish.replay import replay
@@ -28,6 +28,8 @@ def review_data(record: Record, seat: int | None) -> ReviewData | None:
 def _as_seat_knew(record: Record, seat: int) -> ReviewData:
     choices = choices_of(record, seat)
     points = [(each.turn, round(100 * each.prospect)) for each in choices]
+    if record.reason != "aborted":
+        points.append((len(record.moves), round(100 * share_beaten(record, seat))))
     return {"lines": [{"seat": seat, "points": points}], "marks": _costly(record, choices)}
 
 

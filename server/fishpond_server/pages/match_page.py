@@ -2,7 +2,6 @@
 
 from fishpond_bots.kit.games import game_of
 from fishpond_protocol.game.record import Record
-from fishpond_protocol.game.telling import describe_forfeits, seat_names
 from fishpond_protocol.games.built_in import built_in
 from fishpond_protocol.wire.codecs import Message
 
@@ -31,7 +30,6 @@ def stored_page(record: Record, notes_of: int | None = None, **options: object) 
         names=record.names,
         versions=record.versions,
         record=record,
-        forfeits=describe_forfeits(record, seat_names(record.names)),
         **{"view": "all", "reviews": {}} | options,
     )
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from fishpond_bots.kit.house import HOUSE_NAMES
 from fishpond_protocol.game.record import STAGES, Record
+from fishpond_protocol.game.telling import describe_forfeits
 from fishpond_protocol.wording import counted, listed
 
 from ..ratings import SeasonResults, counts_of, describe
@@ -44,6 +45,7 @@ def season_page(
     replays: Sequence[Replay],
     replay_link: Callable[[str], str],
     entering: Entering | None = None,
+    progress: tuple[str, int, int] | None = None,
     alone: bool = False,
 ) -> str:
     rows = results.ladder.leaderboard if results.ladder else []
@@ -68,6 +70,7 @@ def season_page(
         replays=replays,
         replay_link=replay_link,
         entering=entering,
+        progress=progress,
         alone=alone,
     )
 
@@ -94,7 +97,7 @@ def round_name(ties: int) -> str:
 
 
 def own_uploads(store: Store, season: Season, name: str, only: str | None) -> dict[str, Any]:
-    """Newest first. Call it only for whoever holds the name's token."""
+    """The last sent or chosen first. Call it only for whoever holds the name's token."""
     uploads = store.uploads(season.name, name)
     playing, shown = entries_of(uploads, season.final), []
     for upload in [upload for upload in reversed(uploads) if only in (None, upload.id)][:_UPLOADS]:
@@ -112,6 +115,7 @@ def own_uploads(store: Store, season: Season, name: str, only: str | None) -> di
                 "stage": stage,
                 "seat": match.seat,
                 "outcome": match.outcome,
+                "forfeits": describe_forfeits(match.record, match.record.names),
             }
     return {"uploads": shown, "losses": list(losses.values())[:_LOSSES]}
 

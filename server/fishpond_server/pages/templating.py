@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from fishpond_protocol.errors import BadRules
 from fishpond_protocol.game.ruleset import paragraphs
+from fishpond_protocol.game.telling import describe_forfeits, seat_names
 from fishpond_protocol.games.built_in import built_in, is_built_in
 from fishpond_protocol.games.go_fish.variants import GAMES, SWITCHES
 from fishpond_protocol.wording import (
@@ -133,10 +134,12 @@ _templates.globals.update(
     asset_hash=lambda name: f"'sha256-{b64encode(_digest(name)).decode()}'",
     asset_text=lambda name: Markup(asset(name)),
     bot_link=links.bot_link,
+    describe_forfeits=describe_forfeits,
     ladder_link=links.ladder_link,
     match_link=links.match_link,
     name_link=links.name_link,
     paragraphs=paragraphs,
+    seat_names=seat_names,
 )
 
 

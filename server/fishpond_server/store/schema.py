@@ -141,6 +141,7 @@ _FORMATS = [
             "ALTER TABLE uploads ADD COLUMN version {text} DEFAULT ''",
             # As it was worked out then, so that a season under way keeps its ratings.
             "UPDATE uploads SET version = SUBSTR(digest, 1, 10)",
+            "ALTER TABLE uploads ADD COLUMN chosen {int} DEFAULT 0",
             "ALTER TABLE upload_texts ADD COLUMN failure {text} DEFAULT ''",
             # The sum of its scores. It is right for any game that is rated by them.
             "ALTER TABLE tallies ADD COLUMN score {int} DEFAULT 0",

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from fishpond_bots.kit.games import game_named
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.games.built_in import is_built_in
-from fishpond_protocol.wording import nearest, quote
+from fishpond_protocol.wording import counted, nearest, quote
 
 from .database import Database, Row, now_ms
 from .games import RatedGame, rate_game, rated_games
@@ -51,6 +51,19 @@ class Season(NamedTuple):
     def unpacked_mb(self) -> int:
         """The most that one upload may unpack to."""
         return min(_UNPACKED * self.upload_mb, max(self.upload_mb, int(self.storage_mb * _SHARE)))
+
+    @property
+    def tie_matches(self) -> int:
+        """In the knockout: so many that each of the two has every seat equally often."""
+        return -(-self.final.matches_each // self.players) * self.players if self.final else 0
+
+    @property
+    def planned_matches(self) -> int:
+        """Of the whole final, once its field is known."""
+        if not ((final := self.final) and final.field):
+            return 0
+        seats, ties = len(final.field) * final.matches_each, min(final.knockout, len(final.field)) - 1
+        return seats // min(self.players, len(final.field)) + max(ties, 0) * self.tie_matches
 
     def is_open(self, now: int) -> bool:
         return not (self.final_json or 0 < self.closes <= now)
@@ -103,10 +116,12 @@ class Upload(NamedTuple):
     deaths: int
     #: That of its snapshot once it is accepted, and until then the start of its digest.
     version: str
+    #: When its author last chose it to play, or 0.
+    chosen: int = 0
 
 
 class Refused(UserError):
-    """An upload that is not taken. `why` is "closed", "rate" or "storage"."""
+    """An upload or a choice that is not taken. `why` is "closed", "rate", "storage" or "unfit"."""
 
     def __init__(self, why: str, text: str) -> None:
         super().__init__(text)
@@ -172,14 +187,31 @@ class SeasonQueries:
             note_change(db)
         return upload
 
+    def choose_upload(self, season: str, name: str, wanted: str) -> str:
+        """Make an upload its name's last, given its id or version. Returns its id, and raises Refused."""
+        db, own = self._db, self.uploads(season, name)[::-1]
+        fit = [each for each in own if each.state == ACCEPTED and not each.benched]
+        with db.transaction(write=True):
+            # The clock is read under the lock, so that no choice is stored behind the final's back.
+            if not (current := season_in(db, season)).is_open(now := now_ms()):
+                raise Refused("closed", f"The season closed at {current.closes_text}.")
+            for upload in (each for each in fit if wanted in (each.id, each.version)):
+                db.run("UPDATE uploads SET chosen = ? WHERE id = ?", [now, upload.id])
+                note_change(db)
+                return upload.id
+        states = [f"is {'benched' if e.benched else e.state}" for e in own if wanted in (e.id, e.version)]
+        why = states[0] if states else f"is no upload of {name}"
+        versions = ", ".join(dict.fromkeys(each.version for each in fit)) or "none"
+        raise Refused("unfit", f"{quote(wanted)} {why}. The versions that can play, last first: {versions}.")
+
     def uploads(self, season: str, name: str | None = None) -> list[Upload]:
-        """Oldest first. A banned name has none, and nor has a removed one from before its removal."""
+        """As last sent or chosen. A banned name has none, nor has a removed one from before its removal."""
         only, values = ("AND LOWER(uploads.name) = ?", [name.lower()]) if name else ("", [])
         with self._db.transaction():
             rows = self._db.run(
                 f"""SELECT uploads.* FROM uploads LEFT JOIN names ON names.name = LOWER(uploads.name)
                 WHERE season = ? {only} AND COALESCE(banned, 0) = 0 AND arrived > COALESCE(removed, 0)
-                ORDER BY arrived, id""",
+                ORDER BY COALESCE(NULLIF(chosen, 0), arrived), id""",
                 [season, *values],
             )
         return list(map(Upload._make, rows))
@@ -200,6 +232,15 @@ class SeasonQueries:
             return sum(
                 count for (count,) in self._db.among("SELECT matches FROM ladders WHERE game IN", keys)
             )
+
+    def final_progress(self, season: Season) -> tuple[str, int, int]:
+        """In words, and the matches played and planned."""
+        if not ((final := season.final) and final.field):
+            waiting = sum(upload.state == WAITING for upload in self.uploads(season.name))
+            return f"Waiting for the check of {counted(waiting, 'upload')}" if waiting else "Starting", 0, 1
+        played, total = self.season_matches(season, "final", "knockout"), season.planned_matches
+        stage = "Knockout" if final.rounds else "Round robin"
+        return f"{stage}: {played:,} of {total:,} matches", played, total
 
     def upload_texts(self, upload: str) -> dict[str, str]:
         """For its author alone: its check's answer, the end of what it has printed, and its last failure."""

@@ -68,6 +68,7 @@ def home_page(cache: PageCache, query: HomeQuery, now: Now | None) -> str:
         return [_section(ladder, bool(game and players), find) for ladder in ladders(cache, game, players)]
 
     seasons = cache.store.seasons()
+    in_seasons = sum(cache.store.season_matches(each, *STAGES) for each in seasons)
     return render(
         "home.html",
         ladders=ladders(cache),
@@ -78,7 +79,8 @@ def home_page(cache: PageCache, query: HomeQuery, now: Now | None) -> str:
         query=query,
         wheel=wheel_name(),
         latest=cache.figure("latest", lambda: cache.store.matches(limit=_LATEST).matches),
-        stored=cache.store.count() - sum(cache.store.season_matches(each, *STAGES) for each in seasons),
+        stored=cache.store.count() - in_seasons,
+        in_seasons=in_seasons,
         seasons=seasons,
         now=now,
     )
@@ -91,6 +93,8 @@ def bot_page(cache: PageCache, query: BotQuery) -> str:
     versions.sort(key=lambda version: version.arrival, reverse=True)
     rows: dict[int, Standing] = {}
     measured: set[int] = set()
+    # Of the other versions that can be compared with this one, whether the gap is more than chance.
+    real: dict[int, bool] = {}
     ladder = leader = None
     for each in ladders(cache):
         mine = each.versions.get(query.name, [])
@@ -98,7 +102,12 @@ def bot_page(cache: PageCache, query: BotQuery) -> str:
         rows |= {row.bot.id: row for row in (*mine, *few)}
         measured |= {row.bot.id for row in few}
         if any(row.bot.id == bot.id for row in mine):
-            ladder = each
+            ladder, own = each, rows[bot.id]
+            real = {
+                row.bot.id: row.rank not in own.close_to and own.rank not in row.close_to
+                for row in few
+                if row is not own and row.group == own.group
+            }
             [leader] = only([row for row in each.leaderboard if row.name.lower() == query.name])
     standing = rows.get(bot.id)
     points, opponents = None, []
@@ -114,6 +123,7 @@ def bot_page(cache: PageCache, query: BotQuery) -> str:
         bot=bot,
         versions=[(version, rows.get(version.id)) for version in versions],
         measured=measured,
+        real=real,
         ladder=ladder,
         standing=standing,
         leader=leader,

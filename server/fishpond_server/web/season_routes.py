@@ -51,6 +51,7 @@ class SeasonRoutes:
                 replays,
                 match_link,
                 entering if self._live else None,
+                cache.store.final_progress(results.season),
             )
 
         cache = self._cache
@@ -70,7 +71,9 @@ class SeasonRoutes:
         if not self._uploads:
             raise HTTPException(404, "These pages only show a store. Uploads need fishpond serve --http.")
         season = await self._uploads.in_store(lambda store: _season(store, request))
-        if request.method == "POST":
+        if request.method == "POST" and "choose" in request.query_params:
+            status, answer = 200, await self._uploads.choose(request, season)
+        elif request.method == "POST":
             status, answer = await self._uploads.take(request, season)
         else:
             status, answer = 200, await self._uploads.show(request, season)

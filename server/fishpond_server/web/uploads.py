@@ -25,7 +25,7 @@ from .live import Setup
 T = TypeVar("T")
 
 _RECEIVE_SECONDS, _PAUSE = 900, 0.5
-_STATUSES = {"closed": 409, "rate": 429, "storage": 507}
+_STATUSES = {"closed": 409, "rate": 429, "storage": 507, "unfit": 400}
 _KEPT_OUT = {
     "wrong_token": "The name {} is claimed, and this is not its token. Use its token, or pick another name.",
     "banned": "The operator has banned the name {}.",
@@ -85,11 +85,18 @@ class Uploads:
         log.info("%s: %s has uploaded %s, of %d bytes", season.name, name, quote(file_name), size)
         return 202, {"id": upload, "claimed": claimed}
 
+    async def choose(self, request: Request, season: Season) -> dict[str, Any]:
+        name, wanted = await self._author(request), request.query_params["choose"].strip().lower()
+        try:
+            upload = await self.in_store(lambda store: store.choose_upload(season.name, name, wanted))
+        except Refused as refusal:
+            raise HTTPException(_STATUSES[refusal.why], str(refusal)) from None
+        log.info("%s: %s has chosen its upload %s", season.name, name, upload)
+        return {"id": upload}
+
     async def show(self, request: Request, season: Season) -> dict[str, Any]:
-        name, token = self._credentials(request)
         only = query.text(request, "id", "[0-9a-f]{1,64}", "an upload's id")
-        if await self._admit(request, name, token, may_claim=False) != "known":
-            raise HTTPException(404, f"Nobody has claimed the name {quote(name)} here.")
+        name = await self._author(request)
         if match := query.text(request, "match", "[A-Za-z0-9._-]{1,64}", "a match's id"):
             with suppress(ValueError):
                 if page := await self.in_store(lambda store: own_replay(store, season, name, match)):
@@ -98,6 +105,13 @@ class Uploads:
                 404, f"There is no replay of {name} in a match {quote(match)} of this season."
             )
         return await self.in_store(lambda store: own_uploads(store, season, name, only))
+
+    async def _author(self, request: Request) -> str:
+        """The name, if it is claimed and this is its token."""
+        name, token = self._credentials(request)
+        if await self._admit(request, name, token, may_claim=False) != "known":
+            raise HTTPException(404, f"Nobody has claimed the name {quote(name)} here.")
+        return name
 
     def _credentials(self, request: Request) -> tuple[str, str]:
         if not self._origins.admits(request.headers.get("origin"), request.scope["server"][0]):

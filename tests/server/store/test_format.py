@@ -59,3 +59,4 @@ def test_format_2_opens_whole(tmp_path, write):
             ("49915e0d7d", b"ann"),
             ("81b637d8fc", b"bob"),
         ]
+        assert [entry.chosen for entry in season.entries] == [0, 0]

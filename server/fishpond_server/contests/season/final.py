@@ -7,7 +7,6 @@ from random import Random
 
 from fishpond_bots.kit.games import game_named
 from fishpond_protocol.errors import UserError
-from fishpond_protocol.wording import counted
 
 from ...projects import house_names
 from ...ratings import SeasonResults, catch_up, winner_of
@@ -77,27 +76,8 @@ def advance(store: Store, season: Season, dice: Random) -> None:
         if now_ms() > season.closes + _LAST_WRITE_MS and all(each.state != WAITING for each in uploads):
             store.advance_final(season, *_round_robin(season, final, entries_of(uploads), dice))
     elif not store.tasks(season.name):
-        catch_up(store, planned_matches(season) + _OTHER_LUCK)
+        catch_up(store, season.planned_matches + _OTHER_LUCK)
         store.advance_final(season, *_next_round(SeasonResults(store, season, stage="final"), final, dice))
-
-
-def planned_matches(season: Season) -> int:
-    """Of the whole final, once its field is known."""
-    final = season.final
-    if not (final and final.field):
-        return 0
-    seats, ties = len(final.field) * final.matches_each, min(final.knockout, len(final.field)) - 1
-    return seats // min(season.players, len(final.field)) + max(ties, 0) * _tie_matches(season, final)
-
-
-def progress_of(season: Season, store: Store) -> tuple[str, int, int]:
-    """In words, and the matches played and planned."""
-    final = season.final
-    if not (final and final.field):
-        waiting = sum(upload.state == WAITING for upload in store.uploads(season.name))
-        return f"Waiting for the check of {counted(waiting, 'upload')}", 0, 1
-    played, total = store.season_matches(season, "final", "knockout"), planned_matches(season)
-    return f"{'Knockout' if final.rounds else 'Round robin'}: {played:,} of {total:,} matches", played, total
 
 
 def _round_robin(
@@ -130,7 +110,7 @@ def _next_round(results: SeasonResults, final: Final, dice: Random) -> tuple[Fin
         final, names = final._replace(seeds=seeds), bracket(seeds)
     final = final._replace(rounds=[*final.rounds, names], over=len(names) == 1)
     ids = {entry.name: entry.id for entry in results.entries}
-    matches, tasks = _tie_matches(season, final), list[Task]()
+    matches, tasks = season.tie_matches, list[Task]()
     for at, two in enumerate(zip(names[::2], names[1::2], strict=False)):
         if len(bots := [ids[name] for name in two if name in ids]) == 2:
             bots += islice(house_names([game_named(season.game).stand_in]), season.players - 2)
@@ -146,11 +126,6 @@ def bracket(seeds: Sequence[str]) -> list[str | None]:
     while len(order) < len(seeds):
         order = [place for seed in order for place in (seed, 2 * len(order) - 1 - seed)]
     return [seeds[place] if place < len(seeds) else None for place in order]
-
-
-def _tie_matches(season: Season, final: Final) -> int:
-    """So many that each of the two has every seat equally often."""
-    return -(-final.matches_each // season.players) * season.players
 
 
 def _tasks(

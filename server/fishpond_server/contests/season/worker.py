@@ -23,7 +23,7 @@ from ...system.logs import log_to_stderr, warnings_to
 from ...system.signals import until_signal
 from ..config import LadderConfig
 from .batches import Check, check_upload, finished_of, job_for, packed
-from .final import advance, call_for_final, progress_of
+from .final import advance, call_for_final
 from .hosted import HostedPlay
 
 T = TypeVar("T")
@@ -234,7 +234,7 @@ async def play_final(
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(worker.run)
                 while (season := await worker.ask(lambda store: store.season(name))).state != "over":
-                    display.show(*await worker.ask(partial(progress_of, season)))
+                    display.show(*await worker.ask(partial(Store.final_progress, season=season)))
                     await trio.sleep(_IDLE)
                 nursery.cancel_scope.cancel()
     return interruption.signal

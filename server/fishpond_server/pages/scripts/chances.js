@@ -28,6 +28,7 @@ export class Chances {
     this.figure = figure;
     this.names = story.names;
     this.moves = Math.max(1, story.steps.length - 1);
+    this.resultAt = story.winners?.length ? story.steps.length - 1 : null;
     this.chart = find("svg", figure);
     this.chart.addEventListener("click", ({ clientX }) => {
       const { left, width } = this.chart.getBoundingClientRect();
@@ -67,7 +68,8 @@ export class Chances {
     );
     const costly = make("span", "mark costly", "costly move");
     const luck = [make("span", "mark lucky", "lucky"), " ", make("span", "mark unlucky", "unlucky"), " "];
-    find(".note", this.figure).replaceChildren(...(own ? ["Estimated from what this seat knew. "] : ["Estimates. ", ...luck]), costly);
+    const source = move === this.resultAt ? "The result. " : own ? "Estimated from what this seat knew at its last turn. " : "Estimates. ";
+    find(".note", this.figure).replaceChildren(source, ...(own ? [] : luck), costly);
     if (review !== this.#listed) this.#list((this.#listed = review));
   }
 

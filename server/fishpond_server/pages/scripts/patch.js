@@ -2,6 +2,7 @@
 //
 // `id` or `data-key` says which thing an element stands for. A list with `data-hold` keeps its order while it is
 // pointed at. An element with `data-when-gone` that is kept for the reader's sake is marked `gone`.
+// One with `data-own` is left as the reader or the script has made it.
 
 import { findAll } from "./dom.js";
 
@@ -46,7 +47,7 @@ function keyOf(node) {
  * @param {ChildNode} fresh Of the same key.
  */
 function patch(old, fresh) {
-  if (old.isEqualNode(fresh)) return;
+  if (old.isEqualNode(fresh) || (old instanceof Element && old.matches("[data-own]"))) return;
   if (!(old instanceof Element && fresh instanceof Element)) {
     old.nodeValue = fresh.nodeValue;
     return;

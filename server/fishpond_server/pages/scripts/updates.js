@@ -71,6 +71,10 @@ export function keepUpToDate(button) {
     clearTimeout(typing);
     typing = setTimeout(() => search(field.value.trim()), TYPING_MS);
   });
+  field.form?.addEventListener("submit", (event) => {
+    event.preventDefault();
+    search(field.value.trim());
+  });
   button.hidden = false;
   button.addEventListener("click", () => {
     paused = !paused;

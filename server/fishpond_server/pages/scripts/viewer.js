@@ -130,9 +130,11 @@ function openStored() {
 
 /** @param {Story} fresh */
 function hear(fresh) {
-  if (fresh.steps.length < story.steps.length) return;
+  // A game in text has a step for each sentence while it runs, and one for each move once it is stored.
+  if (fresh.steps.length < story.steps.length && fresh.state !== "stored") return;
   const changed = JSON.stringify(fresh) !== JSON.stringify(story);
   story = fresh;
+  move = Math.min(move, lastMove());
   if (changed) draw();
   if (playing && !stepTimer) advance();
   else if (!playing && story.state === "stored") openStored();
@@ -203,7 +205,7 @@ move = Math.max(0, Math.min(lastMove(), asked.has("move") ? parseInt(String(aske
 draw();
 loadReview();
 if (live && address) {
-  setPlaying(true);
+  setPlaying(!asked.has("move"));
   follow(address, hear, (text) => {
     trouble = text;
     drawState();

@@ -74,7 +74,7 @@ def test_every_entry_plays_as_many_matches_in_the_final(store, players, asked, e
     results = Pretender(store, players).final(asked)
     assert [(row.name, row.matches) for row in results.ladder.leaderboard] == [(name, each) for name in NAMES]
     assert (results.champion, results.rounds) == ("ann", [])
-    assert final.progress_of(results.season, store)[1:] == (store.count(), store.count())
+    assert store.final_progress(results.season)[1:] == (store.count(), store.count())
 
 
 def test_by_default_every_two_entries_meet_equally_often_in_either_seat(store):
@@ -92,7 +92,7 @@ def test_a_knockout_gives_the_best_seeds_the_byes(store, players):
     ]
     assert results.rounds[-1][0][2:7] == (24, 0, 0, 1.0, False)
     assert season_verdict(results)[0] == "ann wins the knockout."
-    assert final.planned_matches(results.season) == store.count()
+    assert results.season.planned_matches == store.count()
 
 
 def test_it_says_where_it_cannot_tell_entries_apart(store):
