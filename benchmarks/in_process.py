@@ -8,9 +8,8 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from fishpond_bots import Move, Turn, play_match, play_out
+from fishpond_bots import Move, Turn, play_match
 from fishpond_bots.go_fish.house.shark.bot import Shark
-from fishpond_protocol import Position
 from fishpond_protocol.games.go_fish.variants import GAMES
 
 
@@ -54,14 +53,9 @@ def main() -> None:
     def match(bot: object, game: str, seed: int) -> int:
         return len(play_match([bot, bot], game, seed).moves)
 
-    def playout(starts: list[Position], seed: int) -> int:
-        return len(play_out(starts[seed % len(starts)].copy(), seed=seed).moves)
-
     print("Two seats: microseconds a decision (decisions a second)")
     for game in GAMES:
-        starts = [Position(game, 2, play_match(["random"] * 2, game, seed).deck) for seed in range(100)]
         for label, step in {
-            "copy, then random play_out": partial(playout, starts),
             "play_match, a kit bot that picks at random": partial(match, kit_bot, game),
             "play_match, memory": partial(match, "memory", game),
         }.items():

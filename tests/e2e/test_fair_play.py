@@ -83,6 +83,7 @@ def test_the_entries_of_a_gauntlet_cannot_pass_the_decks_on(tmp_path):
     assert said("ann") == said("bob") == said("cy") == {"new": 10}
 
 
+@pytest.mark.slow
 def test_strangers_get_a_long_seed_which_repeats_the_run_anywhere(tmp_path, monkeypatch):
     enter(tmp_path / "entries", ann=DICE, bob=DICE)
     args = ("--bots", "entries", "--no-house", "--game", "jambo", "--matches", 6)

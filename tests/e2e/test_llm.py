@@ -43,6 +43,7 @@ def rude(request, number):
     return failures[number // 3 % len(failures)] if number % 3 == 0 else sensible(request, number)
 
 
+@pytest.mark.slow
 def test_two_models_and_memory_are_ranked_through_an_outage_and_a_ctrl_c(tmp_path, monkeypatch):
     command = ("ladder", "--bot=llm:a patience=5", "--bot=llm:org/b:7b patience=5", "--bot=memory", *SHORT)
     down, said = [], []
@@ -110,6 +111,7 @@ def test_an_answer_that_is_no_move_is_asked_for_again_and_then_the_move_is_at_ra
     assert f"{row['random_moves'] * 10}.0% of moves at random" in done.stdout
 
 
+@pytest.mark.slow
 def test_it_has_no_clock_unless_one_is_given_and_waits_as_it_is_asked(tmp_path, monkeypatch):
     def busy(request, number):
         return sensible(request, number) if number else (429, {}, {"Retry-After": "6"})

@@ -35,6 +35,7 @@ def graded(tmp_path_factory):
     return folder, json.loads(done.stdout), done.stderr
 
 
+@pytest.mark.slow
 def test_a_copy_a_starter_and_a_house_bot_are_found_and_told_to_the_organiser_alone(graded):
     folder, report, said = graded
     alike = {entry["name"]: entry["plays_like"] for entry in report["entries"]}
@@ -54,6 +55,7 @@ def test_a_copy_a_starter_and_a_house_bot_are_found_and_told_to_the_organiser_al
         assert "plays like" not in page.read_text("utf-8").lower()
 
 
+@pytest.mark.slow
 def test_a_share_and_a_rank_are_the_same_everywhere_and_the_share_depends_on_nobody_else(graded, tmp_path):
     folder, report, _ = graded
     rows = list(csv.DictReader(io.StringIO(fishpond("standings", "--last-run", "--csv", cwd=folder).stdout)))

@@ -99,6 +99,7 @@ def test_notes_are_in_replays_reviews_pages_and_exports(tmp_path):
         assert thinkers(get(server.web, f"/matches/{match}").data) == {"ann", "bob"}
 
 
+@pytest.mark.slow
 def test_in_a_class_only_its_author_and_the_organiser_get_a_note(tmp_path):
     write(tmp_path / "entries", {"ann.py": noting("ann"), "bob.py": noting("bob")})
     options = ("--no-sandbox", "--no-house", "--matches=8", "--move-ms=60000", "--report=reports")

@@ -171,6 +171,7 @@ def test_a_person_plays_it_in_the_terminal():
     assert said.count("Your move: ") == 5 and "matched its commitment" in said
 
 
+@pytest.mark.slow
 def test_on_a_server_a_name_only_selects_and_nobody_is_dealt_a_game_unasked(tmp_path):
     written(tmp_path, tricks('"tricks"', '"other"'), "other.py")
     fishpond("games", "other.py")
@@ -225,6 +226,7 @@ def test_an_installed_game_is_played_by_its_name(tmp_path, monkeypatch):
     assert "not the version" in fishpond("replay", record["match"], status=2).stderr
 
 
+@pytest.mark.slow
 def test_poker_is_ranked_by_chips_and_not_by_hands_won(tmp_path):
     if not find_spec("pyspiel"):
         lacking("the extra `openspiel` is not installed")

@@ -52,6 +52,9 @@ def play_out(position: Position, bots: Bot | str | Sequence[Bot | str] = "random
     each: list[Any] = [bots] * players if is_one_bot(bots) else list(cast("Iterable[Bot]", bots))
     if len(each) != players:
         raise ValueError(f"this position has {players} seats, but there are bots for {len(each)}")
+    if each.count("random") == players:
+        position.play_at_random([Random(first + seat) for seat in range(players)])
+        return position
     return LocalMatch(position, each, range(first, first + players)).finish()
 
 
@@ -102,7 +105,8 @@ class LocalMatch:
             else:
                 return seat
         for number, player in seats.items():
-            player.end(referee.end(number))
+            if player.wants_end:
+                player.end(referee.end(number))
         return None
 
     def finish(self) -> Position:

@@ -1,6 +1,7 @@
 """Playing a Python bot on a server."""
 
 import os
+import random
 import sys
 from time import perf_counter
 from typing import NoReturn
@@ -167,7 +168,7 @@ class _Player:
             if message.get("move_ms"):
                 self._estimate.clock = min(self._estimate.clock, message["move_ms"] / 1000)
             # Most authors roll these dice, and not the turn's. Seeded, they too can be rolled again.
-            for dice in filter(None, map(sys.modules.get, ("random", "numpy.random"))):
+            for dice in filter(None, (random, sys.modules.get("numpy.random"))):
                 dice.seed((message.get("seed") or 0) + 2**31)
             try:
                 self._seats[message["match"]] = Seat(self._bot, message)

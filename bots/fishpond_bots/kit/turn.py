@@ -278,6 +278,10 @@ class Seat:
         turn.note = turn._usage = None
         return self._choose(turn)
 
+    @property
+    def wants_end(self) -> bool:
+        return self._end is not None
+
     def end(self, message: Message) -> None:
         if self._end is not None:
             self.receive(message)

@@ -90,7 +90,10 @@ def _print_table(matches: list["Listed"]) -> None:
             "version": ["" if seat is None else record.versions[seat] or "" for record, seat, _ in matches],
             ">seat": ["" if listed.seat is None else str(listed.seat) for listed in matches],
             "outcome": [listed.outcome or "" for listed in matches],
-            "scores by seat": [", ".join(map("{} {}".format, one.names, one.scores)) for one in records],
+            "scores by seat": [
+                ", ".join(map("{} {}".format, one.names, one.scores) if one.has_scores else one.names)
+                for one in records
+            ],
             "notes": [_notes(listed) for listed in matches],
         }
     )

@@ -172,7 +172,6 @@ def _ending(record: Record, seat: int | None) -> Iterator[str]:
     yield "\n" + describe_result(names, record.scores, record.places, record.reason, seat)
     if record.crash is not None:
         yield describe_forfeits(record, names)
-    if record.reason != "finished" and record.digest and not record.score_range:
-        # The game was never asked for them.
+    if not record.has_scores:
         return
     yield "Scores: " + ", ".join(f"{name} {score}" for name, score in zip(names, record.scores, strict=True))

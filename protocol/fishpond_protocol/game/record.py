@@ -69,6 +69,11 @@ class Record(NamedTuple):
     note_ms: tuple[int | None, ...] | None = None
 
     @property
+    def has_scores(self) -> bool:
+        """A game that gives scores only at its end was never asked for them, if it did not get there."""
+        return self.reason == "finished" or not self.digest or bool(self.score_range)
+
+    @property
     def was_played(self) -> bool:
         """If not, the server stopped it, and it is owed again."""
         return self.reason != "aborted" or self.crash is not None

@@ -159,7 +159,7 @@ def test_an_export_has_the_fixed_keys_and_stops_quietly_when_its_reader_does(sto
         export.stdout.close()
         assert export.stderr.read() == b""
     deal = "match game ended move_ms names versions seeds deck salt"
-    assert " ".join(line) == f"{deal} moves think_ms scores places reason forfeits rated"
+    assert " ".join(line) == f"{deal} moves think_ms scores places reason forfeits rated notes"
 
 
 def test_an_export_that_cannot_be_written_says_so(store):

@@ -147,7 +147,7 @@ def test_a_doctored_record_does_not_replay(change):
 
 
 def test_the_commitment_is_as_specified():
-    deck, salt, seeds = fresh_deal(go_fish("go-fish"), 3)
+    deck, salt, seeds, _ = fresh_deal(go_fish("go-fish"), 3)
     assert commitment(deck, salt) == sha256((salt + ":" + "".join(deck)).encode("ascii")).hexdigest()
     assert len(bytes.fromhex(salt)) >= 16 and len(seeds) == 3 and all(0 <= seed < 2**31 for seed in seeds)
 

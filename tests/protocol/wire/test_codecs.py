@@ -39,7 +39,8 @@ def test_whatever_takes_the_short_way_means_the_same_the_long_way():
             changed = body[:at] + bytes([byte]) + body[at + 1 :]
             if (found := decode_move(changed)) and found[0].isascii():
                 taken += 1
-                assert validate(decode(changed)) == dict(zip(MOVE, ("move", *found), strict=True))
+                short = dict(zip(MOVE, ("move", *found), strict=True))
+                assert validate(decode(changed)) == short | {"note": None, "usage": None}
     assert taken > 500
 
 

@@ -1,7 +1,7 @@
 """What one seat can work out about every hand."""
 
 from math import prod
-from typing import TYPE_CHECKING, Any
+from typing import Any, NoReturn, cast
 
 from fishpond_protocol.games.go_fish.cards import CARD_BIT, RANK_BITS, RANKS, cards_of, mask_of, ranks_in
 from fishpond_protocol.games.go_fish.variants import read_game
@@ -13,6 +13,18 @@ from .public_knowledge import CARD_INDEX, RANK_INDEX, PublicKnowledge
 
 _BITS = RANK_BITS | CARD_BIT
 _DECK = (1 << 52) - 1
+
+
+class _NoTurn:
+    """A Tracker's own `__getattr__` would say the same, but slow every use of its attributes."""
+
+    def __getattr__(self, name: object) -> NoReturn:
+        raise AttributeError("this Tracker has no turn: call update(turn) before asking")
+
+    __contains__ = __getattr__
+
+
+_NO_TURN = _NoTurn()
 
 
 class Tracker:
@@ -27,6 +39,9 @@ class Tracker:
 
     def __init__(self, turn: Turn | None = None) -> None:
         self._turn: Turn | None = None
+        self._public: PublicKnowledge = cast(Any, _NO_TURN)
+        self._hands: dict[int, int] = cast(Any, _NO_TURN)
+        self._by_rank: dict[str, tuple[dict[int, Any], float]] = cast(Any, _NO_TURN)
         if turn is not None:
             self.update(turn)
 
@@ -42,7 +57,7 @@ class Tracker:
         seen = public.laid + sum(self._hands.values()) + sum([public.shown[seat] for seat in self._hidden])
         self._unseen, self._counts, self._pond = _DECK - seen, turn.counts, turn.pond
         self._odds: Odds | None = None
-        self._by_rank: dict[str, tuple[dict[int, Any], float]] = {}
+        self._by_rank = {}
 
     def known(self, seat: int) -> tuple[str, ...]:
         """The cards that `seat` surely holds."""
@@ -121,12 +136,6 @@ class Tracker:
         if len(what) == 2:
             return room[CARD_INDEX[what]]
         return max(room[4 * RANK_INDEX[what] : 4 * RANK_INDEX[what] + 4])
-
-    if not TYPE_CHECKING:
-
-        def __getattr__(self, name):
-            hint = ": call update(turn) before asking" if name in self.__slots__ else ""
-            raise AttributeError(f"this Tracker has no {name!r}{hint}")
 
     def _check(self, seat: int) -> None:
         if seat not in self._hidden:

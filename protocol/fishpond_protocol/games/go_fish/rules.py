@@ -1,7 +1,7 @@
 """The one engine of all four games, under any house rules."""
 
 from collections.abc import Sequence
-from functools import cache
+from random import Random
 
 from ...errors import IllegalMove
 from ...game.position import BasePosition
@@ -17,6 +17,8 @@ STALL = 500
 STALL_OF_HITS = 50
 
 _DECKS = {size: frozenset(CARDS[:size]) for size in range(4, 53, 4)}
+_BITS = RANK_BITS | CARD_BIT
+_OF_ITS_RANK = {what: RANK_BITS[what[0]] for what in _BITS}
 # One shared tuple for each possible move, so that a history costs a pointer a move.
 _MOVES = [{what: (target, what) for what in (*RANK_BITS, *CARDS)} for target in range(MAX_PLAYERS)]
 # By the number of players and a seat: the other seats.
@@ -25,9 +27,17 @@ _OTHERS = [
 ]
 
 
-@cache
-def _rank_asks(target: int, ranks: int) -> tuple[Move, ...]:
-    return tuple(_MOVES[target][card[0]] for card in cards_of(ranks))
+class _RankAsks(dict[int, tuple[Move, ...]]):
+    """By `ranks_in` a hand, the asks for those ranks of one target. It is quicker than functools.cache."""
+
+    def __init__(self, target: int) -> None:
+        self._moves = _MOVES[target]
+
+    def __missing__(self, ranks: int) -> tuple[Move, ...]:
+        return self.setdefault(ranks, tuple([self._moves[card[0]] for card in cards_of(ranks)]))
+
+
+_RANK_ASKS = list(map(_RankAsks, range(MAX_PLAYERS)))
 
 
 class Position(BasePosition):
@@ -60,9 +70,10 @@ class Position(BasePosition):
     def copy(self) -> "Position":
         """A position to play on without changing this one."""
         twin = Position.__new__(Position)
-        for field in BasePosition.__slots__ + Position.__slots__:
-            value = getattr(self, field)
-            setattr(twin, field, value.copy() if type(value) is list else value)
+        twin.game, twin.players, twin.deck = self.game, self.players, self.deck
+        twin.masks, twin.moves, twin.events = self.masks.copy(), self.moves.copy(), self.events.copy()
+        twin.seat, twin.pond, twin.sets, twin.scores = self.seat, self.pond, self.sets, self.scores
+        twin.forfeits, twin.reason, twin._out, twin._idle = self.forfeits, self.reason, self._out, self._idle
         return twin
 
     def hand(self, seat: int) -> tuple[str, ...]:
@@ -81,20 +92,34 @@ class Position(BasePosition):
             if game.by_card:
                 moves += tuple(map(_MOVES[target].__getitem__, cards_of(ranks * 15 & ~masks[seat])))
             else:
-                moves += _rank_asks(target, ranks_in(theirs) if game.blind else ranks)
+                moves += _RANK_ASKS[target][ranks_in(theirs) if game.blind else ranks]
         return moves
 
     def play(self, move: Move) -> None:
         try:
             target, what = move
-            wanted = self._wanted(target, what)
+            self._check(target, what)
         except IllegalMove:
             raise
         except (TypeError, ValueError):
             raise IllegalMove(f"a move is a seat and an ask, such as (1, 'Q'), not {move!r:.60}") from None
         # The history must hold a plain int and str, whatever came, such as numpy's.
-        target, what = move = _MOVES[target][what]
+        self._make(_MOVES[target][what])
+
+    def play_at_random(self, dice: Sequence[Random]) -> None:
+        """To the end, as if each seat chose with `choice` of its dice, but with none of the calls."""
+        rolls = [each.getrandbits for each in dice]
+        while not self.reason:
+            count = len(legal := self.legal())
+            while (at := rolls[self.seat](count.bit_length())) >= count:
+                pass
+            self._make(legal[at])
+
+    def _make(self, move: Move) -> None:
+        """A move that is known to be legal."""
+        target, what = move
         game, masks, seat = self.game, self.masks, self.seat
+        wanted = _BITS[what]
         self.moves.append(move)
         self._idle += 1
         taken = masks[target] & wanted
@@ -106,7 +131,10 @@ class Position(BasePosition):
         cards = OF_ONE_RANK[taken]
         self.events.append({"type": "ask", "seat": seat, "target": target, "what": what, "cards": cards})
         if taken:
-            self._hand_over(taken, target, what[0])
+            masks[target] ^= taken
+            masks[seat] = mask = masks[seat] | taken
+            if (mask & _OF_ITS_RANK[what]).bit_count() >= game.set_size:
+                self._lay(seat, what[0], seat)
             self.seat = seat if game.again else (seat + 1) % self.players
         elif not (self.pond and self._draw(seat, wanted if game.lucky else 0, target if blind else seat)):
             self.seat = target if game.target_is_next else (seat + 1) % self.players
@@ -120,8 +148,8 @@ class Position(BasePosition):
         if blind or not masks[self.seat]:
             self._give_turn(self.seat)
 
-    def _wanted(self, target: int, what: str) -> int:
-        """The cards that a move asks for. A refusal must tell only what the asker can see."""
+    def _check(self, target: int, what: str) -> None:
+        """A refusal must tell only what the asker can see."""
         game, masks, seat = self.game, self.masks, self.seat
         if self.reason:
             raise IllegalMove("the match is over")
@@ -142,7 +170,6 @@ class Position(BasePosition):
             raise IllegalMove(f"you hold no {what[0]}")
         elif game.by_card and masks[seat] & wanted:
             raise IllegalMove(f"you hold {what} yourself")
-        return wanted
 
     def _is_stalled(self) -> bool:
         if self._idle >= STALL:
@@ -151,13 +178,6 @@ class Position(BasePosition):
             return False
         asks = [event for event in self.events[-2 * STALL_OF_HITS :] if event["type"] == "ask"]
         return all(ask["cards"] for ask in asks[-STALL_OF_HITS:])
-
-    def _hand_over(self, taken: int, target: int, rank: str) -> None:
-        seat, masks = self.seat, self.masks
-        masks[target] ^= taken
-        masks[seat] |= taken
-        if (masks[seat] & RANK_BITS[rank]).bit_count() >= self.game.set_size:
-            self._lay(seat, rank, seat)
 
     def _draw(self, seat: int, wanted: int, winner: int) -> bool:
         """Give `seat` the top card, and `winner` any set that it makes. Returns whether it was lucky."""
@@ -168,7 +188,7 @@ class Position(BasePosition):
         lucky = bit & wanted != 0
         self.masks[seat] = mask = self.masks[seat] | bit
         self.events.append({"type": "draw", "seat": seat, "card": card, "lucky": lucky})
-        if (mask & RANK_BITS[card[0]]).bit_count() >= self.game.set_size:
+        if (mask & _OF_ITS_RANK[card]).bit_count() >= self.game.set_size:
             self._lay(seat, card[0], winner)
         return lucky
 
@@ -193,10 +213,12 @@ class Position(BasePosition):
                 self._lay(seat, rank, winner)
 
     def _lay(self, source: int, rank: str, winner: int) -> None:
-        cards = OF_ONE_RANK[self.masks[source] & RANK_BITS[rank]][: self.game.set_size]
-        self.masks[source] ^= mask_of(cards)
+        cards = OF_ONE_RANK[laid := self.masks[source] & RANK_BITS[rank]]
+        if len(cards) > self.game.set_size:
+            laid = mask_of(cards := cards[: self.game.set_size])
+        self.masks[source] ^= laid
         self._idle = 0
-        sets, scores = list(self.sets), list(self.scores)
+        sets, scores = [*self.sets], [*self.scores]
         scores[winner] += 1 + (self.game.bonus if rank in sets[winner] else 0)
         sets[winner] += (rank,)
         self.sets, self.scores = tuple(sets), tuple(scores)

@@ -39,7 +39,8 @@ class Hunches:
         """How good a guess it looks that `seat` holds `what`: KNOWN, or how many cards could be it."""
         if what in self._holds[seat]:
             return KNOWN
-        return min(self._taken[seat] - self._lacked[seat].get(what, 0), self._count[seat])
+        since, count = self._taken[seat] - self._lacked[seat].get(what, 0), self._count[seat]
+        return since if since < count else count
 
     def fresh(self, seat: int, rank: str) -> int:
         """How many cards `seat` has taken since it seemed to have none of `rank`."""
