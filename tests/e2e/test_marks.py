@@ -50,7 +50,8 @@ def test_a_copy_a_starter_and_a_house_bot_are_found_and_told_to_the_organiser_al
     assert "ed failed when" in said and not report["benched"]
     assert not (folder / "fishpond-logs/ed.log").exists()
     assert len(fishpond("export", cwd=folder).stdout.splitlines()) == 6 * 12
-    assert "plays like bob" in (folder / "reports/index.html").read_text("utf-8")
+    overview = (folder / "reports/index.html").read_text("utf-8")
+    assert "plays like bob" in overview and overview.count("not compared") == 2
     for page in (folder / "reports/students").iterdir():
         assert "plays like" not in page.read_text("utf-8").lower()
 

@@ -262,7 +262,8 @@ def test_the_pages_use_the_servers_certificate(tmp_path):
     with serve(tmp_path, "--http", 0, "--no-house", "--cert", "cert.pem") as served:
         assert served.web.startswith("https://")
         with urlopen(served.web, context=trusting, timeout=60) as page:
-            assert f"fishpond bot mybot --server tls://{served.address}" in page.read().decode()
+            text = re.sub("<.*?>", "", page.read().decode())
+        assert f"fishpond bot mybot --server tls://{served.address}" in text
         renewed, trusting = trustme.CA(), ssl.create_default_context()
         renewed.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(tmp_path / "cert.pem")
         renewed.configure_trust(trusting)

@@ -344,8 +344,8 @@ async def _compare(
     benched, entries = {each.name for each in results.benched}, {each.name: each for each in results.entries}
     if entries.keys() - benched:
         able = [bot for bot in programs if bot.name not in benched]
-        results.plays_like, failed = await plays_like(config, able, entries, display)
-        for name in failed:
+        results.plays_like, results.not_compared = await plays_like(config, able, entries, display)
+        for name in results.not_compared:
             display.say(f"{name} failed when it was put in the middle of a match, so it is not compared.")
 
 

@@ -5,6 +5,7 @@ Each turn is a match of its own, so one other choice, or one more roll of the di
 
 import tempfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from random import Random
@@ -29,6 +30,7 @@ STARTER = "the starter"
 # It is fixed, so that a run's counts can be had again. No rated match is dealt from it.
 SEED = -1
 _LONGEST_OPENING = 300
+_PATIENCE_MS = 60_000
 _NO_ANSWER = -1
 
 #: By entry, each bot that it plays like, with the counts `same` and `turns`.
@@ -107,7 +109,9 @@ async def plays_like(
             answers[name][at] = asked[at].legal.index(record.moves[-1])
         display.show("Comparing how the entries play", len(fixtures) - len(due), len(fixtures))
 
-    rules = config.rules(game, players, bots.values(), anonymous=True, seed=SEED)
+    # Even a run with no clock must not wait for ever on a bot that is lost in the middle of a match.
+    clocked = replace(config, move_ms=config.clock or _PATIENCE_MS)
+    rules = clocked.rules(game, players, bots.values(), anonymous=True, seed=SEED)
     # What a bot prints or does wrong here is no part of its results.
     with tempfile.TemporaryDirectory(prefix="fishpond-logs-") as logs:
         machines = config.machines._replace(logs=Path(logs))

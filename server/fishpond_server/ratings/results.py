@@ -62,6 +62,8 @@ class Results:
     opponents: list[str] = field(default_factory=list)
     #: In a class, for the organiser alone. By entry, each bot that it plays like, with `same` and `turns`.
     plays_like: dict[str, dict[str, dict[str, int]]] = field(default_factory=dict)
+    #: Those that failed at most of the turns that were put to them.
+    not_compared: list[str] = field(default_factory=list)
     surprises: list[Surprise] = field(default_factory=list)
 
     @property
@@ -76,6 +78,8 @@ class Results:
 
     def likeness(self, name: str) -> str:
         """For people. A large class may have a hundred untouched starters."""
+        if name in self.not_compared:
+            return "not compared: it failed when it was put in the middle of a match"
         alike = self.plays_like.get(name, {})
         named = [f"{other} ({its['same']} of {its['turns']} turns)" for other, its in alike.items()]
         return "; ".join(named[:_NAMED] + [f"and {len(named) - _NAMED} more"] * (len(named) > _NAMED))
