@@ -70,7 +70,7 @@ class Arena:
         self._running: dict[Entrant, Copies] = {}
         # With no clock: since when each match has been waiting for which move.
         self._open_turns: dict[tuple[str, int], float] = {}
-        self._store_worked_at = trio.current_time()
+        self._store_failing_since = inf
         self._server: Server
         self._nursery: trio.Nursery
 
@@ -171,9 +171,9 @@ class Arena:
         self._usage = usage
         if self._setup.jobs and self._matchmaker.observe(self._server.running):
             self._server.wake()
-        if not (trouble := status.store_trouble):
-            self._store_worked_at = now
-        elif now > self._store_worked_at + STORE_SECONDS:
+        trouble = status.store_trouble
+        self._store_failing_since = min(self._store_failing_since, now) if trouble else inf
+        if now > self._store_failing_since + STORE_SECONDS:
             raise UserError(f"the run has stopped, because matches can't be stored: {trouble}")
         if not self._setup.rules.move_ms:
             self._watch_open_turns(now)
