@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-#: To go with any table of ratings that has a column for luck.
 LIKENESS_EXPLAINED = (
     "The same turns, with the same dice, were put to every bot. These made the same move on at least 85% of "
     "those where good play does not explain it. Two honest students can have one idea."
@@ -11,6 +10,7 @@ SHARE_EXPLAINED = (
     "A share is of the points against the gauntlet's opponents, with the luck taken out, and depends on no "
     "other entrant. A benched bot loses the matches that it did not play."
 )
+#: To go with any table of ratings that has a column for luck.
 LUCK_EXPLAINED = (
     "Luck is how many wins a bot's cards were worth, above or below average cards. The ratings leave it out."
 )

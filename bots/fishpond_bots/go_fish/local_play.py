@@ -27,7 +27,9 @@ def play_match(bots: Sequence[Bot | str], game: str = "go-fish", seed: int = 0) 
     if is_one_bot(bots):
         raise TypeError('play_match needs a bot for each seat, as in [choose, "memory"]')
     bots, rules = list(bots), load_game(game)
-    for name in (bot for bot in bots if isinstance(bot, str) and house_bot(bot) is not None):
+    for name in (bot for bot in bots if isinstance(bot, str)):
+        # A misspelt name gets this one's error, which has a guess.
+        house_bot(name)
         require_house_bot(name, rules)
     deal = seeded_deal(seed, rules, len(bots), 0)
     position = LocalMatch(rules.open(len(bots), deal.deck), bots, deal.seeds, game=rules).finish()

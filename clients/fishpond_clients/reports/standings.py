@@ -75,7 +75,7 @@ def _print_ranking(
             "bot": [row.name for row in rows],
             "version": [_version(row) for row in rows],
             "group": [str(row.group) * split for row in rows],
-            ">share": [f"{each.share:.1%} ({each.interval})" if each else "" for each in shares],
+            ">share": [f"{percent(each.share)} ({each.interval})" if each else "" for each in shares],
             **_results(ladder, rows),
             ">ms/move": [_milliseconds(row.bot.total.ms_per_move) for row in rows],
             "close to": [close.get(row.rank, "") for row in rows],

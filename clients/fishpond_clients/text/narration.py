@@ -9,7 +9,7 @@ from typing import NamedTuple
 from fishpond_bots.kit.games import stored_game
 from fishpond_protocol.game.telling import describe_result, seat_names, sentences_for
 from fishpond_protocol.game.typed_moves import menu
-from fishpond_protocol.games.built_in import DEFAULT_GAME, built_in, is_built_in
+from fishpond_protocol.games.built_in import DEFAULT_GAME, built_in, is_built_in, title_of
 from fishpond_protocol.games.go_fish.board import Board, empty_board
 from fishpond_protocol.games.go_fish.events import Event
 from fishpond_protocol.games.go_fish.narration import ask_text, narrate
@@ -100,9 +100,7 @@ class Narration:
                 f"Seated at table {table['table']} ({table['game']}, {_clock(table)}): {', '.join(names)}. "
                 f"Waiting for {players - len(names)} more."
             )
-            seating = Seating(
-                built_in(self.game).title if is_built_in(self.game) else self.game, names, players
-            )
+            seating = Seating(title_of(self.game), names, players)
             self._updates.append(_Update([Line(text)], seating))
 
     def presence(self, message: Message) -> None:

@@ -9,7 +9,16 @@ from .go_fish.ruleset import go_fish
 from .go_fish.variants import DEFAULT_GAME
 from .go_fish.variants import GAMES as _VARIANTS
 
-__all__ = ["DEFAULT_GAME", "GAMES", "built_in", "claims", "is_built_in", "pack_play", "unpack_play"]
+__all__ = [
+    "DEFAULT_GAME",
+    "GAMES",
+    "built_in",
+    "claims",
+    "is_built_in",
+    "pack_play",
+    "title_of",
+    "unpack_play",
+]
 
 #: The four games, which every bot is taken to know.
 GAMES: dict[str, Ruleset[Any]] = {name: go_fish(name) for name in _VARIANTS}
@@ -31,3 +40,8 @@ def is_built_in(name: str) -> bool:
         return go_fish(name).name == name
     except BadRules:
         return False
+
+
+def title_of(name: str) -> str:
+    """Any other game goes by its name."""
+    return go_fish(name).title if is_built_in(name) else name

@@ -97,11 +97,8 @@ async def run_ladder(plan: Plan, display: Display) -> Outcome:
     if any(os.path.exists(Log(config.logs, bot.name).path) for bot in chain(programs, *opponents)):
         outcome.logs = config.logs
     if results:
-        outcome.results, results.kinds, results.raw = (
-            results,
-            [(game.name, size) for game, size in kinds],
-            config.raw,
-        )
+        outcome.results, results.raw = results, config.raw
+        results.kinds = [(game.name, size) for game, size in kinds]
         with open_store(config.db, create=True) as store:
             if not config.raw:
                 _finish_luck(store, store.count() - plan.stored_before, display)
@@ -341,8 +338,8 @@ async def _compare(
     config: LadderConfig, programs: Sequence[Program], results: Results, display: Display
 ) -> None:
     """A bot that was benched would only fail again, at length."""
-    benched, entries = {each.name for each in results.benched}, {each.name: each for each in results.entries}
-    if entries.keys() - benched:
+    benched, entries = {each.name for each in results.benched}, {each.name for each in results.entries}
+    if entries - benched:
         able = [bot for bot in programs if bot.name not in benched]
         results.plays_like, results.not_compared = await plays_like(config, able, entries, display)
         for name in results.not_compared:
@@ -356,10 +353,8 @@ def _mark(
     played = played_since(store, outcome.ladders, plan.stored_before, results.raw)
     if opponents:
         due = plan.all_decks * len(results.kinds)
-        results.shares, results.opponents = (
-            list(shares(played, [bot.name for bot in programs], due)),
-            opponents,
-        )
+        results.opponents = opponents
+        results.shares = list(shares(played, [bot.name for bot in programs], due))
     else:
         results.surprises = surprises(played, {entry.name for entry in results.entries})
 

@@ -11,7 +11,7 @@ from urllib.parse import quote
 from fishpond_protocol.errors import UserError
 from fishpond_protocol.game.record import Record
 from fishpond_protocol.games.built_in import GAMES
-from fishpond_protocol.wording import LIKENESS_EXPLAINED, SHARE_EXPLAINED, plain
+from fishpond_protocol.wording import plain
 
 from ..process import Log, Tail
 from ..projects import free_name, name_from
@@ -69,14 +69,9 @@ def write_reports(folder: Path, outcome: Outcome, store: Store) -> int:
     absent = [(each, free_name(name_from(each.student), taken)) for each in results.absent]
 
     rows = [{(row.name.lower(), row.version): row for row in ladder.leaderboard} for ladder in ladders]
-    marks = [
-        (entry, entry.name, [each.get((key, entry.version)) for each in rows])
-        for key, entry in entries.items()
-    ]
-    marks.sort(key=lambda mark: [row.rank if row else inf for row in mark[2]])
-    marks += [(_no_entry(each, name), name, [None] * len(rows)) for each, name in absent]
-    spans = {row.bot.id: _span(ladder, row) for ladder in ladders for row in ladder.leaderboard}
-    shared = {"span": lambda row: spans[row.bot.id], "SHARE_EXPLAINED": SHARE_EXPLAINED}
+    marks = [(entry, [each.get((key, entry.version)) for each in rows]) for key, entry in entries.items()]
+    marks.sort(key=lambda mark: [row.rank if row else inf for row in mark[1]])
+    marks += [(_no_entry(each, name), [None] * len(rows)) for each, name in absent]
 
     def write_page(entry: Entry, reason: str | None, places: Sequence[_Place], log: str | None) -> None:
         path, replays = folder / PAGES / storable(f"{entry.name}.html"), _replays(store, places, public)
@@ -91,7 +86,6 @@ def write_reports(folder: Path, outcome: Outcome, store: Store) -> int:
             games=games,
             share=results.share_of(entry.name, entry.version),
             move_ms=outcome.move_ms,
-            **shared,
         )
 
     try:
@@ -112,8 +106,6 @@ def write_reports(folder: Path, outcome: Outcome, store: Store) -> int:
             absent=absent,
             marks=marks,
             surprising={name for each in results.surprises for name in each[:2]},
-            LIKENESS_EXPLAINED=LIKENESS_EXPLAINED,
-            **shared,
             ladders=[(ladder, Scale(ladder.leaderboard)) for ladder in ladders],
             page=lambda name: f"{PAGES}/{quote(storable(f'{name}.html'))}",
         )
@@ -137,7 +129,7 @@ def _is_ours(path: Path) -> bool:
 
 
 def _write(path: Path, template: str, **values: object) -> None:
-    path.write_bytes(render(template, alone=True, **values).encode(errors="replace"))
+    path.write_bytes(render(template, alone=True, span=_span, **values).encode(errors="replace"))
 
 
 def _places(entry: Entry, ladders: Sequence[Ladder], public: Collection[str]) -> Iterator[_Place]:

@@ -13,12 +13,14 @@ from markupsafe import Markup
 from fishpond_protocol.errors import BadRules
 from fishpond_protocol.game.ruleset import paragraphs
 from fishpond_protocol.game.telling import describe_forfeits, seat_names
-from fishpond_protocol.games.built_in import built_in, is_built_in
+from fishpond_protocol.games.built_in import is_built_in, title_of
 from fishpond_protocol.games.go_fish.variants import GAMES, SWITCHES
 from fishpond_protocol.wording import (
+    LIKENESS_EXPLAINED,
     LUCK_EXPLAINED,
     PLACE_EXPLAINED,
     SCORES_EXPLAINED,
+    SHARE_EXPLAINED,
     counted,
     listed,
     ordinal,
@@ -68,10 +70,6 @@ def asset(name: str) -> str:
     return bundle(name) if name.endswith(".js") else (files(__package__) / "assets" / name).read_text("utf-8")
 
 
-def game_title(game: str) -> str:
-    return built_in(game).title if is_built_in(game) else game
-
-
 def rules_in(store: Store, game: str) -> str:
     """In words, for a ladder's or a season's page."""
     try:
@@ -110,7 +108,7 @@ _templates.filters.update(
     for_shell=lambda word: for_shell([word]),
     counted=counted,
     elo=lambda rating: str(round(rating)).replace("-", "−"),
-    game_title=game_title,
+    game_title=title_of,
     listed=listed,
     ms=_milliseconds,
     number="{:,}".format,
@@ -126,6 +124,8 @@ _templates.globals.update(
     LUCK_EXPLAINED=LUCK_EXPLAINED,
     PLACE_EXPLAINED=PLACE_EXPLAINED,
     SCORES_EXPLAINED=SCORES_EXPLAINED,
+    SHARE_EXPLAINED=SHARE_EXPLAINED,
+    LIKENESS_EXPLAINED=LIKENESS_EXPLAINED,
     GAMES=GAMES,
     SWITCHES=SWITCHES,
     alone=False,

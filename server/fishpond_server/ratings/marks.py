@@ -6,6 +6,7 @@ from itertools import permutations
 from typing import NamedTuple
 
 from fishpond_bots.arrays import Floats, np
+from fishpond_protocol.wording import percent
 
 from ..store import Store
 from .fit import ELO, Sample
@@ -30,7 +31,7 @@ class Share(NamedTuple):
 
     @property
     def interval(self) -> str:
-        return f"{self.low:.1%} to {self.high:.1%}"
+        return f"{percent(self.low)} to {percent(self.high)}"
 
 
 class Surprise(NamedTuple):

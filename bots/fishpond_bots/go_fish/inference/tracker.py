@@ -3,7 +3,15 @@
 from math import prod
 from typing import Any, NoReturn, cast
 
-from fishpond_protocol.games.go_fish.cards import CARD_BIT, RANK_BITS, RANKS, cards_of, mask_of, ranks_in
+from fishpond_protocol.games.go_fish.cards import (
+    BITS,
+    CARD_BIT,
+    RANK_BITS,
+    RANKS,
+    cards_of,
+    mask_of,
+    ranks_in,
+)
 from fishpond_protocol.games.go_fish.variants import read_game
 from fishpond_protocol.wording import quote
 
@@ -11,7 +19,6 @@ from ...kit.turn import Turn, require_turn
 from .odds import Odds
 from .public_knowledge import CARD_INDEX, RANK_INDEX, PublicKnowledge
 
-_BITS = RANK_BITS | CARD_BIT
 _DECK = (1 << 52) - 1
 
 
@@ -98,7 +105,7 @@ class Tracker:
 
     def chance(self, seat: int, what: str) -> float:
         """The chance that `seat` holds a card, or any card of a rank. It is 0 or 1 only when that is sure."""
-        bits = _BITS.get(what) or _bits(what, cards=True)
+        bits = BITS.get(what) or _bits(what, cards=True)
         if seat in self._hands:
             return float(self._hands[seat] & bits > 0)
         chance = (self._by_rank.get(what[0]) or self._weigh(what[0]))[0].get(seat)
@@ -125,7 +132,7 @@ class Tracker:
 
     def room(self, seat: int, what: str) -> float:
         """About how many more of the cards of `seat` could be `what`, for all that the whole table knows."""
-        if what not in _BITS:
+        if what not in BITS:
             _bits(what, cards=True)
         try:
             room = self._public.room[seat]
@@ -184,7 +191,7 @@ class Tracker:
 
 
 def _bits(what: str, cards: bool = False) -> int:
-    bits = (_BITS if cards else RANK_BITS).get(what)
+    bits = (BITS if cards else RANK_BITS).get(what)
     if not bits:
         raise ValueError(f"{quote(what)} is not a rank, one of {RANKS}" + cards * ", or a card, such as 'TH'")
     return bits

@@ -12,5 +12,5 @@ class Bot:
 
     def choose(self, turn: Turn) -> Move:
         """Return one of `turn.legal`: in Go Fish a seat and a rank, and elsewhere a number and a text."""
-        # Unlike the module `random`, these dice let `fishpond replay` repeat your play.
+        # These dice are seeded, which lets `fishpond replay` repeat your play.
         return turn.random.choice(turn.legal)

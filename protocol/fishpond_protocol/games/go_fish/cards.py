@@ -8,6 +8,8 @@ CARDS = tuple(rank + suit for rank in RANKS for suit in SUITS)
 
 CARD_BIT = {card: 1 << index for index, card in enumerate(CARDS)}
 RANK_BITS = {rank: 0b1111 << 4 * index for index, rank in enumerate(RANKS)}
+#: Of a rank or a card.
+BITS = RANK_BITS | CARD_BIT
 
 
 def _subsets(cards: tuple[str, ...]) -> list[tuple[str, ...]]:

@@ -7,7 +7,7 @@ from ...errors import IllegalMove
 from ...game.position import BasePosition
 from ...game.record import MAX_PLAYERS, Move
 from ...wording import quote
-from .cards import CARD_BIT, CARDS, OF_ONE_RANK, RANK_BITS, cards_of, mask_of, ranks_in
+from .cards import BITS, CARD_BIT, CARDS, OF_ONE_RANK, RANK_BITS, cards_of, mask_of, ranks_in
 from .events import Event
 from .variants import read_game
 
@@ -17,8 +17,7 @@ STALL = 500
 STALL_OF_HITS = 50
 
 _DECKS = {size: frozenset(CARDS[:size]) for size in range(4, 53, 4)}
-_BITS = RANK_BITS | CARD_BIT
-_OF_ITS_RANK = {what: RANK_BITS[what[0]] for what in _BITS}
+_OF_ITS_RANK = {what: RANK_BITS[what[0]] for what in BITS}
 # One shared tuple for each possible move, so that a history costs a pointer a move.
 _MOVES = [{what: (target, what) for what in (*RANK_BITS, *CARDS)} for target in range(MAX_PLAYERS)]
 # By the number of players and a seat: the other seats.
@@ -119,7 +118,7 @@ class Position(BasePosition):
         """A move that is known to be legal."""
         target, what = move
         game, masks, seat = self.game, self.masks, self.seat
-        wanted = _BITS[what]
+        wanted = BITS[what]
         self.moves.append(move)
         self._idle += 1
         taken = masks[target] & wanted

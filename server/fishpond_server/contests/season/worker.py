@@ -173,12 +173,8 @@ class Worker:
     async def _play(self, task: Task) -> None:
         season, uploads = await self.ask(partial(_subjects, task))
         bots, job = job_for(task, season, uploads, self._confinement._replace(memory_mb=season.memory_mb))
-        news, rules = (
-            News(),
-            Rules(
-                game_named(season.game).source, season.players, season.move_ms, anonymous=True, strangers=True
-            ),
-        )
+        news, game = News(), game_named(season.game).source
+        rules = Rules(game, season.players, season.move_ms, anonymous=True, strangers=True)
         if job.fixtures:
             digests = [bot.digest for bot in bots if isinstance(bot, Packed)]
             news = await self._pool.run(partial(play_once, rules, bots, job), digests, self._fetch)
