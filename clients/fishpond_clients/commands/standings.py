@@ -78,7 +78,7 @@ def run(args: Namespace) -> None:
             )
             print(note, file=sys.stderr)
         if args.json:
-            print(standings_report.as_json(ranked))
+            standings_report.print_json(ranked)
         elif args.csv:
             write_csv(standings_csv.as_csv(ranked))
         elif ranked:

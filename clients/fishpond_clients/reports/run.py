@@ -1,6 +1,5 @@
 """The results of a ladder's run, as it prints them and as `standings --last-run` prints them again."""
 
-import json
 from collections.abc import Sequence
 from textwrap import fill
 
@@ -13,7 +12,8 @@ from . import standings_csv
 
 
 def print_json(ladders: Sequence[Ladder], results: Results) -> None:
-    report = json.loads(standings_report.as_json(ladders, results.benched))
+    keys = ("name", "version", "reason")
+    report: dict[str, object] = {"benched": [dict(zip(keys, each, strict=True)) for each in results.benched]}
     report["entries"] = [
         entry._asdict()
         | {"plays_like": results.plays_like.get(entry.name, {})}
@@ -27,7 +27,7 @@ def print_json(ladders: Sequence[Ladder], results: Results) -> None:
             {"name": each.name, "reason": each.reason, "columns": dict(zip(titles, each.cells, strict=True))}
             for each in results.roster
         ]
-    print(json.dumps(report))
+    standings_report.print_json(ladders, **report)
 
 
 def print_csv(ladders: Sequence[Ladder], results: Results) -> None:

@@ -1,8 +1,11 @@
 """Standings as a table to read, and as JSON."""
 
 import json
+import sys
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+
+import msgspec
 
 from fishpond_protocol.wording import (
     LUCK_EXPLAINED,
@@ -25,11 +28,32 @@ GRID_BOTS = 12
 _RECENT_VERSIONS, _RECENT_NAMES = 5, 8
 
 
-def as_json(ladders: Sequence[Ladder], benched: Sequence[tuple[str, str | None, str]] | None = None) -> str:
-    report = ladders_json(ladders)
-    if benched is not None:
-        report["benched"] = [dict(zip(("name", "version", "reason"), each, strict=True)) for each in benched]
-    return json.dumps(report, allow_nan=False)
+def print_json(ladders: Sequence[Ladder], **more: object) -> None:
+    sys.stdout.writelines(json_parts(ladders_json(ladders, in_slices=True) | more))
+    print()
+
+
+def json_parts(value: object) -> Iterator[str]:
+    """JSON, a little at a time. An iterator is an array that comes in slices."""
+    if isinstance(value, dict) and value:
+        for number, (key, item) in enumerate(value.items()):
+            yield f"{', ' if number else '{'}{json.dumps(key)}: "
+            yield from json_parts(item)
+        yield "}"
+    elif isinstance(value, list | Iterator):
+        yield "["
+        for number, item in enumerate(value):
+            yield ", " * (number > 0)
+            yield from json_parts(item) if isinstance(value, list) else [_dumps(item)[1:-1]]
+        yield "]"
+    else:
+        yield json.dumps(value, allow_nan=False)
+
+
+def _dumps(items: list[object]) -> str:
+    """msgspec is several times quicker, but can't escape what a terminal might act on."""
+    text = msgspec.json.encode(items)
+    return text.decode() if text.isascii() else json.dumps(items)
 
 
 def print_tables(

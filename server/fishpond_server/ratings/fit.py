@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from fishpond_bots.arrays import Floats, Ints, np
@@ -23,6 +24,8 @@ PRIOR = 1.0
 DENSE_BOTS = 800
 # Bots whose errors are solved for together: about as many as stay in the processor's cache.
 _BLOCK = 32
+# For under one bot in this many, that is quicker than to work out the errors of all.
+_FEW = 5
 #: The greatest claim to be the zero.
 ANCHORED = 3
 # Made-up matches for each bot, in which its results go together as much as is usual.
@@ -55,14 +58,18 @@ class Errors:
 
     # The standard error of each rating: 0 for the anchor, infinite for a bot with no results.
     own: Floats
+    # Only differences within a group can be read from it, since its zero may be another.
     covariance: Floats
     groups: Ints
 
     def gaps(self, row: int) -> Floats:
         """The standard error of one rating's difference from each; infinite between groups."""
-        own = self.covariance.diagonal()
-        variances = np.maximum(own[row] + own - 2 * self.covariance[row], 0)
+        variances = np.maximum(self._diagonal[row] + self._diagonal - 2 * self.covariance[row], 0)
         return np.where(self.groups == self.groups[row], np.sqrt(variances), np.inf)
+
+    @cached_property
+    def _diagonal(self) -> Floats:
+        return self.covariance.diagonal().astype(np.float64)
 
 
 class Fit:
@@ -87,7 +94,7 @@ class Fit:
         #: The wins that each bot's cards were worth, which its rating leaves out.
         self.luck: Floats = graph.totals(counted * luck, -counted * luck) / (players - 1)
         scatter *= ELO**2 * _widening(graph, scatter, strengths, players, sample)
-        self._graph = graph
+        self._graph, self._weights = graph, (information, scatter)
         self._information, self._scatter = graph.laplacian(information), graph.laplacian(scatter)
         self._sizes = graph.group_sums(np.ones(graph.bots))
         # Each bot's share in its group's zero.
@@ -112,8 +119,25 @@ class Fit:
         return self._slope * np.log1p(extra / self._missed), self._slope * np.log1p(extra / self._points)
 
     def errors(self, bots: Sequence[int]) -> Errors:
-        """The sandwich estimate for these bots. Each of them costs a few passes over the pairs."""
-        chosen, roots = np.array(bots, dtype=np.int32), self._graph.roots
+        """The sandwich estimate for these bots."""
+        chosen = np.array(bots, dtype=np.int32)
+        most = DENSE_BOTS < self._graph.bots < _FEW * len(chosen)
+        variances, covariance = self._all_at_once(chosen) if most else self._one_by_one(chosen)
+        own = np.where(self._sizes[chosen] == 1, np.inf, np.sqrt(np.maximum(variances, 0)))
+        return Errors(own, covariance, self.groups[chosen])
+
+    def _all_at_once(self, chosen: Ints) -> tuple[Floats, Floats]:
+        from .every_error import covariance_of_all
+
+        covariance = covariance_of_all(self._graph, *self._weights)
+        # Groups have no covariance with each other, so one product serves them all.
+        with_zero = np.array([row @ self._zero for row in covariance])
+        variances = covariance.diagonal() - 2 * with_zero + self._graph.group_sums(with_zero * self._zero)
+        return np.where(self._zero == 1, 0, variances)[chosen], covariance[np.ix_(chosen, chosen)]
+
+    def _one_by_one(self, chosen: Ints) -> tuple[Floats, Floats]:
+        """Each bot costs a few passes over the pairs."""
+        roots = self._graph.roots
         size = _BLOCK if len(roots) > DENSE_BOTS else DENSE_BOTS
         # How far each bot's rating moves when each other scores a point more.
         influence = np.empty((len(chosen), len(roots)))
@@ -126,8 +150,7 @@ class Fit:
             influence[start:end] = solved.T
             covariance[:end, start:end] = influence[:end] @ self._scatter.times(solved)
             covariance[start:end, :start] = covariance[:start, start:end].T
-        own = np.where(self._sizes[chosen] == 1, np.inf, np.sqrt(np.maximum(covariance.diagonal(), 0)))
-        return Errors(own, covariance, self.groups[chosen])
+        return covariance.diagonal(), covariance
 
 
 def fit(

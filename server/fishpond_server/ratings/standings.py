@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from math import comb
 from typing import Any, NamedTuple
 
@@ -73,14 +74,23 @@ class Ladder:
 
     def head_to_head(self, rows: Sequence[Standing]) -> list[Pair]:
         """Each two of these rows that have met, once: `a` and `b` are ranks, and `a` is the better."""
-        pairs = self._between(rows, rows)
-        return list(map(Pair._make, pairs[pairs[:, 0] < pairs[:, 1]].tolist()))
+        return list(map(Pair._make, self._between(rows, rows, once=True).tolist()))
 
     def opponents(self, row: Standing) -> list[Pair]:
         """The results of a row of `standings` against each that it has met, best first, as `a`."""
         return list(map(Pair._make, self._between([row], self.standings).tolist()))
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self, in_slices: bool = False) -> dict[str, Any]:
+        """`in_slices` is for `json_parts`: a large ladder's arrays would take a gigabyte at once."""
+        pairs = self._between(self.standings, self.standings, once=True)
+        arrays = {
+            "leaderboard": ([row.as_json()] for row in self.leaderboard),
+            "standings": ([row.as_json()] for row in self.standings),
+            "head_to_head": (
+                [{"a": a, "b": b, "wins": w, "ties": t, "losses": n} for a, b, w, t, n in part.tolist()]
+                for part in np.array_split(pairs, 1 + len(pairs) // 500)
+            ),
+        }
         return {
             "game": self.game,
             "players": self.players,
@@ -88,9 +98,7 @@ class Ladder:
             "anchor": self.anchor,
             "adjusted": self.adjusted,
             "rated_by": "scores" if self.by_scores else "places",
-            "leaderboard": [row.as_json() for row in self.leaderboard],
-            "standings": [row.as_json() for row in self.standings],
-            "head_to_head": [pair._asdict() for pair in self.head_to_head(self.standings)],
+            **{key: parts if in_slices else list(chain(*parts)) for key, parts in arrays.items()},
         }
 
     def _order(self, rated: Rated, provisional: bool) -> tuple[bool, bool, bool, float, str, str]:
@@ -105,7 +113,7 @@ class Ladder:
             bot.version or "",
         )
 
-    def _between(self, ours: Sequence[Standing], theirs: Sequence[Standing]) -> Ints:
+    def _between(self, ours: Sequence[Standing], theirs: Sequence[Standing], once: bool = False) -> Ints:
         """Rows like Pair, in order, of a rank among `ours` and one among `theirs`."""
         ranks = np.zeros((2, self._size), dtype=np.int32)
         for side, rows in enumerate((ours, theirs)):
@@ -113,10 +121,10 @@ class Ladder:
         found = []
         for a, b, *results in ((0, 1, 2, 3, 4), (1, 0, 4, 3, 2)):
             us, them = ranks[0][self._pairs[:, a]], ranks[1][self._pairs[:, b]]
-            kept = (us > 0) & (them > 0)
+            kept = (us > 0) & (them > us * once)
             found.append(np.column_stack([us[kept], them[kept], self._pairs[kept][:, results]]))
         pairs: Ints = np.concatenate(found)
-        return pairs[np.lexsort((pairs[:, 1], pairs[:, 0]))]
+        return pairs[np.argsort(pairs[:, 0] * np.int64(self._size + 1) + pairs[:, 1])]
 
 
 class Point(NamedTuple):
@@ -152,8 +160,8 @@ def luck_reminder(store: Store) -> str | None:
     return f"The luck is still in {counted(due, 'match')}. To take it out, run: fishpond luck"
 
 
-def ladders_json(ranked: Sequence[Ladder]) -> dict[str, Any]:
-    return {"ladders": [ladder.as_json() for ladder in ranked]}
+def ladders_json(ranked: Sequence[Ladder], in_slices: bool = False) -> dict[str, Any]:
+    return {"ladders": [ladder.as_json(in_slices) for ladder in ranked]}
 
 
 def ladder_message(store: Store, game: str, players: int) -> Message:

@@ -78,8 +78,8 @@ def test_json_and_csv_agree_and_account_for_the_benched(store, run):
     rows = csv.DictReader(io.StringIO(standings_csv.as_csv(ladders(store), benched)))
     expected = [("1", "crashed"), ("2", ""), ("", "'@never ?[2Jconnected")]
     assert [(one["rank"], one["benched"]) for one in rows] == expected
-    report = json.loads(standings_report.as_json(ladders(store), benched))
-    assert report["benched"][0] == {"name": "RANDOM", "version": None, "reason": "crashed"}
+    text = run("standings", "--json")
+    assert text.isascii() and json.loads(text) == {"ladders": [one.as_json() for one in ladders(store)]}
     standings_report.print_tables([], benched)
     assert "mute (v3): @never\n    ?[2Jconnected\n" in run("standings")
 

@@ -40,8 +40,11 @@ def test_sparse_and_dense_agree(monkeypatch, shape, anchor, factorise):
     large = fitting.fit(BOTS, pairs, anchor=anchor)
     assert large.ratings == pytest.approx(dense.ratings, abs=0.005)
     assert large.groups.tolist() == dense.groups.tolist()
-    np.testing.assert_allclose(all_errors(large)[1], gaps, rtol=1e-3, atol=0.005)
-    np.testing.assert_allclose(large.errors([150, 3, 7]).own, errors[[150, 3, 7]], rtol=1e-3, atol=0.005)
+    for found, expected in zip(all_errors(large), (errors, gaps), strict=True):
+        np.testing.assert_allclose(found, expected, rtol=1e-3, atol=0.005)
+    few = large.errors(chosen := [150, 3, 7])
+    np.testing.assert_allclose(few.own, errors[chosen], rtol=1e-3, atol=0.005)
+    np.testing.assert_allclose(few.gaps(0), gaps[150, chosen], rtol=1e-3, atol=0.005)
 
 
 def test_a_fractional_score_enters_with_its_own_scatter():
