@@ -3,14 +3,16 @@ import subprocess
 import sys
 from functools import partial
 from pathlib import Path
+from random import Random
 
 import numpy as np
 import pytest
 
 import fishpond_bots
 from fishpond_bots import Sampler, Tracker, play_match, play_out
-from fishpond_bots.go_fish.house import random
+from fishpond_bots.go_fish.house import house_bot, random
 from fishpond_protocol import CARDS, IllegalMove, Position
+from fishpond_protocol.games.go_fish.variants import GAMES
 from fishpond_protocol.games.go_fish.view import events_for
 from tests.rig.turns import turns
 
@@ -169,3 +171,18 @@ def test_the_examples_in_the_strategy_page_run(capsys):
     decks = range(4)
     searched = [play_match([search["choose"], "random"], "jambo", seed).scores[0] for seed in decks]
     assert sum(searched) > sum(play_match(["random"] * 2, "jambo", seed).scores[0] for seed in decks)
+
+
+@pytest.mark.parametrize("players", [2, 4])
+@pytest.mark.parametrize(
+    "game", [*GAMES, "go-fish:give=one", "go-fish:again=no,give=one", "go-fish-pairs:refill=none,end=hand"]
+)
+@pytest.mark.parametrize("name", ["random", "memory"])
+def test_a_house_bot_by_name_plays_out_as_it_does_when_sent_each_turn(name, game, players):
+    for seed in range(6):
+        start = Position(game, players, Random(seed).sample(CARDS, 52))
+        while len(start.moves) < seed and not start.reason:
+            start.play(start.legal()[-1])
+        quick, usual = (play_out(start.copy(), bot, seed) for bot in (name, house_bot(name)))
+        assert (quick.moves, quick.scores, quick.reason) == (usual.moves, usual.scores, usual.reason)
+        assert quick.copy().events == quick.events == usual.events == play_out(quick, name).events

@@ -54,10 +54,29 @@ def play_out(position: Position, bots: Bot | str | Sequence[Bot | str] = "random
     each: list[Any] = [bots] * players if is_one_bot(bots) else list(cast("Iterable[Bot]", bots))
     if len(each) != players:
         raise ValueError(f"this position has {players} seats, but there are bots for {len(each)}")
+    seeds, game = range(first, first + players), position.game
     if each.count("random") == players:
-        position.play_at_random([Random(first + seat) for seat in range(players)])
-        return position
-    return LocalMatch(position, each, range(first, first + players)).finish()
+        position.play_at_random(list(map(Random, seeds)))
+    elif each.count("memory") == players and not position.forfeits and (game.again or game.name == game.base):
+        _play_by_memory(position, list(map(Random, seeds)))
+    else:
+        LocalMatch(position, each, seeds).finish()
+    return position
+
+
+def _play_by_memory(position: Position, dice: Sequence[Random]) -> None:
+    """The moves of `memory` in every seat, without the cost of a view and a memory for each."""
+    from .house.memory import TableMemory
+
+    table, events, read = (
+        TableMemory(position.game.rules(position.players), position.players),
+        position.events,
+        0,
+    )
+    while not position.reason:
+        table.note(events[read:])
+        read, seat = len(events), position.seat
+        position.play_legal(dice[seat].choice(table.best(seat, position.legal())))
 
 
 def is_one_bot(bots: object) -> bool:

@@ -1,6 +1,6 @@
 """The one engine of all four games, under any house rules."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from random import Random
 
 from ...errors import IllegalMove
@@ -18,31 +18,22 @@ STALL_OF_HITS = 50
 
 _DECKS = {size: frozenset(CARDS[:size]) for size in range(4, 53, 4)}
 _OF_ITS_RANK = {what: RANK_BITS[what[0]] for what in BITS}
+_BIT_AND_RANK = {card: (CARD_BIT[card], _OF_ITS_RANK[card]) for card in CARDS}
+_BITS_FOR = [count.bit_length() for count in range(52 * MAX_PLAYERS)]
 # One shared tuple for each possible move, so that a history costs a pointer a move.
 _MOVES = [{what: (target, what) for what in (*RANK_BITS, *CARDS)} for target in range(MAX_PLAYERS)]
 # By the number of players and a seat: the other seats.
 _OTHERS = [
     [[*range(seat), *range(seat + 1, size)] for seat in range(size)] for size in range(MAX_PLAYERS + 1)
 ]
-
-
-class _RankAsks(dict[int, tuple[Move, ...]]):
-    """By `ranks_in` a hand, the asks for those ranks of one target. It is quicker than functools.cache."""
-
-    def __init__(self, target: int) -> None:
-        self._moves = _MOVES[target]
-
-    def __missing__(self, ranks: int) -> tuple[Move, ...]:
-        return self.setdefault(ranks, tuple([self._moves[card[0]] for card in cards_of(ranks)]))
-
-
-_RANK_ASKS = list(map(_RankAsks, range(MAX_PLAYERS)))
+# By target, and by `ranks_in` a hand: the asks for those ranks, once they have been wanted.
+_RANK_ASKS: list[dict[int, tuple[Move, ...]]] = [{} for _ in range(MAX_PLAYERS)]
 
 
 class Position(BasePosition):
     """A match of Go Fish or Jambo as the referee knows it, hidden cards and all."""
 
-    __slots__ = ("game", "pond", "masks", "sets", "_idle")
+    __slots__ = ("game", "pond", "masks", "sets", "_idle", "_hits", "_events", "_before")
 
     def __init__(self, game: str, players: int, deck: Sequence[str]) -> None:
         """Deal `deck`, top card first. Raises ValueError for a game, count or deck that can't be played."""
@@ -56,21 +47,37 @@ class Position(BasePosition):
         self.pond = len(deck) - size * players
         self.masks = [mask_of(deck[seat : size * players : players]) for seat in range(players)]
         self.sets: tuple[tuple[str, ...], ...] = ((),) * players
-        self.events: list[Event] = [
+        self.events = [
             {"type": "deal", "seat": seat, "count": size, "cards": cards_of(mask)}
             for seat, mask in enumerate(self.masks)
         ]
-        self._idle = 0
+        # Asks since the last draw or set, and hits since the last miss.
+        self._idle = self._hits = 0
         for seat in range(players):
             self._lay_dealt(seat)
         self._mark_out()
         self._give_turn(0)
 
+    @property
+    def events(self) -> list[Event]:
+        if before := self._before:
+            for move in self.moves[len(before.moves) :]:
+                before.play_legal(move)
+            self.events = before._events
+        return self._events
+
+    @events.setter
+    def events(self, events: list[Event]) -> None:
+        self._events = events
+        # The position that a playout began from, until its events are read.
+        self._before: Position | None = None
+
     def copy(self) -> "Position":
         """A position to play on without changing this one."""
         twin = Position.__new__(Position)
         twin.game, twin.players, twin.deck = self.game, self.players, self.deck
-        twin.masks, twin.moves, twin.events = self.masks.copy(), self.moves.copy(), self.events.copy()
+        twin.masks, twin.moves, twin._events = self.masks.copy(), self.moves.copy(), self.events.copy()
+        twin._hits, twin._before = self._hits, None
         twin.seat, twin.pond, twin.sets, twin.scores = self.seat, self.pond, self.sets, self.scores
         twin.forfeits, twin.reason, twin._out, twin._idle = self.forfeits, self.reason, self._out, self._idle
         return twin
@@ -90,8 +97,14 @@ class Position(BasePosition):
                 continue
             if game.by_card:
                 moves += tuple(map(_MOVES[target].__getitem__, cards_of(ranks * 15 & ~masks[seat])))
-            else:
-                moves += _RANK_ASKS[target][ranks_in(theirs) if game.blind else ranks]
+                continue
+            if game.blind:
+                ranks = ranks_in(theirs)
+            if (asks := _RANK_ASKS[target].get(ranks)) is None:
+                asks = _RANK_ASKS[target][ranks] = tuple(
+                    [_MOVES[target][card[0]] for card in cards_of(ranks)]
+                )
+            moves += asks
         return moves
 
     def play(self, move: Move) -> None:
@@ -103,49 +116,84 @@ class Position(BasePosition):
         except (TypeError, ValueError):
             raise IllegalMove(f"a move is a seat and an ask, such as (1, 'Q'), not {move!r:.60}") from None
         # The history must hold a plain int and str, whatever came, such as numpy's.
-        self._make(_MOVES[target][what])
+        self.play_legal(_MOVES[target][what])
 
     def play_at_random(self, dice: Sequence[Random]) -> None:
-        """To the end, as if each seat chose with `choice` of its dice, but with none of the calls."""
-        rolls = [each.getrandbits for each in dice]
-        while not self.reason:
-            count = len(legal := self.legal())
-            while (at := rolls[self.seat](count.bit_length())) >= count:
-                pass
-            self._make(legal[at])
+        """To the end, as if each seat chose with `choice` of its dice. Events wait until they are read."""
+        if not self.reason:
+            self._before, self._events = self.copy(), []
+            self.play_legal((0, ""), [each.getrandbits for each in dice])
 
-    def _make(self, move: Move) -> None:
-        """A move that is known to be legal."""
-        target, what = move
-        game, masks, seat = self.game, self.masks, self.seat
-        wanted = BITS[what]
-        self.moves.append(move)
-        self._idle += 1
-        taken = masks[target] & wanted
-        blind = game.blind
-        if blind and not masks[seat] & wanted:
-            taken = 0
-        elif game.gives_one:
-            taken &= -taken
-        cards = OF_ONE_RANK[taken]
-        self.events.append({"type": "ask", "seat": seat, "target": target, "what": what, "cards": cards})
-        if taken:
-            masks[target] ^= taken
-            masks[seat] = mask = masks[seat] | taken
-            if (mask & _OF_ITS_RANK[what]).bit_count() >= game.set_size:
-                self._lay(seat, what[0], seat)
-            self.seat = seat if game.again else (seat + 1) % self.players
-        elif not (self.pond and self._draw(seat, wanted if game.lucky else 0, target if blind else seat)):
-            self.seat = target if game.target_is_next else (seat + 1) % self.players
-        if not self.pond or game.minds_empty_hands:
-            if game.ends_with_hand and 0 in masks:
-                self.reason = "finished"
+    def play_legal(self, move: Move, rolls: Sequence[Callable[[int], int]] = ()) -> None:
+        """A move that is known to be legal; or with each seat's `rolls`, random ones to the end.
+
+        Both are one loop, with little in it that is a call, because a search spends all its time here.
+        """
+        game, masks, moves, players = self.game, self.masks, self.moves, self.players
+        blind, size, quick = game.blind, game.set_size, players == 2 and game.by_own_rank
+        while True:
+            seat = self.seat
+            mask = masks[seat]
+            if rolls:
+                ranks = mask | mask >> 2
+                legal = (
+                    quick and _RANK_ASKS[1 - seat].get((ranks | ranks >> 1) & 0x1111111111111)
+                ) or self.legal()
+                count = len(legal)
+                while (at := rolls[seat](_BITS_FOR[count])) >= count:
+                    pass
+                move = legal[at]
+            moves.append(move)
+            target, what = move
+            wanted = BITS[what]
+            taken = masks[target] & wanted if not blind or mask & wanted else 0
+            if game.gives_one:
+                taken &= -taken
+            if not rolls:
+                cards = OF_ONE_RANK[taken]
+                self._events.append(
+                    {"type": "ask", "seat": seat, "target": target, "what": what, "cards": cards}
+                )
+            if taken:
+                self._idle += 1
+                self._hits += 1
+                masks[target] ^= taken
+                masks[seat] = mask = mask | taken
+                if (mask & _OF_ITS_RANK[what]).bit_count() >= size:
+                    self._lay(seat, what[0], seat)
+                if not game.again:
+                    self.seat = (seat + 1) % players
+            elif self.pond:
+                card = self.deck[-self.pond]
+                self.pond -= 1
+                self._idle = self._hits = 0
+                bit, of_rank = _BIT_AND_RANK[card]
+                lucky = game.lucky and bit & wanted != 0
+                masks[seat] = mask = mask | bit
+                if not rolls:
+                    self._events.append({"type": "draw", "seat": seat, "card": card, "lucky": lucky})
+                if (mask & of_rank).bit_count() >= size:
+                    self._lay(seat, card[0], target if blind else seat)
+                if not lucky:
+                    self.seat = target if game.target_is_next else (seat + 1) % players
             else:
-                self._mark_out()
-        if self._idle >= STALL_OF_HITS and not self.reason and self._is_stalled():
-            self.reason = "stalled"
-        if blind or not masks[self.seat]:
-            self._give_turn(self.seat)
+                self._idle += 1
+                self._hits = 0
+                self.seat = target if game.target_is_next else (seat + 1) % players
+            if blind or 0 in masks or self._idle >= STALL_OF_HITS:
+                self._settle()
+            if self.reason or not rolls:
+                return
+
+    def _settle(self) -> None:
+        """What follows a move that empties a hand, may end the match, or leaves a seat no choice."""
+        if self.game.ends_with_hand and 0 in self.masks:
+            self.reason = "finished"
+        else:
+            self._mark_out()
+        if self._idle >= STALL or (self.game.can_repeat and min(self._idle, self._hits) >= STALL_OF_HITS):
+            self.reason = self.reason or "stalled"
+        self._give_turn(self.seat)
 
     def _check(self, target: int, what: str) -> None:
         """A refusal must tell only what the asker can see."""
@@ -170,26 +218,15 @@ class Position(BasePosition):
         elif game.by_card and masks[seat] & wanted:
             raise IllegalMove(f"you hold {what} yourself")
 
-    def _is_stalled(self) -> bool:
-        if self._idle >= STALL:
-            return True
-        if not self.game.can_repeat:
-            return False
-        asks = [event for event in self.events[-2 * STALL_OF_HITS :] if event["type"] == "ask"]
-        return all(ask["cards"] for ask in asks[-STALL_OF_HITS:])
-
-    def _draw(self, seat: int, wanted: int, winner: int) -> bool:
-        """Give `seat` the top card, and `winner` any set that it makes. Returns whether it was lucky."""
+    def _draw_unasked(self, seat: int, winner: int) -> None:
+        """In Jambo, for a seat that has nobody to ask."""
         card = self.deck[-self.pond]
         self.pond -= 1
         self._idle = 0
-        bit = CARD_BIT[card]
-        lucky = bit & wanted != 0
-        self.masks[seat] = mask = self.masks[seat] | bit
-        self.events.append({"type": "draw", "seat": seat, "card": card, "lucky": lucky})
-        if (mask & _OF_ITS_RANK[card]).bit_count() >= self.game.set_size:
+        self.masks[seat] |= CARD_BIT[card]
+        self._events.append({"type": "draw", "seat": seat, "card": card, "lucky": False})
+        if (self.masks[seat] & _OF_ITS_RANK[card]).bit_count() >= self.game.set_size:
             self._lay(seat, card[0], winner)
-        return lucky
 
     def _refill(self, seat: int) -> None:
         top = len(self.deck) - self.pond
@@ -198,7 +235,7 @@ class Position(BasePosition):
         self.pond -= len(cards)
         self._idle = 0
         self.masks[seat] = mask_of(cards)
-        self.events.append({"type": "deal", "seat": seat, "count": len(cards), "cards": self.hand(seat)})
+        self._events.append({"type": "deal", "seat": seat, "count": len(cards), "cards": self.hand(seat)})
         self._lay_dealt(seat)
 
     def _lay_dealt(self, seat: int) -> None:
@@ -221,7 +258,7 @@ class Position(BasePosition):
         scores[winner] += 1 + (self.game.bonus if rank in sets[winner] else 0)
         sets[winner] += (rank,)
         self.sets, self.scores = tuple(sets), tuple(scores)
-        self.events.append({"type": "set", "seat": winner, "source": source, "cards": cards})
+        self._events.append({"type": "set", "seat": winner, "source": source, "cards": cards})
 
     def _mark_out(self) -> None:
         """Finish the match if nobody has a seat to ask, or else announce the seats that are newly out."""
@@ -233,7 +270,7 @@ class Position(BasePosition):
         for seat, mask in enumerate(self.masks):
             if not mask and not self._out >> seat & 1:
                 self._out |= 1 << seat
-                self.events.append({"type": "out", "seat": seat})
+                self._events.append({"type": "out", "seat": seat})
 
     def _give_turn(self, seat: int) -> None:
         """Starting from `seat`, do what needs no choice until some seat has a move."""
@@ -244,7 +281,7 @@ class Position(BasePosition):
                 continue
             if blind and sum(masks) == masks[seat]:
                 left = (seat + 1) % self.players
-                self._draw(seat, 0, left)
+                self._draw_unasked(seat, left)
                 seat = left
             elif not blind and not masks[seat]:
                 self._refill(seat)

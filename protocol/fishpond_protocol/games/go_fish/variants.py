@@ -96,8 +96,8 @@ class Variant:
         self.target_is_next = values["next"] == "target"
         #: A hit can be undone by the next move.
         self.can_repeat = not self.again and (self.by_card or self.gives_one)
-        #: An empty hand matters even while the pond has cards.
-        self.minds_empty_hands = self.ends_with_hand or self.refill == "none"
+        #: An ask names a rank that the asker holds.
+        self.by_own_rank = not (self.by_card or self.blind)
 
     def hand_size(self, players: int) -> int:
         return self.hand or (7 if players <= 3 else 5)
