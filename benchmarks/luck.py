@@ -15,7 +15,6 @@ from pathlib import Path
 from fishpond_bots import play_match
 from fishpond_bots.arrays import np
 from fishpond_bots.go_fish.house.memory import Memory
-from fishpond_bots.go_fish.house.shark.bot import SharkVersion1
 from fishpond_bots.go_fish.luck.estimate import luck_of
 from fishpond_protocol.games.go_fish.variants import GAMES
 from fishpond_server.ratings.sequential import luck_counted
@@ -23,7 +22,7 @@ from fishpond_server.ratings.sequential import luck_counted
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.rig.styles import careless, resigned
 
-BOTS = {"shark": SharkVersion1, "careless": careless(Memory, 0.5), "resigning": "memory"}
+BOTS = {"careless": careless(Memory, 0.5), "resigning": "memory"}
 WEAKER = [("memory", "random"), ("random", "greedy"), ("careless", "memory"), ("resigning", "memory")]
 ROWS = [(2, "shark", "memory"), *((2, *pair) for pair in WEAKER)]
 ROWS += [(players, "shark", "memory") for players in (3, 4, 5, 6)] + [(4, "random", "greedy")]

@@ -2,8 +2,8 @@
 
 A figure is the first bot's per cent of points, a shared win being a half, with its 95% interval. At larger
 tables half the seats are the first bot's, and points are counted between each pair of opponents.
-Beside the house bots there are shark_v1, hoarder, and three that no training has met: likeliest, patient
-and careless.
+Beside the house bots there are three that no training has met: likeliest, patient and careless. With
+--against, `before` is the shark of that checkout.
 """
 
 import argparse
@@ -11,16 +11,15 @@ import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from importlib import import_module
 from itertools import combinations
 from math import ceil, sqrt
 from pathlib import Path
 from statistics import fmean, stdev
+from types import ModuleType
 
 from fishpond_bots import Move, Tracker, Turn, play_match
-from fishpond_bots.go_fish.house import greedy
 from fishpond_bots.go_fish.house.memory import Memory
-from fishpond_bots.go_fish.house.shark.bot import SharkVersion1
-from fishpond_bots.go_fish.house.shark.hunches import KNOWN, Hunches
 from fishpond_bots.go_fish.luck.estimate import luck_of
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -28,22 +27,9 @@ from tests.rig.styles import careless
 
 TABLES = ["go-fish:2", "go-fish-pairs:2", "go-fish-suits:2", "jambo:2", "go-fish:4"]
 PAIRINGS = [
-    *("shark:memory", "shark:hoarder", "shark:greedy", "shark:random"),
+    *("shark:memory", "shark:greedy", "shark:random"),
     *("memory:greedy", "memory:random", "greedy:random"),
 ]
-
-
-class Hoarder:
-    """Takes a known hit, or else asks as `greedy` does, for the rank it holds most of."""
-
-    guesses: Hunches | None = None
-
-    def choose(self, turn: Turn) -> Move:
-        guesses = self.guesses = self.guesses or Hunches(turn)
-        guesses.update(turn)
-        jambo = turn.game == "jambo"
-        hits = [ask for ask in turn.legal if guesses.promise(turn.seat if jambo else ask[0], ask[1]) == KNOWN]
-        return turn.random.choice(hits) if hits else greedy.choose(turn)
 
 
 class Likeliest:
@@ -67,8 +53,15 @@ class Patient(Likeliest):
         return super().worth(turn, ask) + (turn.pond > 6 and self.tracker.shown(turn.seat, ask[1][0]) > 0)
 
 
-BOTS = {"shark_v1": SharkVersion1, "hoarder": Hoarder, "likeliest": Likeliest, "patient": Patient}
-BOTS |= {"careless": careless(Memory, 0.3)}
+BOTS = {"likeliest": Likeliest, "patient": Patient, "careless": careless(Memory, 0.3)}
+
+
+def add_earlier_shark(checkout: Path | None) -> None:
+    """A shark imports only the public kit, so another version's can play in this process."""
+    if checkout:
+        sys.modules["earlier"] = package = ModuleType("earlier")
+        package.__path__ = [str(next(checkout.glob("bots/**/house/shark/bot.py")).parents[1])]
+        BOTS["before"] = import_module("earlier.shark.bot").Shark
 
 
 def deck_points(pairing: str, game: str, players: int, adjusted: bool, seed: int) -> tuple[float, int]:
@@ -109,10 +102,11 @@ def main() -> None:
     parser.add_argument("--pairings", nargs="+", default=PAIRINGS, metavar="BOT:BOT")
     parser.add_argument("--seed", type=int, default=1_000_000, help="of the first deck")
     parser.add_argument("--adjusted", action="store_true", help="take the luck of the cards out")
+    parser.add_argument("--against", type=Path, metavar="CHECKOUT")
     parser.add_argument("--jobs", type=int, default=2)
     options = parser.parse_args()
     print("| |", " | ".join(options.tables), "|\n" + "| --- " * (len(options.tables) + 1) + "|", flush=True)
-    with ProcessPoolExecutor(options.jobs) as pool:
+    with ProcessPoolExecutor(options.jobs, initializer=add_earlier_shark, initargs=[options.against]) as pool:
         for pairing in options.pairings:
             cells = [cell(pool, pairing, table, options) for table in options.tables]
             print("| `{}` against `{}` |".format(*pairing.split(":")), " | ".join(cells), "|", flush=True)

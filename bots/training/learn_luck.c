@@ -6,13 +6,14 @@
 
 enum { COMMON = SEAT_TABLES + 13 * RANK_TABLES, BATCH = 8, MOST_STEPS = 200, TRIAL_MATCHES = 10000 };
 // The share of seats of each kind, in per cent. A fifth of all seats make up to 40% of their moves at random.
-static const int MIX[] = {14, 10, 32, 10, 34}, CROWDS[] = {3, 3, 3, 4, 4, 4, 5, 6};
+static const int MIX[] = {14, 10, 32, 10, 34};
 // How much of a value's target is the rest of the match, how hard a card that did not come is pushed the other way,
 // and how much an error in points counts beside one in chances. For the judge, how much the level of its asks counts.
 static const float LAMBDA = .65f, CONTRAST = .6f, POINTS = .005f, LEVEL = .03f;
 static const float RATE = .003f, FLOOR = .003f, ASK_FLOOR = .0005f;
 
 static Net value, judge;
+static Policy shark;
 
 // What is known or estimated of a match's end: each seat's points, and the chance that one seat finishes above another.
 typedef struct { float points[SEATS], above[SEATS][SEATS]; } Ending;
@@ -159,7 +160,7 @@ static float value_after(const Match *m, Move move) {
     Match after = *m;
     State kept = now;
     int kept_drawn = drawn;
-    play(&after, move);
+    supposing = 1, play(&after, move), supposing = 0;
     step.state = before_ask(after.seat);
     forget_habits(&step.state);
     memset(step.state.takes, MIN(3, (52 - m->pond) / 12), SEATS);
@@ -191,11 +192,12 @@ static void learn_asks(const Match *m) {
     push_rows(&judge, &common, c.outlook.common, COMMON);
 }
 
-enum { NOTHING, VALUES, ASKS };
+enum { NOTHING, VALUES, JUDGE };
 static Step steps[MOST_STEPS];
 
 // Plays a match, and returns how many of `steps` it filled: every draw, and when learning values some of the asks.
 static int play_match(int players, const int *kinds, const int *careless, int learning) {
+    static Decision decision;
     Match m;
     int count = 0, copied = 0;
     begin(players), shuffle_and_deal(&m, players);
@@ -203,14 +205,15 @@ static int play_match(int players, const int *kinds, const int *careless, int le
         while (copied < drawn) steps[count++].state = draws[copied++];
         if (m.over) return count;
         if (learning == VALUES && !roll(3) && count < MOST_STEPS - 52) steps[count++].state = before_ask(m.seat);
-        if (learning == ASKS && m.idle < 20 && !roll(2)) learn_asks(&m);
-        play(&m, move_of(&m, (int)roll(100) < careless[m.seat] ? RANDOM : kinds[m.seat]));
+        if (learning == JUDGE && m.idle < 20 && !roll(2)) learn_asks(&m);
+        int kind = (int)roll(100) < careless[m.seat] ? RANDOM : kinds[m.seat];
+        play(&m, kind == SHARK ? decide(&m, &shark, &decision) : scripted(&m, kind));
     }
 }
 
 static void learn_from(int crowded, int matches, int learning) {
     for (int i = 1; i <= matches; i++) {
-        int players = crowded ? CROWDS[roll(sizeof CROWDS / sizeof *CROWDS)] : 2, kinds[SEATS], careless[SEATS];
+        int players = any_table(crowded), kinds[SEATS], careless[SEATS];
         for (int s = 0; s < players; s++) kinds[s] = kind_from(MIX), careless[s] = roll(5) ? 0 : roll(40);
         int count = play_match(players, kinds, careless, learning);
         float to_come = 1 - (float)i / matches;
@@ -236,16 +239,16 @@ double trial(int players, int ours, int theirs) {
     return (squares[0] - sums[0] * sums[0] / TRIAL_MATCHES) / (squares[1] - sums[1] * sums[1] / TRIAL_MATCHES);
 }
 
-// `shark` is its net for this game and table. Each of the others is NET_ROWS * WIDTH weights, in 512ths.
-void learn_values(int crowded, int matches, uint64_t seed, const uint8_t *shark, int16_t *values) {
-    state = seed, seat_shark(shark), start(&value);
+// `player` is shark's net for this game and table. Each of the others is NET_ROWS * WIDTH weights, in 512ths.
+void learn_values(int crowded, int matches, uint64_t seed, const uint8_t *player, int16_t *values) {
+    state = seed, from_bytes(&shark, player), start(&value);
     learn_from(crowded, matches, VALUES);
     save(&value, values), load(&value, values);
 }
 
-void learn_judge(int crowded, int matches, uint64_t seed, const uint8_t *shark, const int16_t *values, int16_t *judged) {
-    state = seed, seat_shark(shark), load(&value, values), start(&judge);
-    learn_from(crowded, matches, ASKS);
+void learn_judge(int crowded, int matches, uint64_t seed, const uint8_t *player, const int16_t *values, int16_t *judged) {
+    state = seed, from_bytes(&shark, player), load(&value, values), start(&judge);
+    learn_from(crowded, matches, JUDGE);
     save(&judge, judged);
 }
 

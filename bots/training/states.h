@@ -1,12 +1,10 @@
 // What the luck nets read of a match, as luck/states.py and luck/features.py have it.
 // tests/bots/luck/test_training.py holds the two sides to the same answers.
-#include <math.h>
-
-#define WATCHED
 #include "players.h"
+#include "tracker.h"
 
 enum { ASK, DRAW, DEAL };
-enum { BLIND = GAME == JAMBO, LUCKY = 13, OPTIONS = 14 };
+enum { LUCKY = 13, OPTIONS = 14 };
 
 typedef struct {
     int8_t count[SEATS][13], known[SEATS][13], lacked[SEATS][13], pond[13], owner[13];
@@ -16,12 +14,13 @@ typedef struct {
 } State;
 
 static State now, draws[52];
-static int drawn;
+// While `supposing`, a move is only tried, and the players don't hear of it.
+static int drawn, supposing;
 
 static void begin(int players) {
     now = (State){.players = players};
     memset(now.pond, 4, 13), memset(now.owner, -1, 13);
-    drawn = 0;
+    drawn = 0, memset(&public, 0, sizeof public), memset(&notes, 0, sizeof notes);
 }
 
 static void rule_out_rank(int seat, int rank) { now.known[seat][rank] = 0, now.lacked[seat][rank] = now.taken[seat]; }
@@ -57,9 +56,16 @@ static void saw_card(const Match *m, int seat, int card, int dealt, int wanted) 
 
 static void saw_set(int source, int winner, int rank) {
     now.count[source][rank] -= SET_SIZE, now.size[source] -= SET_SIZE;
-    now.score[winner] += BLIND && now.owner[rank] == winner ? 3 : 1;
+    now.score[winner] += points_for(now.owner[rank], winner);
     now.owner[rank] = winner;
     rule_out_rank(source, rank);
+}
+
+static inline void tell(const Match *m, Event e) {
+    if (e.type == ASKS) saw_ask(e.seat, e.other, rank_of(e.unit), COUNT(e.cards));
+    if (e.type == TAKES) saw_card(m, e.seat, LOWEST(e.cards), e.dealt, e.unit);
+    if (e.type == LAYS) saw_set(e.seat, e.other, rank_of(e.unit));
+    if (!supposing) track(e), note(m, e);
 }
 
 static State before_ask(int seat) {
@@ -101,7 +107,7 @@ typedef struct {
 } Outlook;
 
 static const int FRESH[] = {0, 1, 2, 3, 3, 4, 4, 4, 5};
-static const double STAGES[] = {.5, 4.5, 10.5, 18.5, 28.5};
+static const float STAGES[] = {.5, 4.5, 10.5, 18.5, 28.5};
 
 static void holdings(const State *s, Holding all[SEATS][13]) {
     for (int seat = 0; seat < s->players; seat++)
@@ -111,11 +117,6 @@ static void holdings(const State *s, Holding all[SEATS][13]) {
             all[seat][r] = (Holding){held, held * (held + 1) / 2 + known, FRESH[since], (held > 0) + (known > 0)};
         }
 }
-
-static int clip(int value, int most) { return MAX(-most, MIN(most, value)) + most; }
-
-// A squashing function from 0 to 1 that needs no exponential.
-static float squash(float x) { return .5f + .5f * x / sqrtf(1 + x * x); }
 
 static void look(const State *s, Holding all[SEATS][13], int pond, int me, Outlook *out) {
     int players = s->players, others = players - 1, order = (me - s->mover + players) % players;

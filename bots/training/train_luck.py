@@ -8,7 +8,6 @@ luck/net.py.
 import argparse
 import ctypes
 import sys
-import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -22,13 +21,13 @@ from fishpond_bots.go_fish.luck.net import WEIGHTS, WIDTH, key_of
 
 # The matches that the value net and the judge learn from, at two seats and at more.
 MATCHES = {False: (400_000, 150_000), True: (120_000, 30_000)}
-FLAGS = ("-O3", "-march=native", "-ffast-math", "-Wno-psabi")
+FLAGS = ("-O3", "-march=native", "-ffast-math")
 # As players.h numbers them.
 MEMORY, SHARK = 2, 4
 
 
-def build(game: str, folder: Path, flags: tuple[str, ...] = FLAGS) -> ctypes.CDLL:
-    trainer = compiler.build("learn_luck.c", game, folder, flags)
+def build(game: str, flags: tuple[str, ...] = FLAGS) -> ctypes.CDLL:
+    trainer = compiler.build("learn_luck.c", game, flags)
     trainer.trial.restype = trainer.figures_after.restype = ctypes.c_double
     return trainer
 
@@ -45,8 +44,7 @@ def learn(trainer: ctypes.CDLL, game: str, crowded: bool, scale: float, seed: in
 
 def make_nets(scale: float, seed: int, index: int) -> dict[str, Ints]:
     (game, crowded), started = shark.NETS[index], time.process_time()
-    with tempfile.TemporaryDirectory() as folder:
-        trainer = build(game, Path(folder))
+    trainer = build(game)
     nets = learn(trainer, game, crowded, scale, seed * len(shark.NETS) + index)
     left = trainer.trial(players := 4 if crowded else 2, SHARK, MEMORY)
     seconds = time.process_time() - started

@@ -1,51 +1,64 @@
-"""Learn the nets of shark's version 1 from nothing: python bots/training/train_shark.py
+"""Learn shark's nets from nothing: python bots/training/train_shark.py
 
-It needs a C compiler, since the matches are played by learn.c. A seed gives the same file whatever
+It needs a C compiler, since the matches are played by learn_shark.c. A seed gives the same file whatever
 --jobs is. After changing the shipped weights, raise shark's version in HOUSE_VERSIONS.
 """
 
 import argparse
 import ctypes
 import sys
-import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
+from typing import NamedTuple
 
 import compiler
 from fishpond_bots.go_fish.house.shark.net import NET_BYTES, NETS, WEIGHTS
 
 # For each game: the matches to learn from at two seats, and at more.
 MATCHES = {
-    "go-fish": (3_000_000, 800_000),
-    "go-fish-pairs": (1_500_000, 300_000),
-    "go-fish-suits": (400_000, 120_000),
-    "jambo": (1_500_000, 300_000),
+    "go-fish": (4_000_000, 3_000_000),
+    "go-fish-pairs": (2_500_000, 2_000_000),
+    "go-fish-suits": (2_500_000, 500_000),
+    "jambo": (2_500_000, 2_000_000),
 }
+# As players.h and learn_shark.c number them. A net's asks are drawn by their chances, or it makes its best.
+MEMORY, DRAWING_NET, BEST_OF_NET = 2, 6, 7
 
 
-def build(game: str, folder: Path, flags: tuple[str, ...] = compiler.FLAGS) -> ctypes.CDLL:
-    trainer = compiler.build("learn.c", game, folder, flags)
-    trainer.learn.restype = ctypes.c_double
-    return trainer
+class Player(NamedTuple):
+    kind: int
+    weights: bytes | None = None
 
 
-def learn(trainer: ctypes.CDLL, crowded: bool, matches: int, seed: int) -> tuple[bytes, float]:
-    """One net's weights, and its per cent of points in a trial against `memory`."""
-    weights = ctypes.create_string_buffer(NET_BYTES)
-    points = trainer.learn(crowded, matches, ctypes.c_uint64(seed), weights)
-    return weights.raw, points
+class Trainer:
+    def __init__(self, game: str, flags: tuple[str, ...] = compiler.FLAGS) -> None:
+        self.library = compiler.build("learn_shark.c", game, flags)
+        self.library.trial.restype = ctypes.c_double
+
+    def league(self, crowded: bool, matches: int, seed: int) -> bytes:
+        weights = ctypes.create_string_buffer(NET_BYTES)
+        self.library.learn_league(crowded, matches, ctypes.c_uint64(seed), weights)
+        return weights.raw
+
+    def best_response(self, to: Player, matches: int, seed: int, initial: bytes | None = None) -> Player:
+        """A net that has learned only to beat one player, from random weights or else from `initial`."""
+        weights = ctypes.create_string_buffer(NET_BYTES)
+        self.library.learn_response(matches, ctypes.c_uint64(seed), *to, initial, weights)
+        return Player(BEST_OF_NET, weights.raw)
+
+    def trial(self, ours: Player, theirs: Player, matches: int, seed: int) -> float:
+        """The first player's share of the points at two seats."""
+        return self.library.trial(matches, ctypes.c_uint64(seed), *ours, *theirs)
 
 
 def make_net(scale: float, seed: int, index: int) -> bytes:
     (game, crowded), started = NETS[index], time.process_time()
-    matches = round(scale * MATCHES[game][crowded])
-    with tempfile.TemporaryDirectory() as folder:
-        weights, points = learn(build(game, Path(folder)), crowded, matches, seed * len(NETS) + index)
+    weights = Trainer(game).league(crowded, round(scale * MATCHES[game][crowded]), seed)
     seats, seconds = "3 to 6" if crowded else "2", time.process_time() - started
-    print(f"{game}, {seats} seats: {points:.1f}% against memory, {seconds:.0f} s of CPU", file=sys.stderr)
+    print(f"{game}, {seats} seats: {seconds:.0f} s of CPU", file=sys.stderr)
     return weights
 
 

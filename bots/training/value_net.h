@@ -2,8 +2,6 @@
 #include "states.h"
 
 enum { PARTS = WIDTH / 16, STEPS = 512 };
-typedef float Sixteen __attribute__((vector_size(64), may_alias));
-typedef int Flags __attribute__((vector_size(64)));
 typedef union { Sixteen part[PARTS]; float at[WIDTH]; } Row;
 #define EACH for (int p = 0; p < PARTS; p++)
 

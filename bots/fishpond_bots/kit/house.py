@@ -8,7 +8,7 @@ from fishpond_protocol.game.ruleset import Ruleset
 from fishpond_protocol.wording import listed
 
 # Change a bot's version whenever its play changes, so that its ratings don't mix.
-HOUSE_VERSIONS = {"random": "1", "greedy": "1", "memory": "1", "shark": "2"}
+HOUSE_VERSIONS = {"random": "1", "greedy": "1", "memory": "1", "shark": "3"}
 
 
 def copy_name(bot: str, copy: int) -> str:

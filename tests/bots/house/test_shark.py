@@ -1,8 +1,7 @@
 import ast
 import ctypes
-import json
+import math
 import re
-import runpy
 from collections import Counter
 from functools import cache
 from pathlib import Path
@@ -15,41 +14,44 @@ import fishpond_protocol
 from fishpond_bots import play_match
 from fishpond_bots.go_fish.house import random, shark
 from fishpond_bots.go_fish.house.memory import Memory
-from fishpond_bots.go_fish.house.shark.bot import Shark, SharkVersion1, advise
-from fishpond_bots.go_fish.house.shark.features import ASK_SIZES, TURN_SIZES, Observer
-from fishpond_bots.go_fish.house.shark.habits import ALL_ASK_SIZES, ALL_TURN_SIZES, HabitObserver
-from fishpond_bots.go_fish.house.shark.hunches import Hunches
-from fishpond_bots.go_fish.house.shark.net import (
-    LEAGUE_BYTES,
-    LEAGUE_WEIGHTS,
-    NET_BYTES,
-    NETS,
-    WEIGHTS,
-    Net,
-    odds_of,
-)
-from fishpond_protocol import CARDS, RANKS
+from fishpond_bots.go_fish.house.shark.bot import Shark, advise
+from fishpond_bots.go_fish.house.shark.features import ASK_SIZES, TABLE_SIZES, describe
+from fishpond_bots.go_fish.house.shark.net import LANES, NET_BYTES, NETS, WEIGHTS, Net, net_for, weights_for
+from fishpond_bots.go_fish.house.shark.notes import INDEX, STRAY, Notes
+from fishpond_bots.go_fish.house.shark.odds import Odds
 from fishpond_protocol.games.go_fish.variants import GAMES
-from tests.rig.command import fishpond, need
-from tests.rig.turns import NAMES, STYLES, TABLES, turn_after, turns
+from tests.rig.command import need
+from tests.rig.turns import NAMES, TABLES, turn_after, turns
+from train_shark import DRAWING_NET, MEMORY, Player, Trainer
 
-ROOT = Path(__file__).parents[3]
-TRAINING = runpy.run_path(str(ROOT / "bots" / "training" / "train_shark.py"))
-LEAGUE = runpy.run_path(str(ROOT / "bots" / "training" / "train_league.py"))
-FLAGS = ("-O1", "-ffp-contract=off", "-Wno-psabi")
-
-
-@pytest.fixture(scope="module")
-def trainer_of(tmp_path_factory):
-    need("cc")
-    folder = tmp_path_factory.mktemp("trainers")
-    return cache(lambda game: TRAINING["build"](game, folder, FLAGS))
+HOUSE_RULES = [
+    *("go-fish:give=one", "go-fish:again=no,give=one,lucky=no", "go-fish:hand=17,refill=one"),
+    *(
+        "go-fish-pairs:hand=12,ranks=9",
+        "go-fish-suits:lucky=no,next=target,ranks=7",
+        "jambo:hand=2,again=yes",
+    ),
+]
 
 
 @pytest.fixture(scope="module")
-def league():
+def trainer_of():
     need("cc")
-    return LEAGUE["Trainer"](FLAGS)
+    return cache(lambda game: Trainer(game, ("-O1", "-ffp-contract=off")))
+
+
+def noted_turns(game, players, seed, **more):
+    kept = {}
+    for position, turn in turns(game, players, seed, **more):
+        notes = kept.setdefault(turn.seat, Notes(turn))
+        notes.update(turn)
+        yield position, turn, notes
+
+
+def chances(net, notes, turn):
+    """Of each group of asks being made, by its first."""
+    groups, odds = net.weigh(describe(notes, turn, turn.legal))
+    return {moves[0]: each / sum(odds) for moves, each in zip(groups, odds, strict=True)}
 
 
 @pytest.mark.parametrize(("game", "players"), TABLES)
@@ -112,87 +114,51 @@ def test_advice_gives_its_reason_in_words():
 
 @pytest.mark.parametrize("game", GAMES)
 def test_memory_is_taken_to_be_careful_and_random_is_found_out(game):
-    caught = [False] * 3
+    strays = Counter()
     for seed in range(5):
-        guesses = None
-        for _, turn in turns(game, 3, seed, bots=[Shark, Memory, random.choose]):
-            if turn.seat == 0:
-                guesses = guesses or Hunches(turn)
-                guesses.update(turn)
-        caught = [before or now for before, now in zip(caught, guesses.strays, strict=True)]
-    assert caught[1:] == [False, True]
+        *_, (_, _, notes) = noted_turns(game, 3, seed, bots=[Shark, Memory, random.choose])
+        strays.update({seat: notes.habits[seat][STRAY] for seat in (1, 2)})
+    assert strays[1] == 0 < strays[2]
 
 
-@pytest.mark.parametrize(
-    ("turn_sizes", "ask_sizes", "lanes"), [(TURN_SIZES, ASK_SIZES, 32), (ALL_TURN_SIZES, ALL_ASK_SIZES, 64)]
-)
-def test_the_packed_net_computes_what_a_plain_one_does(turn_sizes, ask_sizes, lanes):
-    dice, sizes, half = Random(0), turn_sizes + ask_sizes, lanes // 2
-    for weights in (
-        dice.randbytes(lanes * sum(sizes)),
-        b"\xff" * lanes * sum(sizes),
-        bytes([255] * half + [0] * half) * sum(sizes),
-    ):
-        net = Net(weights, turn_sizes, ask_sizes)
+@pytest.mark.parametrize("game", [*GAMES, *HOUSE_RULES])
+@pytest.mark.parametrize("players", [2, 3])
+def test_what_it_takes_as_sure_is_so_and_every_feature_has_a_row(game, players):
+    for seed in range(4):
+        for position, turn, notes in noted_turns(game, players, seed, longest=150):
+            for seat, shown in enumerate(notes.shown):
+                held = Counter(INDEX[card[0]] for card in position.hand(seat))
+                assert Counter(shown) <= held and notes.spare(seat) == (held - Counter(shown)).total()
+            asks = Odds(notes, turn).asks(turn.legal)
+            for target, what in turn.legal:
+                hand = position.hand(turn.seat if notes.jambo else target)
+                if any(card.startswith(what) for card in hand):
+                    assert asks[target][INDEX[what[0]]][0] > 0
+            for table, its in describe(notes, turn, turn.legal):
+                for _, features in its:
+                    pairs = zip(table + features, TABLE_SIZES + ASK_SIZES, strict=True)
+                    assert all(0 <= value < size for value, size in pairs)
+
+
+def test_the_packed_net_computes_what_a_plain_one_does():
+    dice, sizes, half = Random(0), TABLE_SIZES + ASK_SIZES, LANES // 2
+    for weights in (dice.randbytes(NET_BYTES), b"\xff" * NET_BYTES, b"\x00" * NET_BYTES):
+        net = Net(weights)
         for _ in range(20):
             values = [dice.randrange(size) for size in sizes]
             rows = [sum(sizes[:feature]) + value for feature, value in enumerate(values)]
-            units = [max(0, sum(weights[row * lanes + lane] - 128 for row in rows)) for lane in range(lanes)]
-            worths = net.worths(values[: len(turn_sizes)], [values[len(turn_sizes) :]])
-            assert worths == [sum(units[:half]) - sum(units[half:])]
+            units = [max(0, sum(weights[row * LANES + lane] - 128 for row in rows)) for lane in range(LANES)]
+            _, [odds] = net.weigh([(values[: len(TABLE_SIZES)], [([], values[len(TABLE_SIZES) :])])])
+            assert 128 * math.log(odds) == pytest.approx(sum(units[:half]) - sum(units[half:]))
 
 
-def test_the_files_of_weights_fit_the_features():
+def test_the_file_of_weights_fits_the_features():
     assert Path(WEIGHTS).stat().st_size == len(NETS) * NET_BYTES
-    assert Path(LEAGUE_WEIGHTS).stat().st_size == LEAGUE_BYTES
 
 
-@pytest.mark.parametrize(("game", "players"), TABLES)
-def test_the_trainer_sees_what_shark_sees(trainer_of, game, players):
-    features_after = trainer_of(game).features_after
-    unit = (CARDS if GAMES[game].by_card else RANKS).index
-    for seed in range(2):
-        observers = [Observer() for _ in range(players)]
-        for position, turn in turns(game, players, seed):
-            of_turn, asks = observers[turn.seat].describe(turn)
-            ours = bytes(n for (to, what), its in asks.items() for n in (to, unit(what), *of_turn, *its))
-            deck = bytes(map(CARDS.index, position.deck))
-            moves = bytes(n for target, what in position.moves for n in (target, unit(what)))
-            theirs = ctypes.create_string_buffer(2000)
-            count = features_after(players, deck, moves, turn.number, theirs)
-            assert (count, theirs.raw[: len(ours)]) == (len(asks), ours)
-
-
-@pytest.mark.slow
-def test_training_is_decided_by_its_seed(trainer_of):
-    first, other, again = (TRAINING["learn"](trainer_of("jambo"), False, 200, seed) for seed in (1, 2, 1))
-    assert first == again != other
-
-
-@pytest.mark.parametrize(("game", "players"), TABLES)
-def test_version_2_plays_as_version_1_except_at_two_seat_go_fish(game, players):
-    first, second = (play_match([bot] + ["memory"] * (players - 1), game) for bot in (SharkVersion1, Shark))
-    assert (first.moves == second.moves) == ((game, players) != ("go-fish", 2))
-
-
-def test_the_two_versions_are_rated_apart(tmp_path):
-    bots = ("--bot", "shark", "--bot", ROOT / "benchmarks" / "shark_v1.py")
-    done = fishpond("ladder", "--no-house", *bots, "--matches", 4, "--json", cwd=tmp_path)
-    [ladder] = json.loads(done.stdout)["ladders"]
-    rows = {row["name"]: row for row in ladder["standings"]}
-    assert (rows["shark"]["version"], rows["shark"]["matches"], rows["shark_v1"]["matches"]) == ("2", 4, 4)
-
-
-def league_odds(net, observer, turn):
-    of_turn, asks = observer.describe(turn)
-    odds = odds_of(net.worths(of_turn, list(asks.values())))
-    return {ask: each / sum(odds) for ask, each in zip(asks, odds, strict=True)}
-
-
-def test_version_2_draws_its_asks_by_their_chances_and_advises_the_likeliest():
-    net = Net(Path(LEAGUE_WEIGHTS).read_bytes(), ALL_TURN_SIZES, ALL_ASK_SIZES)
-    for _, turn in turns("go-fish", 2, 0, bots=[Shark, Shark]):
-        odds = league_odds(net, HabitObserver(turn), turn)
+def test_it_draws_its_asks_by_their_chances_and_advises_the_likeliest():
+    for _, turn, notes in noted_turns("go-fish", 2, 0, bots=[Shark, Shark]):
+        odds = chances(net_for("go-fish", False), notes, turn)
         if turn.number > 10 and 0.5 < max(odds.values()) < 0.8:
             break
     else:
@@ -203,32 +169,34 @@ def test_version_2_draws_its_asks_by_their_chances_and_advises_the_likeliest():
     assert advise(turn)[0] == max(odds, key=odds.get)
 
 
-def test_the_league_gives_each_ask_the_chance_that_shark_does(league):
+def test_the_suit_that_it_asks_for_tells_nothing_of_the_others():
+    turn, bot = turn_after("go-fish-suits", ["8C 2C 3C 4C 5C 6C 7C", "8D 8H 8S TC JC QC KC"], []), Shark()
+    assert {bot.choose(turn)[1][1] for _ in range(50)} == set("DHS")
+
+
+@pytest.mark.parametrize(("game", "players"), TABLES)
+def test_the_trainer_gives_each_ask_the_chance_that_shark_does(trainer_of, game, players):
     # With random weights, every feature counts.
-    weights = bytes(Random(0).choices(range(116, 141), k=LEAGUE_BYTES))
-    net = Net(weights, ALL_TURN_SIZES, ALL_ASK_SIZES)
-    for seed in range(len(STYLES) ** 2):
-        observers = {}
-        for position, turn in turns("go-fish", 2, seed, bots=[STYLES[n] for n in divmod(seed, len(STYLES))]):
-            ours = league_odds(net, observers.setdefault(turn.seat, HabitObserver(turn)), turn)
-            deck = bytes(map(CARDS.index, position.deck))
-            moves = bytes(RANKS.index(rank) for _, rank in position.moves)
-            ranks, odds = (ctypes.c_uint8 * 13)(), (ctypes.c_float * 13)()
-            count = league.library.odds_after(deck, moves, turn.number, weights, ranks, odds)
-            theirs = {(1 - turn.seat, RANKS[ranks[i]]): odds[i] for i in range(count)}
-            assert theirs == pytest.approx(ours, abs=1e-4)
+    net = Net(weights := bytes(Random(0).choices(range(116, 141), k=NET_BYTES)))
+    for seed in range(3):
+        for position, turn, notes in noted_turns(game, players, seed, longest=150):
+            ours = {(to, INDEX[what[0]]): each for (to, what), each in chances(net, notes, turn).items()}
+            deck = bytes(map(INDEX.get, position.deck))
+            moves = bytes(n for target, what in position.moves for n in (target, INDEX[what]))
+            out = (ctypes.c_float * 3 * 65)()
+            count = trainer_of(game).library.odds_after(players, deck, moves, turn.number, weights, out)
+            assert {(to, rank): each for to, rank, each in out[:count]} == pytest.approx(ours, abs=1e-4)
 
 
-def test_the_league_is_decided_by_its_seed(league):
-    first, other, again = (league.league(300, seed) for seed in (1, 2, 1))
+def test_training_is_decided_by_its_seed(trainer_of):
+    first, other, again = (trainer_of("jambo").league(True, 100, seed) for seed in (1, 2, 1))
     assert first == again != other
 
 
 @pytest.mark.slow
-def test_version_2_beats_version_1_and_a_best_response_learns(league):
-    player = LEAGUE["Player"]
-    second = player(LEAGUE["DRAWING_NET"], Path(LEAGUE_WEIGHTS).read_bytes())
-    assert league.trial(second, LEAGUE["FIRST"], 20_000, 5) > 0.51
-    memory = player(LEAGUE["MEMORY"])
-    before, after = (league.trial(league.best_response(memory, n, 1), memory, 5000, 5) for n in (0, 10_000))
-    assert before < 0.5 < after
+def test_a_best_response_learns_to_beat_memory_but_not_as_shark_does(trainer_of):
+    trainer, memory = trainer_of("go-fish"), Player(MEMORY)
+    players = [trainer.best_response(memory, matches, 1) for matches in (0, 5000)]
+    players.append(Player(DRAWING_NET, weights_for("go-fish", False)))
+    before, after, shipped = (trainer.trial(player, memory, 5000, 5) for player in players)
+    assert before < 0.5 < after < shipped

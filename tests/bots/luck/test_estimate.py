@@ -5,7 +5,6 @@ import pytest
 from fishpond_bots import play_match
 from fishpond_bots.arrays import np
 from fishpond_bots.go_fish.house.memory import Memory
-from fishpond_bots.go_fish.house.shark.bot import SharkVersion1
 from fishpond_bots.go_fish.luck.estimate import card_luck, luck_of
 from fishpond_bots.go_fish.luck.states import History, states_of
 from fishpond_protocol.games.go_fish.replay import replay
@@ -74,7 +73,7 @@ def shares_of(ends):
     ("game", "most"), [("go-fish", 0.2), ("go-fish-pairs", 0.2), ("go-fish-suits", 0.5), ("jambo", 0.25)]
 )
 def test_it_takes_most_of_the_scatter_out_of_shark_against_memory(game, most):
-    ends = [play_match([SharkVersion1, "memory"], game, seed) for seed in range(80)]
+    ends = [play_match(["shark", "memory"], game, seed) for seed in range(80)]
     assert (shares_of(ends) - luck_of(ends).shares[:, 0]).var() < most * shares_of(ends).var()
 
 

@@ -4,7 +4,6 @@ from statistics import fmean
 import pytest
 
 from fishpond_bots import play_match
-from fishpond_bots.go_fish.house.shark.bot import SharkVersion1
 from fishpond_bots.go_fish.luck.estimate import luck_of
 from fishpond_bots.go_fish.luck.review import choices_of, course_of
 from fishpond_protocol import IllegalMove, Position
@@ -76,7 +75,7 @@ def test_the_referees_moves_for_a_seat_that_left_are_not_judged():
 @pytest.mark.parametrize("game", ["go-fish", "go-fish-suits"])
 def test_the_house_bots_lose_more_the_weaker_they_are(game):
     losses = []
-    for bot in (SharkVersion1, "memory", "random"):
+    for bot in ("shark", "memory", "random"):
         records = [record_of(play_match([bot, "memory"], game, seed)) for seed in range(12)]
         losses.append(fmean(choice.loss for record in records for choice in choices_of(record, 0)))
     assert losses == sorted(losses)

@@ -19,10 +19,9 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
-def trainer_of(tmp_path_factory):
+def trainer_of():
     need("cc")
-    folder = tmp_path_factory.mktemp("trainers")
-    return cache(lambda game: train_luck.build(game, folder, ("-O1", "-Wno-psabi")))
+    return cache(lambda game: train_luck.build(game, ("-O1",)))
 
 
 @pytest.mark.parametrize("game", GAMES)

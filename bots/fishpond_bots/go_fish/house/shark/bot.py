@@ -1,37 +1,28 @@
-"""Tracks every card, and lets a net learned by self-play weigh each ask. See docs/strategy.md."""
+"""Notes every card, and lets a net learned by self-play weigh each ask. See docs/strategy.md."""
 
 from fishpond_bots import Move, Tracker, Turn
 
 from ..repetition import new_moves
-from .features import Observer
-from .habits import HabitObserver
-from .net import league_net, net_for, odds_of
+from .features import describe
+from .net import net_for
+from .notes import Notes
 
 _RANK_WORDS = {"A": "ace", "T": "10", "J": "jack", "Q": "queen", "K": "king"}
 _SUIT_WORDS = {"C": "clubs", "D": "diamonds", "H": "hearts", "S": "spades"}
 
 
-class SharkVersion1:
-    """Always makes an ask of the highest worth. It is kept to measure other bots against."""
+class Shark:
+    """It draws its ask by chance, so that its choices give less away."""
 
     def __init__(self) -> None:
-        self._observer = Observer()
+        self._notes: Notes | None = None
 
     def choose(self, turn: Turn) -> Move:
-        best = _best(_worths(self._observer, turn))
-        return best[0] if len(best) == 1 else turn.random.choice(best)
-
-
-class Shark(SharkVersion1):
-    """Version 2. At two-seat go-fish it draws its ask by chance, so that its choices give less away."""
-
-    def choose(self, turn: Turn) -> Move:
-        if not _has_league_net(turn):
-            return super().choose(turn)
-        if not isinstance(self._observer, HabitObserver):
-            self._observer = HabitObserver(turn)
-        worths = _worths(self._observer, turn)
-        return turn.random.choices(list(worths), odds_of(list(worths.values())))[0]
+        if len(turn.legal) == 1:
+            return turn.legal[0]
+        self._notes = self._notes or Notes(turn)
+        [moves] = turn.random.choices(*_weigh(self._notes, turn))
+        return moves[0] if len(moves) == 1 else turn.random.choice(moves)
 
 
 def advise(turn: Turn) -> tuple[Move, str]:
@@ -40,33 +31,14 @@ def advise(turn: Turn) -> tuple[Move, str]:
     It is the first of shark's likeliest moves, so asking twice gives the same advice and `turn.random` is
     untouched.
     """
-    observer = HabitObserver(turn) if _has_league_net(turn) else Observer()
-    move = _best(_worths(observer, turn))[0]
-    return move, _reason(observer.tracker, turn, move)
+    groups, odds = _weigh(Notes(turn), turn)
+    move = groups[odds.index(max(odds))][0]
+    return move, _reason(Tracker(turn), turn, move)
 
 
-def _has_league_net(turn: Turn) -> bool:
-    return turn.game == "go-fish" and turn.players == 2
-
-
-def _worths(observer: Observer, turn: Turn) -> dict[Move, int]:
-    if len(turn.legal) == 1:
-        observer.tracker.update(turn)
-        return {turn.legal[0]: 0}
-    of_turn, asks = observer.describe(turn)
-    net = (
-        league_net()
-        if isinstance(observer, HabitObserver)
-        else net_for(turn.game.partition(":")[0], turn.players > 2)
-    )
-    if (moves := new_moves(turn)) is not turn.legal:
-        asks = {move: its for move, its in asks.items() if move in moves} or asks
-    return dict(zip(asks, net.worths(of_turn, list(asks.values())), strict=True))
-
-
-def _best(worths: dict[Move, int]) -> list[Move]:
-    top = max(worths.values())
-    return [move for move, worth in worths.items() if worth == top]
+def _weigh(notes: Notes, turn: Turn) -> tuple[list[list[Move]], list[float]]:
+    notes.update(turn)
+    return net_for(turn.game, turn.players > 2).weigh(describe(notes, turn, new_moves(turn)))
 
 
 def _reason(tracker: Tracker, turn: Turn, move: Move) -> str:

@@ -1,136 +1,150 @@
-"""How shark sees its choices: each ask as a few small numbers. bots/training/asks.h must agree with this."""
+"""Each of shark's asks as a few small numbers. bots/training/features.h must agree with this."""
 
 from bisect import bisect
 
-from fishpond_bots import Move, Tracker, Turn
+from fishpond_bots import Move, Turn
 
-from .hunches import KNOWN, Hunches
+from .notes import CARD, KNOWN, STRAY, Notes
+from .odds import Odds
 
-# How many values each feature has: first those of the whole turn, then those of one ask.
-TURN_SIZES = (9, 5, 12, 14, 4, 7, 6, 16)
-ASK_SIZES = (12, 12, 12, 12, 21, 14, 12, 28, 42, 24, 5, 12, 14, 8, 10, 12, 36)
+# How many values each feature has: first those that all the asks of one target share, then those of one ask.
+TABLE_SIZES = (9, 16, 30, 12, 14, 16, 8, 12, 21, 21, 32, *[6] * 6, 5, 12, 8, 32, *[6] * 6)
+ASK_SIZES = (48, 48, 21, 48, 81, 20, 22, 42, 88, 24, 14, 8, 32, 13, 16, 28)
 
-# The edges avoid round fractions, so that a rounding error never moves a value to another bucket.
+Features = tuple[int, ...]
+#: For each target: the features of the table, and for each rank its likeliest asks and their features.
+Choices = list[tuple[Features, list[tuple[list[Move], Features]]]]
+
+# The edges avoid round fractions, so that a rounding error seldom moves a value to another bucket.
 _UNSURE = (0.0471, 0.0971, 0.1471, 0.1971, 0.2631, 0.3371, 0.4171, 0.5071, 0.6171, 0.7471, 0.8771)
-_CHANCES = (1e-9, *_UNSURE, 1 - 1e-9)
+_CHANCES = (1e-9, *_UNSURE, 0.9991)
 _RATIOS = (1e-9, 0.3031, 0.5031, 0.6531, 0.8031, 0.9031, 0.9931)
-_ROOMS = (0.0131, 0.4131, 1.2131, 2.3131, 4.1131)
 _PONDS = (0.5, 1.5, 3.5, 6.5, 10.5, 15.5, 21.5, 29.5)
 _COPIES = (0.0131, 0.3131, 0.6631, 1.0531, 1.5531, 2.1531)
 _SURE = len(_CHANCES)
 
-Features = tuple[int, ...]
+# Tables, which are quicker than calls. A promise is how good a guess a rank looks to a bot that only counts
+# the cards drawn since it was last missing, for each size of hand.
+_ROOMS = [bisect((0.5, 6.5, 19.5, 36.5, 65.5), room) for room in range(256)]
+_PROMISES = [bytes([*[min(since, cards) for since in range(KNOWN)], 10]) for cards in range(10)]
+_UP_TO_2, _UP_TO_3, _UP_TO_4, _UP_TO_7, _UP_TO_11 = (
+    [min(n, most) for n in range(256)] for most in (2, 3, 4, 7, 11)
+)
 
 
-class Observer:
-    """Follows one match for shark."""
+def _by_rank(by_unit: bytearray) -> bytearray:
+    return by_unit if len(by_unit) == 13 else bytearray(map(max, *[by_unit[suit::4] for suit in range(4)]))
 
-    def __init__(self, hunches: Hunches | None = None) -> None:
-        self.tracker = Tracker()
-        self._hunches = hunches
 
-    def describe(self, turn: Turn) -> tuple[Features, dict[Move, Features]]:
-        """The features of the turn, and those of each ask worth weighing."""
-        guesses = self._hunches = self._hunches or Hunches(turn)
-        guesses.update(turn)
-        self.tracker.update(turn)
-        tracker, me, players, counts = self.tracker, turn.seat, turn.players, turn.counts
-        shown, room, jambo = tracker.shown, tracker.room, turn.hands[turn.seat] is None
-        asks, best, sure = self._shortlist(turn)
-        in_sight = "".join([card[0] for hand in turn.hands if hand for card in hand])
+def _lead(points: int) -> int:
+    return 0 if points < -10 else 20 if points > 10 else points + 10
 
-        of_rank, exposed = {}, 0
-        for rank in best:
-            seen = min(in_sight.count(rank), 3) - 1
-            told = [shown(seat, rank) for seat in range(players)]
-            mine = told[me]
-            exposed += mine > 0
-            of_rank[rank] = (
-                seen,
-                told,
-                seen * 4 + mine,
-                (mine > 0) * 6 + bisect(_ROOMS, room(me, rank)),
-                seen * 4 + min(sum(told) - mine, 3),
-                seen * 7 + bisect(_COPIES, tracker.in_pond(rank)),
-                seen * 4 + min(sure.count(rank), 3),
-            )
 
-        # A hunch is the chance of a hit, if those who seem careful are.
-        hunches = {}
-        for (target, rank), (move, chance, level) in asks.items():
-            holder = me if jambo else target
-            fresh, space = guesses.fresh(holder, rank), room(holder, move[1])
-            doubted = level < _SURE and not guesses.strays[target] and fresh < space
-            hunches[move] = chance * (fresh / space) if doubted else chance, fresh, space
-        best_hunch = max(*hunches.values(), (1e-9, 0, 0))[0]
-        secrets = [min(guesses.secrets(seat), 5) for seat in range(players)]
+def describe(notes: Notes, turn: Turn, moves: tuple[Move, ...]) -> Choices:
+    odds = Odds(notes, turn)
+    asks, me, counts, scores, pond = odds.asks(moves), turn.seat, turn.counts, turn.scores, turn.pond
+    players, in_sight, shown, habits = len(counts), odds.in_sight, notes.shown, notes.habits
+    since, rooms, pool = notes.since, notes.room, odds.pool
+    in_pond = [copies * odds.pond / total for copies, total in zip(pool, odds.totals, strict=True)]
+    if notes.by_card:
+        pool = [sum(pool[first : first + 4]) for first in range(0, 52, 4)]
+        in_pond = [sum(in_pond[first : first + 4]) for first in range(0, 52, 4)]
+    others, rival = [0] * 13, 0
+    for seat in range(players):
+        if seat != me:
+            rival = max(rival, scores[seat])
+            for rank, copies in shown[seat].items():
+                others[rank] += copies
 
-        features: dict[Move, Features] = {}
-        for (target, rank), (move, _, level) in asks.items():
-            hunch, fresh, space = hunches[move]
-            # How the same ask looks from the other side.
-            lured = target if jambo else me
-            lure = guesses.promise(lured, move[1])
-            seen, told, given_away, my_room, theirs, in_pond, sure_hits = of_rank[rank]
-            owner = guesses.owner.get(rank)
-            if rank in guesses.last_ask:
-                asker, hit, then = guesses.last_ask[rank]
-                last, since = 1 + hit + (0 if asker == me else 2 if asker == target else 4), then[target]
+    # A hunch is the chance of a hit, if a target that seems careful is.
+    hunches, best, hits, best_hunch = [], dict[int, int](), dict[int, int](), 1e-9
+    for you, of_target in asks.items():
+        guessed = me if notes.jambo else you
+        fresh, room, careful = notes.fresh[guessed], rooms[guessed], not habits[you][STRAY]
+        for rank, (hunch, unit, its) in of_target.items():
+            if (level := bisect(_CHANCES, hunch)) >= best.get(rank, 0):
+                best[rank] = level
+            if level == _SURE:
+                hits[rank] = hits.get(rank, 0) + len(its)
+            if careful and CARD * fresh[rank] < room[unit] and rank not in shown[guessed]:
+                hunch *= CARD * fresh[rank] / room[unit]
+            if hunch > best_hunch:
+                best_hunch = hunch
+            hunches.append((level, hunch))
+    sure = [in_sight[rank] + others[rank] >= 4 for rank in hits]
+
+    phase, caught, mine, my_fresh = bisect(_PONDS, pond), habits[me][STRAY] > 0, shown[me], notes.fresh[me]
+    lures = since[me].translate(_PROMISES[min(counts[me], 9)])
+    appeals, misses, last_ask = _by_rank(lures), notes.misses, notes.last_ask
+    of_turn = (
+        phase,
+        min(pond, 15),
+        # Who is likely to have the turn when the pond runs dry, and every hand can be worked out.
+        (players - 2) * 6 + pond % players,
+        _UP_TO_11[counts[me]],
+        max(best.values()),
+        _UP_TO_3[len(sure)] * 4 + _UP_TO_3[sum(sure)],
+        _UP_TO_7[len(mine)],
+        _UP_TO_11[len(best)],
+        _lead(scores[me] - rival + len(sure)),
+    )
+    my_secrets = _UP_TO_7[notes.spare(me)] * 4 + _UP_TO_3[notes.since_poor_ask[me]]
+    choices: Choices = []
+    chances = iter(hunches)
+    for you, of_target in asks.items():
+        yours, room, fresh, strays = shown[you], rooms[you], notes.fresh[you], _UP_TO_3[habits[you][STRAY]]
+        hopes = since[you].translate(_PROMISES[min(counts[you], 9)])
+        # How the asks that each seat is known to have look to a careful player.
+        by_rank = _by_rank(hopes)
+        my_asks, your_asks = (
+            sorted([by_rank[rank] for rank in mine]),
+            sorted([appeals[rank] for rank in yours]),
+        )
+        described: list[tuple[list[Move], Features]] = []
+        for (rank, (_, unit, its)), (level, hunch) in zip(of_target.items(), chances, strict=False):
+            seen, given, theirs = _UP_TO_3[in_sight[rank]] - 1, mine.get(rank, 0), yours.get(rank, 0)
+            told, known = 1 if given else 0, 1 if others[rank] else 0
+            hope, owner, soon = hopes[unit], notes.owner[rank], 12
+            if theirs:
+                # How soon a careful target will ask for this rank again, and find a card that shark hides.
+                ahead = len(your_asks) - bisect(your_asks, appeals[rank])
+                soon = _UP_TO_3[ahead] * 3 + _UP_TO_2[your_asks.count(appeals[rank]) - 1]
+            if rank in last_ask:
+                asker, hit, then = last_ask[rank]
+                last = (1 + hit + (0 if asker == me else 2 if asker == you else 4)) * 4
+                last += min(misses[you] - then[you], 3)
             else:
-                last = since = 0
-            features[move] = (
-                given_away,
-                my_room,
-                seen * 4 + (0 if owner is None else 1 if owner == me else 2 if owner == target else 3),
-                theirs,
-                in_pond,
-                best[rank],
-                sure_hits,
-                last * 4 + min(guesses.misses[target] - since, 3),
+                last = min(misses[you], 3)
+            features = (
+                (seen * 4 + given) * 4 + _UP_TO_3[others[rank]],
+                (seen * 4 + pool[rank]) * 4
+                + (0 if owner is None else 1 if owner == me else 3 - (owner == you)),
+                seen * 7 + bisect(_COPIES, in_pond[rank]),
+                seen * 16 + (_SURE - 1 + _UP_TO_3[hits[rank]] if rank in hits else best[rank]),
+                (seen * 3 + (2 if known else told)) * 9 + phase,
+                (caught * 2 + known) * 5 + _UP_TO_4[my_fresh[rank]],
+                known * 11 + lures[unit],
                 seen * 14 + level,
-                told[target] * 6 + bisect(_ROOMS, room(target, rank) if jambo else space),
-                (target - me) % players - 1,
-                min(counts[target], 11),
+                (told * 4 + theirs) * 11 + hope,
+                theirs * 6 + _ROOMS[room[unit]],
                 bisect(_CHANCES, hunch),
                 bisect(_RATIOS, hunch / best_hunch),
-                guesses.strays[target] * 5 + min(fresh, 4),
-                (theirs % 4 > 0) * 6 + (5 if lure == KNOWN else 4 if lure == counts[lured] else min(lure, 3)),
-                secrets[me] * 6 + secrets[target],
+                (strays * 2 + told) * 4 + _UP_TO_3[fresh[rank]],
+                soon,
+                (_UP_TO_3[len(my_asks) - bisect(my_asks, hope)] * 2 + told) * 2 + caught,
+                last,
             )
-        of_turn = (
-            bisect(_PONDS, turn.pond),
-            players - 2,
-            min(counts[me], 11),
-            max(best.values()),
-            min(len(set(sure)), 3),
-            min(exposed, 6),
-            # Who is likely to have the turn when the pond runs dry, and every hand can be worked out.
-            turn.pond % players,
-            min(turn.pond, 15),
+            described.append((its, features))
+        of_table = (
+            *of_turn,
+            _lead(scores[me] - scores[you]),
+            my_secrets,
+            *habits[me],
+            (you - me) % players - 1,
+            _UP_TO_11[counts[you]],
+            _UP_TO_7[len(yours)],
+            _UP_TO_7[notes.spare(you)] * 4 + _UP_TO_3[notes.since_poor_ask[you]],
+            *habits[you],
         )
-        return of_turn, features
-
-    def _shortlist(
-        self, turn: Turn
-    ) -> tuple[dict[tuple[int, str], tuple[Move, float, int]], dict[str, int], str]:
-        """The likeliest ask for each target and rank, each rank's best level, and the ranks of sure hits."""
-        chance_of, me, jambo, pond = self.tracker.chance, turn.seat, turn.hands[turn.seat] is None, turn.pond
-        asks: dict[tuple[int, str], tuple[Move, float, int]] = {}
-        best: dict[str, int] = {}
-        sure = ""
-        for move in turn.legal:
-            target, what = move
-            rank = what[0]
-            chance = chance_of(me if jambo else target, what)
-            level = bisect(_CHANCES, chance)
-            # With nothing to draw, a miss must at least rule something out, or the match could stall.
-            if not (level or pond):
-                continue
-            if level == _SURE:
-                sure += rank
-            if level >= best.get(rank, 0):
-                best[rank] = level
-            rival = asks.get((target, rank))
-            if rival is None or chance > rival[1] + 1e-9:
-                asks[target, rank] = move, chance, level
-        return asks, best, sure
+        choices.append((of_table, described))
+    return choices
