@@ -15,6 +15,8 @@ WIDTH = 32
 _STEP = np.float32(1 / 512)
 # OpenBLAS keeps a product this small to one thread. A trainer may have loaded it with many, which spin.
 _ROWS_AT_ONCE = 256
+# numpy compares with an array several times faster than with a number.
+_ZEROS = np.zeros((_ROWS_AT_ONCE, WIDTH), np.float32)
 
 # `values` reads a whole state, and `judge` the asks of one seat from what that seat sees.
 Job = Literal["values", "judge"]
@@ -36,11 +38,14 @@ class Net:
 
     def outputs(self, sums: Ints) -> tuple[Singles, Singles]:
         first = sums.reshape(-1, WIDTH)
-        inputs, both = np.maximum(first, 0) * _STEP, first[:, :2] * _STEP
+        inputs = first.astype(np.float32) * _STEP
+        both = inputs[:, :2].copy()
         for start in range(0, len(first), _ROWS_AT_ONCE):
-            second = inputs[start : start + _ROWS_AT_ONCE] @ self._layer
+            part = inputs[start : start + _ROWS_AT_ONCE]
+            zeros = _ZEROS[: len(part)]
+            second = np.maximum(part, zeros, out=part) @ self._layer
             second += self._bias
-            both[start : start + _ROWS_AT_ONCE] += np.maximum(second, 0, out=second) @ self._outputs
+            both[start : start + _ROWS_AT_ONCE] += np.maximum(second, zeros, out=second) @ self._outputs
         return both[:, 0].reshape(sums.shape[:-1]), both[:, 1].reshape(sums.shape[:-1])
 
 

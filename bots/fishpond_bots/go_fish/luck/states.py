@@ -5,6 +5,7 @@ A state has no trace of the order of the pond. bots/training/states.h keeps the 
 
 from collections.abc import Iterable
 from functools import cache
+from itertools import compress
 from typing import Any
 
 from fishpond_protocol.games.go_fish.cards import CARDS, RANKS
@@ -22,7 +23,6 @@ ASK, DRAW, DEAL = range(3)
 LUCKY = 13
 
 _RANK = {what: RANKS.index(what[0]) for what in (*RANKS, *CARDS)}
-_ANY = bytes([0] + [1] * 255)
 
 
 @cache
@@ -143,12 +143,11 @@ class History:
 
     def _has_known_hit(self, seat: int) -> bool:
         mine, theirs = (self._known, self._count) if self._game.blind else (self._count, self._known)
-        # As integers with a byte for each rank, which is quicker than a loop over the ranks.
-        others = 0
-        for other in range(self.players):
-            if other != seat:
-                others |= int.from_bytes(theirs[13 * other : 13 * other + 13].translate(_ANY))
-        return bool(others & int.from_bytes(mine[13 * seat : 13 * seat + 13].translate(_ANY)))
+        own = mine[13 * seat : 13 * seat + 13]
+        for first in range(0, len(theirs), 13):
+            if first != 13 * seat and any(compress(own, theirs[first : first + 13])):
+                return True
+        return False
 
     def _set(self, event: SetEvent) -> None:
         source, winner, rank = event["source"], event["seat"], _RANK[event["cards"][0]]

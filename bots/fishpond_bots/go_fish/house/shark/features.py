@@ -1,6 +1,7 @@
 """Each of shark's asks as a few small numbers. bots/training/features.h must agree with this."""
 
 from bisect import bisect
+from operator import truediv
 
 from fishpond_bots import Move, Turn
 
@@ -45,10 +46,10 @@ def describe(notes: Notes, turn: Turn, moves: tuple[Move, ...]) -> Choices:
     asks, me, counts, scores, pond = odds.asks(moves), turn.seat, turn.counts, turn.scores, turn.pond
     players, in_sight, shown, habits = len(counts), odds.in_sight, notes.shown, notes.habits
     since, rooms, pool = notes.since, notes.room, odds.pool
-    in_pond = [copies * odds.pond / total for copies, total in zip(pool, odds.totals, strict=True)]
+    shares = list(map(truediv, pool, odds.totals))
     if notes.by_card:
         pool = [sum(pool[first : first + 4]) for first in range(0, 52, 4)]
-        in_pond = [sum(in_pond[first : first + 4]) for first in range(0, 52, 4)]
+        shares = [sum(shares[first : first + 4]) for first in range(0, 52, 4)]
     others, rival = [0] * 13, 0
     for seat in range(players):
         if seat != me:
@@ -57,7 +58,9 @@ def describe(notes: Notes, turn: Turn, moves: tuple[Move, ...]) -> Choices:
                 others[rank] += copies
 
     # A hunch is the chance of a hit, if a target that seems careful is.
-    hunches, best, hits, best_hunch = [], dict[int, int](), dict[int, int](), 1e-9
+    best: dict[int, int] = {}
+    hits: dict[int, int] = {}
+    hunches, best_hunch = [], 1e-9
     for you, of_target in asks.items():
         guessed = me if notes.jambo else you
         fresh, room, careful = notes.fresh[guessed], rooms[guessed], not habits[you][STRAY]
@@ -112,14 +115,14 @@ def describe(notes: Notes, turn: Turn, moves: tuple[Move, ...]) -> Choices:
             if rank in last_ask:
                 asker, hit, then = last_ask[rank]
                 last = (1 + hit + (0 if asker == me else 2 if asker == you else 4)) * 4
-                last += min(misses[you] - then[you], 3)
+                last += 3 if misses[you] > then[you] + 3 else misses[you] - then[you]
             else:
-                last = min(misses[you], 3)
+                last = 3 if misses[you] > 3 else misses[you]
             features = (
                 (seen * 4 + given) * 4 + _UP_TO_3[others[rank]],
                 (seen * 4 + pool[rank]) * 4
                 + (0 if owner is None else 1 if owner == me else 3 - (owner == you)),
-                seen * 7 + bisect(_COPIES, in_pond[rank]),
+                seen * 7 + bisect(_COPIES, odds.pond * shares[rank]),
                 seen * 16 + (_SURE - 1 + _UP_TO_3[hits[rank]] if rank in hits else best[rank]),
                 (seen * 3 + (2 if known else told)) * 9 + phase,
                 (caught * 2 + known) * 5 + _UP_TO_4[my_fresh[rank]],

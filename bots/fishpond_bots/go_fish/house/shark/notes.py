@@ -1,6 +1,7 @@
 """What shark notes of a match. bots/training/notes.h must agree with this."""
 
 from functools import cache
+from itertools import compress
 
 from fishpond_bots import Turn
 from fishpond_protocol import CARDS, RANKS
@@ -26,6 +27,11 @@ _CARD_MORE = bytes(min(room + CARD, 255) for room in range(256))
 def _card_less(size: int) -> bytes:
     """A spare card turns out to be a unit that had this much room, and so takes a share of every unit's."""
     return bytes(max(room - min(room, size) * CARD // max(size, CARD), room > 0) for room in range(256))
+
+
+@cache
+def _above(least: int) -> bytes:
+    return bytes(since > least for since in range(256))
 
 
 class Notes:
@@ -130,15 +136,12 @@ class Notes:
         if chosen == KNOWN:
             habit = _TAKE
         else:
-            better = [
-                shown
-                for other, ranks in enumerate(self.shown)
-                if (other == guessed if self.jambo else other != source)
-                for shown in ranks
-                if self._most(self.since[other], shown) == KNOWN
-            ]
+            better: list[int] = []
+            for other, ranks in enumerate(self.shown):
+                if other == guessed if self.jambo else other != source:
+                    better += self._named_ranks(other) if self.by_card else ranks
             if poor and not self.by_card:
-                better += [other for other in range(13) if since[other] > chosen]
+                better += compress(range(13), since.translate(_above(chosen)))
             fresh = self.fresh[source]
             for other in better:
                 fresh[other] = 0
@@ -153,6 +156,9 @@ class Notes:
             habits[guessed][_FOUND_OUT] += habits[guessed][_FOUND_OUT] < 5
         if poor:
             self.since_poor_ask[seat] = 0
+
+    def _named_ranks(self, seat: int) -> list[int]:
+        return [rank for rank in self.shown[seat] if self._most(self.since[seat], rank) == KNOWN]
 
     def _take_unseen(self, seat: int, cards: int) -> None:
         self._count[seat] += cards

@@ -18,10 +18,10 @@ class Odds:
     The weights are the notes' `room`, scaled so that each place expects about as many cards as it has.
     """
 
-    __slots__ = ("in_sight", "pool", "totals", "pond", "_notes", "_turn", "_weights")
+    __slots__ = ("in_sight", "pool", "totals", "pond", "_notes", "_me", "_to_draw", "_weights")
 
     def __init__(self, notes: Notes, turn: Turn) -> None:
-        self._notes, self._turn = notes, turn
+        self._notes, self._me, self._to_draw = notes, turn.seat, turn.pond
         #: By rank, the copies that shark can see in a hand. By unit, those that it can't place.
         self.in_sight = in_sight = [0] * 13
         self.pool = pool = notes.loose.copy()
@@ -40,12 +40,12 @@ class Odds:
                     pool[INDEX[card]] = 0
                 else:
                     pool[rank] -= 1
-        totals = [CARD * turn.pond + _TINY] * len(pool)
+        totals = [CARD * self._to_draw + _TINY] * len(pool)
         for room in rooms.values():
             totals = list(map(add, totals, room))
         shares = list(map(truediv, pool, totals))
         #: The pond's weight, and by unit the sum of all weights.
-        self.pond = turn.pond / (sum(shares) + _TINY)
+        self.pond = self._to_draw / (sum(shares) + _TINY)
         self.totals = [self.pond + _TINY] * len(pool)
         self._weights: dict[int, list[float]] = {}
         for seat, room in rooms.items():
@@ -55,7 +55,8 @@ class Odds:
 
     def asks(self, moves: tuple[Move, ...]) -> Asks:
         """With nothing to draw, a miss must at least rule something out, or the match could stall."""
-        notes, me, asks = self._notes, self._turn.seat, Asks()
+        notes, me = self._notes, self._me
+        asks: Asks = {}
         for move in moves:
             target, unit = move[0], INDEX[move[1]]
             of_target = asks.get(target) or asks.setdefault(target, {})
@@ -68,7 +69,7 @@ class Odds:
                 of_target[unit // 4] = chance, unit, [move]
             elif chance >= rival * 0.9991:
                 ties.append(move)
-        if self._turn.pond:
+        if self._to_draw:
             return asks
         hopeful = {to: {rank: ask for rank, ask in its.items() if ask[0]} for to, its in asks.items()}
         return {target: its for target, its in hopeful.items() if its} or asks
@@ -79,7 +80,7 @@ class Odds:
             return 1.0
         if not (weight and pool):
             return 0.0
-        if (excess := pool - self._turn.pond) > 0:
+        if (excess := pool - self._to_draw) > 0:
             others = sum([weights[rank] > 0 for weights in self._weights.values()]) - 1
             if excess > others * (notes.set_size - 1):
                 return 1.0
