@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -18,6 +19,13 @@ settings.load_profile("quick")
 def pytest_xdist_auto_num_workers():
     """More than the cores, because many tests wait for a process or a clock."""
     return min(os.cpu_count() + 1, 8)
+
+
+def pytest_collection_modifyitems(items):
+    # It takes minutes, and were it last, the other workers would stand idle.
+    items.sort(key=lambda item: item.name != "test_on_windows")
+    # A collection of all that the tests import would hold up the threads that play against a clock.
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)
