@@ -79,7 +79,8 @@ def deck_points(pairing: str, game: str, players: int, adjusted: bool, seed: int
 
 
 def cell(pool: ProcessPoolExecutor, pairing: str, table: str, options: argparse.Namespace) -> str:
-    game, players = table.split(":")[0], int(table.split(":")[1])
+    game, _, seats = table.rpartition(":")
+    players = int(seats)
     seatings = len(list(combinations(range(players), players // 2)))
     decks, started = max(2, ceil(options.matches / seatings)), time.monotonic()
     play = partial(deck_points, pairing, game, players, options.adjusted)

@@ -38,9 +38,7 @@ def test_a_new_bot_passes_its_check_and_duels(tmp_path):
     fishpond("new", "python", "mine", cwd=tmp_path)
     for game in "jambo:hand=5,ranks=4", "go-fish-pairs:hand=6,ranks=3":
         assert "mine conforms" in fishpond("check", "mine", "--game", game, cwd=tmp_path).stdout
-    said = fishpond(
-        "duel", "shark", "greedy", "--game", SHORT, "--elo", 100, "--json", "--seed", 1, cwd=tmp_path
-    )
+    said = fishpond("duel", "shark", "greedy", "--game", SHORT, "--json", "--seed", 1, cwd=tmp_path)
     assert json.loads(said.stdout)["verdict"] == "better"
 
 

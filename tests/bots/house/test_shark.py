@@ -1,12 +1,12 @@
 import ast
 import ctypes
-import math
 import re
 from collections import Counter
 from functools import cache
 from pathlib import Path
 from random import Random
 
+import numpy as np
 import pytest
 
 import fishpond_bots
@@ -140,16 +140,16 @@ def test_what_it_takes_as_sure_is_so_and_every_feature_has_a_row(game, players):
                     assert all(0 <= value < size for value, size in pairs)
 
 
-def test_the_packed_net_computes_what_a_plain_one_does():
-    dice, sizes, half = Random(0), TABLE_SIZES + ASK_SIZES, LANES // 2
-    for weights in (dice.randbytes(NET_BYTES), b"\xff" * NET_BYTES, b"\x00" * NET_BYTES):
-        net = Net(weights)
-        for _ in range(20):
-            values = [dice.randrange(size) for size in sizes]
-            rows = [sum(sizes[:feature]) + value for feature, value in enumerate(values)]
-            units = [max(0, sum(weights[row * LANES + lane] - 128 for row in rows)) for lane in range(LANES)]
-            _, [odds] = net.weigh([(values[: len(TABLE_SIZES)], [([], values[len(TABLE_SIZES) :])])])
-            assert 128 * math.log(odds) == pytest.approx(sum(units[:half]) - sum(units[half:]))
+@pytest.mark.parametrize(("game", "crowded"), NETS)
+def test_the_packed_net_computes_what_a_plain_one_does_with_room_to_spare(game, crowded):
+    net, sizes = net_for(game, crowded), TABLE_SIZES + ASK_SIZES
+    weights = np.frombuffer(weights_for(game, crowded), np.uint8).reshape(-1, LANES).astype(int) - 128
+    for _, turn, notes in noted_turns(game, 5 if crowded else 2, 0, longest=150):
+        choices = describe(notes, turn, turn.legal)
+        rows = np.cumsum([0, *sizes[:-1]]) + [table + its for table, asks in choices for _, its in asks]
+        halves = weights[rows].sum(axis=1).clip(min=0).reshape(len(rows), 2, -1).sum(axis=2)
+        assert 128 * np.log(net.weigh(choices)[1]) == pytest.approx(halves @ [1, -1], abs=1e-6)
+        assert halves.max() < 0xFFFF / 2
 
 
 def test_the_file_of_weights_fits_the_features():

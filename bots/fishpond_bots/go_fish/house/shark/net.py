@@ -46,8 +46,8 @@ class Net:
             for moves, features in asks:
                 units: int = sum(map(getitem, ask_rows, features), start)
                 units &= (units >> 14 & _ONES) * 0x3FFF
-                # As with casting out nines, the remainder is the sum of the 16-bit digits.
-                worth = ((units & _LOW_HALF) - (units >> _HALF) + 0x8000) % 0xFFFF - 0x8000
+                # As with casting out nines, the remainder is the sum of the 16-bit digits, if that fits one.
+                worth = (units & _LOW_HALF) % 0xFFFF - (units >> _HALF) % 0xFFFF
                 groups.append(moves)
                 odds.append(exp(worth / 128))
         return groups, odds
