@@ -82,14 +82,10 @@ class Ladder:
 
     def as_json(self, in_slices: bool = False) -> dict[str, Any]:
         """`in_slices` is for `json_parts`: a large ladder's arrays would take a gigabyte at once."""
-        pairs = self._between(self.standings, self.standings, once=True)
         arrays = {
             "leaderboard": ([row.as_json()] for row in self.leaderboard),
             "standings": ([row.as_json()] for row in self.standings),
-            "head_to_head": (
-                [{"a": a, "b": b, "wins": w, "ties": t, "losses": n} for a, b, w, t, n in part.tolist()]
-                for part in np.array_split(pairs, 1 + len(pairs) // 500)
-            ),
+            "head_to_head": self._every_pair(),
         }
         return {
             "game": self.game,
@@ -100,6 +96,15 @@ class Ladder:
             "rated_by": "scores" if self.by_scores else "places",
             **{key: parts if in_slices else list(chain(*parts)) for key, parts in arrays.items()},
         }
+
+    def _every_pair(self) -> Iterator[list[dict[str, int]]]:
+        pairs = self._between(self.standings, self.standings, once=True)
+        for start in range(0, len(pairs), 500):
+            columns = zip(*pairs[start : start + 500].T.tolist(), strict=True)
+            yield [
+                {"a": a, "b": b, "wins": won, "ties": tied, "losses": lost}
+                for a, b, won, tied, lost in columns
+            ]
 
     def _order(self, rated: Rated, provisional: bool) -> tuple[bool, bool, bool, float, str, str]:
         """A bot could stop playing while it is ahead, so one that did not finish follows those that did."""
