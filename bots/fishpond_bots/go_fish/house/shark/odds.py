@@ -75,7 +75,8 @@ class Odds:
         return {target: its for target, its in hopeful.items() if its} or asks
 
     def _of_rank(self, seat: int, rank: int) -> float:
-        notes, pool, weight = self._notes, self.pool[rank], self._weights[seat][rank]
+        notes, weight = self._notes, self._weights[seat][rank]
+        pool: int = self.pool[rank]
         if rank in notes.shown[seat]:
             return 1.0
         if not (weight and pool):
@@ -84,7 +85,7 @@ class Odds:
             others = sum([weights[rank] > 0 for weights in self._weights.values()]) - 1
             if excess > others * (notes.set_size - 1):
                 return 1.0
-        each = weight / self.totals[rank]
+        each: float = weight / self.totals[rank]
         # In a game of pairs, a hand holds no two of a rank.
         return pool * each / (1 + (pool - 1) * each) if notes.set_size == 2 else 1 - (1 - each) ** pool
 
