@@ -5,7 +5,6 @@
 The two bots of a row fill alternate seats, and play each deck once from each side. A result is the share of
 the other bot's seats that a seat finished above. Variances are over that of raw results on separate decks,
 which is also the ratio for the gap in rating. "Paired" adds up the two matches of a deck, as a duel does.
-"shark" is its version 1.
 """
 
 import argparse
