@@ -4,6 +4,7 @@ import json
 import sys
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
+from math import isfinite
 
 import msgspec
 
@@ -50,10 +51,13 @@ def json_parts(value: object) -> Iterator[str]:
         yield json.dumps(value, allow_nan=False)
 
 
-def _dumps(items: list[object]) -> str:
-    """msgspec is several times quicker, but can't escape what a terminal might act on."""
+def _dumps(items: list[dict[str, object]]) -> str:
+    """msgspec is several times quicker, but escapes only ASCII, and writes a NaN as null."""
     text = msgspec.json.encode(items)
-    return text.decode() if text.isascii() else json.dumps(items)
+    numbers = (value for item in items for value in item.values() if isinstance(value, float))
+    if text.isascii() and (b"null" not in text or all(map(isfinite, numbers))):
+        return text.decode()
+    return json.dumps(items, allow_nan=False)
 
 
 def print_tables(

@@ -5,10 +5,13 @@ import io
 import json
 import os
 import subprocess
+from contextlib import redirect_stdout
+from types import SimpleNamespace
 
 import pytest
 
 from fishpond_clients.cli import main
+from fishpond_clients.reports import run as run_report
 from fishpond_clients.reports import standings as standings_report
 from fishpond_clients.reports import standings_csv
 from fishpond_server.ratings.standings import ladders
@@ -64,6 +67,11 @@ def test_standings_with_nothing_to_show(store, run):
     assert "It has go-fish for 2" in run("standings", "--game", "jambo")
 
 
+def test_a_number_that_json_lacks_is_refused_and_not_written_as_null():
+    with pytest.raises(ValueError, match="JSON compliant"):
+        "".join(standings_report.json_parts(iter([[{"rating": float("nan")}]])))
+
+
 def test_json_and_csv_agree_and_account_for_the_benched(store, run):
     store.add(results("-ann", "random", 3, 0, 9, versions=('=HYPERLINK("x"),é', None)))
     [ladder] = json.loads(fishpond("standings", "--json", "--players", "2").stdout)["ladders"]
@@ -80,6 +88,11 @@ def test_json_and_csv_agree_and_account_for_the_benched(store, run):
     assert [(one["rank"], one["benched"]) for one in rows] == expected
     text = run("standings", "--json")
     assert text.isascii() and json.loads(text) == {"ladders": [one.as_json() for one in ladders(store)]}
+    outcome = SimpleNamespace(benched=benched, entries=[], surprises=[], roster=[])
+    with redirect_stdout(io.StringIO()) as printed:
+        run_report.print_json(ladders(store), outcome)
+    report = json.loads(printed.getvalue())
+    assert report["benched"][0] == {"name": "RANDOM", "version": None, "reason": "crashed"}
     standings_report.print_tables([], benched)
     assert "mute (v3): @never\n    ?[2Jconnected\n" in run("standings")
 
