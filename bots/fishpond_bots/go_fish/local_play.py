@@ -68,11 +68,8 @@ def _play_by_memory(position: Position, dice: Sequence[Random]) -> None:
     """The moves of `memory` in every seat, without the cost of a view and a memory for each."""
     from .house.memory import TableMemory
 
-    table, events, read = (
-        TableMemory(position.game.rules(position.players), position.players),
-        position.events,
-        0,
-    )
+    table = TableMemory(position.game.rules(position.players), position.players)
+    events, read = position.events, 0
     while not position.reason:
         table.note(events[read:])
         read, seat = len(events), position.seat

@@ -35,9 +35,8 @@ def covariance_of_all(graph: Graph, information: Floats, scatter: Floats) -> Flo
         factor, failed = potrf(factor, lower=True, overwrite_a=True, clean=False)
         if not failed and np.finfo(precision).eps < _ROUNDING * pocon(factor, 2, uplo="L")[0]:
             break
-    covariance: Floats = sygst(laplacian(scatter, precision), factor, itype=1, lower=True, overwrite_a=True)[
-        0
-    ]
+    covariance: Floats = laplacian(scatter, precision)
+    covariance = sygst(covariance, factor, itype=1, lower=True, overwrite_a=True)[0]
     factor = trtri(factor, lower=True, overwrite_c=True)[0]
     covariance = sygst(covariance, factor, itype=2, lower=True, overwrite_a=True)[0]
     for bot in range(graph.bots):

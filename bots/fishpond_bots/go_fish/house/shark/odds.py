@@ -85,7 +85,7 @@ class Odds:
             others = sum([weights[rank] > 0 for weights in self._weights.values()]) - 1
             if excess > others * (notes.set_size - 1):
                 return 1.0
-        each: float = weight / self.totals[rank]
+        each = weight / self.totals[rank]
         # In a game of pairs, a hand holds no two of a rank.
         return pool * each / (1 + (pool - 1) * each) if notes.set_size == 2 else 1 - (1 - each) ** pool
 
