@@ -1,5 +1,6 @@
 """The `fishpond` command: finds the subcommand, and turns its failures into one plain message."""
 
+import gc
 import os
 import sys
 
@@ -84,6 +85,8 @@ def _run(name: str, args: list[str]) -> int:
     from fishpond_protocol.errors import UserError
     from fishpond_protocol.wording import nearest, quote
 
+    # Messages and rows are many small objects with no cycles, which the collector need not keep visiting.
+    gc.set_threshold(20_000, 20, 20)
     from . import commands
     from .commands.options import Parser
 

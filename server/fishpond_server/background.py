@@ -19,6 +19,8 @@ _NICENESS = 5
 _IDLE = _PATIENCE = 60.0
 # Seconds between looks for new matches, and after a failure.
 _PAUSE, _PAUSE_AFTER_FAILURE = 2.0, 30.0
+# A run works out what is left at its end. For one shorter than this, that costs less than a child does.
+_SHORT_RUN = 10.0
 
 Then = Callable[[Message | Exception], None]
 
@@ -53,8 +55,9 @@ class Standings:
                 self._jobs.deliver(partial(then, answer))
 
 
-async def keep_luck(db: str, jobs: StoreThread, behind: bool, told: Callable[[], int]) -> None:
+async def keep_luck(db: str, jobs: StoreThread, behind: bool, told: Callable[[], int], in_run: bool) -> None:
     """Until it is cancelled. `told` counts the server's stored matches, and `behind` is for older ones."""
+    await trio.sleep(_SHORT_RUN * in_run)
     done, busy_at = None if behind else 0, trio.current_time()
     async with aclosing(Caller(_NICENESS)) as child:
         while True:

@@ -70,7 +70,6 @@ async def serve(options: ServeOptions, settings: Settings) -> None:
             beside.start_soon(_keep_worker, server, options.worker)
         # What exists now lives for ever. Leaving it out keeps the collector's pauses short.
         gc.freeze()
-        gc.set_threshold(20_000, 20, 20)
         log.info("serving %s at %d seats on %s:%d", settings.game, settings.players, shown, server.port)
         print(f"listening on {shown}:{server.port}", flush=True)
 

@@ -255,6 +255,7 @@ async def open_server(
             nursery.start_soon(loop.run)
             if store and jobs and standings:
                 nursery.start_soon(standings.answer)
-                nursery.start_soon(keep_luck, store.address, jobs, luck_is_due, engine.lobby.endings.total)
+                told = engine.lobby.endings.total
+                nursery.start_soon(keep_luck, store.address, jobs, luck_is_due, told, settings.private)
             yield server
             nursery.cancel_scope.cancel()

@@ -376,7 +376,7 @@ def _rows_of_run(
 
 
 def _finish_luck(store: Store, played: int, display: Display) -> None:
-    """The server's task has done most of it. A long backlog is left to `fishpond luck`."""
+    """In a long run, the server's task has done most of it. A long backlog is left to `fishpond luck`."""
     most = min(store.count_luck_due(), max(played, 0) + _OLDER_LUCK)
     catch_up(store, most, lambda done: display.show("Taking the luck out", done, most))
     if note := luck_reminder(store):

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 
-from msgpack import Packer
+from msgspec.msgpack import Encoder
 
 from fishpond_protocol.errors import PeerError
 from fishpond_protocol.game.notes import LONGEST_NOTE
@@ -27,7 +27,8 @@ _MOST_HELD = 4 * CLIENT_FRAME
 _ADMITTING, _OPEN, _CLOSED = State.ADMITTING, State.OPEN, State.CLOSED
 
 log = logging.getLogger("fishpond")
-_pack, _header = Packer().pack, HEADER.pack
+# It writes what msgpack's Packer does, in a third of the time. A game's text may be of a subclass of str.
+_pack, _header = Encoder(enc_hook=str.__str__).encode, HEADER.pack
 _decode_move = move_decoder()
 
 

@@ -12,7 +12,8 @@ from ..server import QueueEntry
 # these. Among many matches a quick bot's times include the server's, so it takes the second to be slow again.
 _SLOW_MS = 1.0
 _SLOW_AGAIN_MS = 10.0
-# A quick bot that takes this long with a backlog of matches is using a whole core.
+# A quick bot that takes this long with a backlog of matches is using a whole core. It goes by the mean of all
+# its moves, since one pause of the machine slows the recent ones of every bot.
 _OVERLOADED_MS = 0.3
 _BACKLOG = 16
 # A failure is a strike, and each clean match leaves this share of the strikes so far.
@@ -54,13 +55,15 @@ class Entrant:
         # By launch token: the entry that a copy has lost, while its process still runs.
         self._dropped: dict[str, QueueEntry] = {}
         self._idle_looks = 0
-        self._usual_ms = self._recent_ms = 0.0
+        self._usual_ms = self._recent_ms = self._total_ms = 0.0
+        self._moves = 0
         # One crash or stall can lose many matches. Only those begun since the last strike bring another.
         self._since_strike: set[str] = set()
 
     @property
     def overloaded(self) -> bool:
-        return self._usual_ms >= _OVERLOADED_MS and all(entry.playing >= _BACKLOG for entry in self.entries)
+        backlog = all(entry.playing >= _BACKLOG for entry in self.entries)
+        return backlog and self._total_ms > _OVERLOADED_MS * self._moves
 
     def update(self, entry: QueueEntry) -> None:
         if not entry.connected:
@@ -95,6 +98,8 @@ class Entrant:
             self._timed(self._move_ms)
         elif moves >= 3:
             ms = record.think_ms[seat] / moves
+            self._total_ms += record.think_ms[seat]
+            self._moves += moves
             self._usual_ms += (ms - self._usual_ms) * (0.1 if self._usual_ms else 1)
             self.slow = self._usual_ms >= (_SLOW_MS if self.slow else _SLOW_AGAIN_MS)
             self._timed(ms)

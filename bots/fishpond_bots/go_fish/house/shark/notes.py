@@ -26,7 +26,8 @@ _CARD_MORE = bytes(min(room + CARD, 255) for room in range(256))
 @cache
 def _card_less(size: int) -> bytes:
     """A spare card turns out to be a unit that had this much room, and so takes a share of every unit's."""
-    return bytes(max(room - min(room, size) * CARD // max(size, CARD), room > 0) for room in range(256))
+    whole = max(size, CARD)
+    return bytes([0, *[room - (room if room < size else size) * CARD // whole or 1 for room in range(1, 256)]])
 
 
 @cache
