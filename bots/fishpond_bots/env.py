@@ -11,13 +11,14 @@ from fishpond_protocol.games.go_fish.variants import DEFAULT_GAME
 
 from .go_fish.env.observers import move_for, observe
 from .go_fish.env.series import Against, evaluate
+from .go_fish.luck.prospects import prospects
 
 if TYPE_CHECKING:
     from .go_fish.env.aec import TableEnv
     from .go_fish.env.single import SeatEnv
     from .go_fish.env.vector import SeatVectorEnv
 
-__all__ = ["env", "evaluate", "gym_env", "move_for", "observe", "vector_env"]
+__all__ = ["env", "evaluate", "gym_env", "move_for", "observe", "prospects", "vector_env"]
 
 
 def env(

@@ -17,10 +17,14 @@ class Wide(Game):
     def start(self, players, chance):
         return Match()
 
+class Text(str):
+    def __str__(self):
+        return self
+
 class Match(State):
     seat, picked = 0, ()
     def legal(self):
-        return {2**31 - 1 - n: f"pick {n} " + "é" * 150 for n in range(700)}
+        return {2**31 - 1 - n: Text(f"pick {n} " + "é" * 150) for n in range(700)}
     def play(self, move):
         self.picked += (move,)
         self.tell("picked ♥", to=self.seat, type=[1], seat="mine", cards={"deep": [None, -5, True]})

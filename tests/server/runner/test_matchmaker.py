@@ -90,6 +90,12 @@ def test_a_quick_bot_that_keeps_a_core_busy_gets_copies_up_to_the_cores():
     assert Machine(5000, 8, 2, busy=0.6, b=0.05, c=0.05).play(400).copies() == [2, 1, 1]
 
 
+def test_a_pause_of_the_machine_earns_a_quick_bot_no_copy():
+    machine = Machine(5000, 8, 2, a=0.05, b=0.05).play(600)
+    machine.ms_per_move["a"] = 0.9
+    assert machine.play(200).copies() == [1, 1]
+
+
 def test_a_slow_bot_meets_everyone_as_often_as_a_quick_one():
     machine = Machine(5000, 2, 2, slow=50, a=0.05, b=0.05, c=0.05).play(120)
     assert set(Counter(record.names for record in machine.results).values()) == {10}

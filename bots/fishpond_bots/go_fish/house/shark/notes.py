@@ -27,7 +27,9 @@ _CARD_MORE = bytes(min(room + CARD, 255) for room in range(256))
 def _card_less(size: int) -> bytes:
     """A spare card turns out to be a unit that had this much room, and so takes a share of every unit's."""
     whole = max(size, CARD)
-    return bytes([0, *[room - (room if room < size else size) * CARD // whole or 1 for room in range(1, 256)]])
+    return bytes(
+        [0, *[room - (room if room < size else size) * CARD // whole or 1 for room in range(1, 256)]]
+    )
 
 
 @cache
