@@ -1,5 +1,6 @@
-"""Real, replayable records, made with no server."""
+"""Real, replayable records, made with no server, and their standings."""
 
+import json
 import random
 from datetime import UTC, datetime, timedelta
 
@@ -9,6 +10,7 @@ from fishpond_protocol.game.referee import Referee
 from fishpond_protocol.games.go_fish.deck import seeded_deal
 from fishpond_protocol.games.go_fish.rules import Position
 from fishpond_protocol.games.go_fish.ruleset import go_fish
+from fishpond_server.ratings import json_parts, ladders
 
 
 def played(number, names=("ann", "bob"), game="go-fish", forfeit=None, **fields):
@@ -57,3 +59,7 @@ def scene_for(position, viewer, match, told=0):
 
 def end_for(position, viewer, match, salt, told=0):
     return referee_of(position, match, salt).end(viewer, told)
+
+
+def standings_of(store, raw=False):
+    return json.loads("".join(json_parts(ladders(store, raw=raw))))["ladders"]

@@ -3,7 +3,6 @@
 It can be run while a server or a ladder writes to that store.
 """
 
-import json
 import sys
 from argparse import Namespace
 from typing import TYPE_CHECKING
@@ -103,7 +102,7 @@ def _print_season(store: "Store", args: Namespace) -> None:
             f"{season.name} is a season of {season.game} for {season.players}, and of nothing else."
         )
     if args.json:
-        print(json.dumps(season_json(results), allow_nan=False))
+        print(season_json(results))
     elif args.csv:
         ladders = [results.ladder] if results.ladder else []
         write_csv(standings_csv.as_csv(ladders, season_report.benched_of(results)))

@@ -1,12 +1,8 @@
 """Standings as a table to read, and as JSON."""
 
-import json
 import sys
 import textwrap
-from collections.abc import Callable, Iterator, Sequence
-from math import isfinite
-
-import msgspec
+from collections.abc import Callable, Sequence
 
 from fishpond_protocol.wording import (
     LUCK_EXPLAINED,
@@ -19,7 +15,7 @@ from fishpond_protocol.wording import (
     plain,
     signed,
 )
-from fishpond_server.ratings import Ladder, Share, Standing, ladders_json, only
+from fishpond_server.ratings import Ladder, Share, Standing, json_parts, only
 
 from ..output import print_columns
 
@@ -30,34 +26,8 @@ _RECENT_VERSIONS, _RECENT_NAMES = 5, 8
 
 
 def print_json(ladders: Sequence[Ladder], **more: object) -> None:
-    sys.stdout.writelines(json_parts(ladders_json(ladders, in_slices=True) | more))
+    sys.stdout.writelines(json_parts(ladders, **more))
     print()
-
-
-def json_parts(value: object) -> Iterator[str]:
-    """JSON, a little at a time. An iterator is an array that comes in slices."""
-    if isinstance(value, dict) and value:
-        for number, (key, item) in enumerate(value.items()):
-            yield f"{', ' if number else '{'}{json.dumps(key)}: "
-            yield from json_parts(item)
-        yield "}"
-    elif isinstance(value, list | Iterator):
-        yield "["
-        for number, item in enumerate(value):
-            yield ", " * (number > 0)
-            yield from json_parts(item) if isinstance(value, list) else [_dumps(item)[1:-1]]
-        yield "]"
-    else:
-        yield json.dumps(value, allow_nan=False)
-
-
-def _dumps(items: list[dict[str, object]]) -> str:
-    """msgspec is several times quicker, but escapes only ASCII, and writes a NaN as null."""
-    text = msgspec.json.encode(items)
-    numbers = (value for item in items for value in item.values() if isinstance(value, float))
-    if text.isascii() and (b"null" not in text or all(map(isfinite, numbers))):
-        return text.decode()
-    return json.dumps(items, allow_nan=False)
 
 
 def print_tables(

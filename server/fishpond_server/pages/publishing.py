@@ -1,6 +1,5 @@
 """`season publish`: the results and some replays, as pages that need no server."""
 
-import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -33,7 +32,7 @@ def publish(store: Store, results: SeasonResults, folder: Path, matches: Sequenc
         replays[record.match] = Replay("The organiser's choice", record)
     replays = {each.record.match: each for each in chosen_replays(store, results)} | replays
     files = {f"{REPLAYS}/{match}.html": page_for_file(each.record) for match, each in replays.items()}
-    files[DATA] = json.dumps(season_json(results), allow_nan=False)
+    files[DATA] = season_json(results)
     page = season_page(
         results,
         rules_in(store, results.season.game),

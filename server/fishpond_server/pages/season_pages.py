@@ -9,7 +9,7 @@ from fishpond_protocol.game.record import STAGES, Record
 from fishpond_protocol.game.telling import describe_forfeits
 from fishpond_protocol.wording import counted, listed
 
-from ..ratings import SeasonResults, counts_of, describe
+from ..ratings import SeasonResults, counts_of, describe, json_parts
 from ..store import BURST, BURST_MINUTES, WAITING, Only, Season, Store, entries_of, season_key, time_text
 from .charts import Scale
 from .match_page import page_for_file
@@ -173,7 +173,7 @@ def season_verdict(results: SeasonResults) -> list[str]:
     return said
 
 
-def season_json(results: SeasonResults) -> dict[str, Any]:
+def season_json(results: SeasonResults) -> str:
     season = results.season
     about = {
         **describe(season),
@@ -186,4 +186,4 @@ def season_json(results: SeasonResults) -> dict[str, Any]:
         "champion": results.champion,
         "verdict": season_verdict(results),
     }
-    return {"season": about, "ladders": [results.ladder.as_json()] if results.ladder else []}
+    return "".join(json_parts([results.ladder] if results.ladder else [], season=about))

@@ -2,9 +2,8 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
 from math import comb
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from fishpond_bots.arrays import Floats, Ints, np
 from fishpond_protocol.games.built_in import GAMES, is_built_in
@@ -74,37 +73,11 @@ class Ladder:
 
     def head_to_head(self, rows: Sequence[Standing]) -> list[Pair]:
         """Each two of these rows that have met, once: `a` and `b` are ranks, and `a` is the better."""
-        return list(map(Pair._make, self._between(rows, rows, once=True).tolist()))
+        return list(map(Pair._make, self.between(rows, rows, once=True).tolist()))
 
     def opponents(self, row: Standing) -> list[Pair]:
         """The results of a row of `standings` against each that it has met, best first, as `a`."""
-        return list(map(Pair._make, self._between([row], self.standings).tolist()))
-
-    def as_json(self, in_slices: bool = False) -> dict[str, Any]:
-        """`in_slices` is for `json_parts`: a large ladder's arrays would take a gigabyte at once."""
-        arrays = {
-            "leaderboard": ([row.as_json()] for row in self.leaderboard),
-            "standings": ([row.as_json()] for row in self.standings),
-            "head_to_head": self._every_pair(),
-        }
-        return {
-            "game": self.game,
-            "players": self.players,
-            "matches": self.matches,
-            "anchor": self.anchor,
-            "adjusted": self.adjusted,
-            "rated_by": "scores" if self.by_scores else "places",
-            **{key: parts if in_slices else list(chain(*parts)) for key, parts in arrays.items()},
-        }
-
-    def _every_pair(self) -> Iterator[list[dict[str, int]]]:
-        pairs = self._between(self.standings, self.standings, once=True)
-        for start in range(0, len(pairs), 500):
-            columns = zip(*pairs[start : start + 500].T.tolist(), strict=True)
-            yield [
-                {"a": a, "b": b, "wins": won, "ties": tied, "losses": lost}
-                for a, b, won, tied, lost in columns
-            ]
+        return list(map(Pair._make, self.between([row], self.standings).tolist()))
 
     def _order(self, rated: Rated, provisional: bool) -> tuple[bool, bool, bool, float, str, str]:
         """A bot could stop playing while it is ahead, so one that did not finish follows those that did."""
@@ -118,7 +91,7 @@ class Ladder:
             bot.version or "",
         )
 
-    def _between(self, ours: Sequence[Standing], theirs: Sequence[Standing], once: bool = False) -> Ints:
+    def between(self, ours: Sequence[Standing], theirs: Sequence[Standing], once: bool = False) -> Ints:
         """Rows like Pair, in order, of a rank among `ours` and one among `theirs`."""
         ranks = np.zeros((2, self._size), dtype=np.int32)
         for side, rows in enumerate((ours, theirs)):
@@ -163,10 +136,6 @@ def luck_reminder(store: Store) -> str | None:
     if due <= store.count() * _DUE_SHARE or not any(map(is_built_in, store.games(rated=True))):
         return None
     return f"The luck is still in {counted(due, 'match')}. To take it out, run: fishpond luck"
-
-
-def ladders_json(ranked: Sequence[Ladder], in_slices: bool = False) -> dict[str, Any]:
-    return {"ladders": [ladder.as_json(in_slices) for ladder in ranked]}
 
 
 def ladder_message(store: Store, game: str, players: int) -> Message:

@@ -16,7 +16,7 @@ from fishpond_protocol.wire.names import NAME_RULE, VERSION_RULE, is_name
 from fishpond_protocol.wording import quote
 
 from ..pages import ASSETS, asset, read_segment
-from ..ratings import ladders_json
+from ..ratings import json_parts
 from ..store import Only, StoreError
 from . import ladder_pages, metrics, query
 from .live import Live, ServerSilent
@@ -105,7 +105,7 @@ class Site:
         ladder = await self._ladder(request)
         body = await self._cache.page(
             ("standings", ladder),
-            lambda: json_text(ladders_json(ladder_pages.ladders(self._cache, *ladder))),
+            lambda: "".join(json_parts(ladder_pages.ladders(self._cache, *ladder))),
         )
         return self._responder.send(request, body, JSON)
 

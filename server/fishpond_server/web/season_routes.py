@@ -65,7 +65,7 @@ class SeasonRoutes:
         )
 
     async def _standings(self, request: Request) -> Response:
-        return await self._send(request, JSON, lambda: json_text(season_json(self._results(request))))
+        return await self._send(request, JSON, lambda: season_json(self._results(request)))
 
     async def _own_uploads(self, request: Request) -> Response:
         if not self._uploads:

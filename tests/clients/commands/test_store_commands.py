@@ -18,7 +18,7 @@ from fishpond_server.ratings.standings import ladders
 from fishpond_server.store import open_store
 from tests.rig.command import FISHPOND, fishpond
 from tests.rig.mixed_records import mixed_records, results
-from tests.rig.records import played
+from tests.rig.records import played, standings_of
 
 
 @pytest.fixture
@@ -67,9 +67,12 @@ def test_standings_with_nothing_to_show(store, run):
     assert "It has go-fish for 2" in run("standings", "--game", "jambo")
 
 
-def test_a_number_that_json_lacks_is_refused_and_not_written_as_null():
+def test_a_number_that_json_lacks_is_refused_and_not_written_as_null(store):
+    store.add([played(1)])
+    [ladder] = ladders(store)
+    ladder.standings[0].rating = float("nan")
     with pytest.raises(ValueError, match="JSON compliant"):
-        "".join(standings_report.json_parts(iter([[{"rating": float("nan")}]])))
+        standings_report.print_json([ladder])
 
 
 def test_json_and_csv_agree_and_account_for_the_benched(store, run):
@@ -87,7 +90,7 @@ def test_json_and_csv_agree_and_account_for_the_benched(store, run):
     expected = [("1", "crashed"), ("2", ""), ("", "'@never ?[2Jconnected")]
     assert [(one["rank"], one["benched"]) for one in rows] == expected
     text = run("standings", "--json")
-    assert text.isascii() and json.loads(text) == {"ladders": [one.as_json() for one in ladders(store)]}
+    assert text.isascii() and json.loads(text) == {"ladders": standings_of(store)}
     outcome = SimpleNamespace(benched=benched, entries=[], surprises=[], roster=[])
     with redirect_stdout(io.StringIO()) as printed:
         run_report.print_json(ladders(store), outcome)

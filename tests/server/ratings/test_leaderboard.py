@@ -17,7 +17,7 @@ from fishpond_server.store import open_store
 from fishpond_server.web import ladder_pages
 from fishpond_server.web.page_cache import PageCache
 from tests.rig.authors import Author
-from tests.rig.records import played
+from tests.rig.records import played, standings_of
 
 MODEL = played(0)
 
@@ -86,15 +86,15 @@ def test_120_short_versions_make_one_provisional_row(pond):
         ("random", None, False),
         ("dice", "119", True),
     ]
-    [ladder], message = ladders(pond.store), ladder_message(pond.store, "go-fish", 2)
-    for rows in (ladder.as_json()["leaderboard"], message["leaderboard"]):
+    [ladder], message = standings_of(pond.store), ladder_message(pond.store, "go-fish", 2)
+    for rows in (ladder["leaderboard"], message["leaderboard"]):
         assert [(row["name"], row["version"], row["provisional"]) for row in rows] == expected
-    assert len(ladder.as_json()["standings"]) == len(message["rows"]) == 123
+    assert len(ladder["standings"]) == len(message["rows"]) == 123
     assert not any(isinstance(value, float) for row in message["leaderboard"] for value in row.values())
     assert re.search(r"1 shark .*\n2 memory .*\n3 random .*\n4 dice 119 .* provisional", pond.text())
     assert "and 115 more: fishpond standings --versions" in pond.text()
     assert re.search("1 shark .* 2 memory .* 3 random .* – dice 119 provisional 120 versions", pond.page())
-    cells = csv.DictReader(io.StringIO(standings_csv.as_csv([ladder])))
+    cells = csv.DictReader(io.StringIO(standings_csv.as_csv(ladders(pond.store))))
     places = {row["leaderboard_rank"]: (row["name"], row["provisional"]) for row in cells}
     assert (places["1"], places["4"], len(places)) == (("shark", "false"), ("dice", "true"), 5)
 

@@ -1,12 +1,11 @@
-import json
 import math
 
 import pytest
 
-from fishpond_server.ratings.standings import history, ladders, ladders_json
+from fishpond_server.ratings.standings import history, ladders
 from fishpond_server.store import open_store
 from tests.rig.mixed_records import mixed_records, results
-from tests.rig.records import played
+from tests.rig.records import played, standings_of
 
 
 @pytest.fixture
@@ -48,9 +47,7 @@ def test_the_order_of_the_matches_does_not_matter(store, tmp_path):
     with open_store(tmp_path / "other.db", create=True) as other:
         for record in reversed(mixed_records(60)):
             other.add([record])
-        assert ladders_json(ladders(other)) == json.loads(
-            json.dumps(ladders_json(ladders(store)), allow_nan=False)
-        )
+        assert standings_of(other) == standings_of(store)
 
 
 def test_ladders_can_be_chosen(store):

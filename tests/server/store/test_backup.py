@@ -3,10 +3,9 @@ import threading
 
 import pytest
 
-from fishpond_server.ratings.standings import ladders, ladders_json
 from fishpond_server.store import StoreError, open_store
 from tests.rig.mixed_records import mixed_records
-from tests.rig.records import played
+from tests.rig.records import played, standings_of
 
 
 @pytest.fixture(params=["to sqlite", "to postgres"])
@@ -32,7 +31,7 @@ def test_a_backup_and_its_restore_keep_everything(store, tmp_path, target):
     with open_store(file) as backup, open_store(target, create=True) as restored:
         assert restored.restore(backup) == 40
         assert list(restored.records()) == mixed_records(40)
-        assert ladders_json(ladders(restored)) == ladders_json(ladders(store))
+        assert standings_of(restored) == standings_of(store)
         verdicts = [restored.admit(name, token, True) for name in ("ann", "rude", "new")]
         assert verdicts == ["known", "banned", "closed"]
         assert restored.reserve_decks(7, "jambo", 2, 1) == 30

@@ -9,10 +9,10 @@ import pytest
 from fishpond_protocol.games.go_fish.replay import replay
 from fishpond_protocol.games.go_fish.variants import GAMES
 from fishpond_server.ratings import SeasonResults
-from fishpond_server.ratings.standings import history, ladders
+from fishpond_server.ratings.standings import history
 from fishpond_server.store import open_store
 from fishpond_server.store.export import line_of
-from tests.rig.records import played
+from tests.rig.records import played, standings_of
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -29,7 +29,7 @@ def test_format_1_opens_whole(tmp_path):
 
         with open_store(tmp_path / "new.db", create=True) as new:
             new.add(records)
-            assert [one.as_json() for one in ladders(store)] == [one.as_json() for one in ladders(new)]
+            assert standings_of(store) == standings_of(new)
             for only in (None, "losses", "forfeits"):
                 assert store.matches("ann", only=only).matches == new.matches("ann", only=only).matches != []
         assert [point.matches for point in history(store, store.versions("Bob")[0])] == [20, 24]

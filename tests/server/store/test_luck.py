@@ -4,29 +4,25 @@ from fishpond_bots.go_fish.luck.estimate import luck_of
 from fishpond_bots.go_fish.luck.net import VERSION
 from fishpond_protocol.games.go_fish.replay import replay
 from fishpond_server.ratings import luck
-from fishpond_server.ratings.standings import ladders, luck_reminder
+from fishpond_server.ratings.standings import luck_reminder
 from fishpond_server.store import open_store
 from tests.rig.command import fishpond
 from tests.rig.mixed_records import mixed_records
-from tests.rig.records import played
+from tests.rig.records import played, standings_of
 
 
 def sums(store):
     return [list(ladder.pairs.flat) for ladder in store.counts()]
 
 
-def rows(store, raw=False):
-    return [ladder.as_json() for ladder in ladders(store, raw=raw)]
-
-
 def test_matches_count_as_played_until_their_luck_is_stored(store):
     records = [played(number, ("ann", "bob")[:: (-1) ** number]) for number in range(30)]
     store.add(records)
-    before = rows(store)
+    before = standings_of(store)
     assert luck_reminder(store) == "The luck is still in 30 matches. To take it out, run: fishpond luck"
     assert luck.catch_up(store, 1000) == 30 and luck_reminder(store) is None
-    assert rows(store, raw=True) == before and not before[0]["adjusted"]
-    [after] = rows(store)
+    assert standings_of(store, raw=True) == before and not before[0]["adjusted"]
+    [after] = standings_of(store)
     assert after["adjusted"] and after["head_to_head"][0]["ties"] == before[0]["head_to_head"][0]["ties"]
     old, new = ({row["name"]: row for row in ladder["standings"]} for ladder in (before[0], after))
     assert [old["ann"][key] for key in ("wins", "matches")] == [
@@ -77,7 +73,7 @@ def test_matches_that_are_unrated_or_do_not_replay_get_none(store):
     broken = played(2)._replace(moves=((0, "A"),))
     store.add([played(1, rated=False), broken, played(3)._replace(game="snap")])
     assert luck.catch_up(store, 10) == 3 and store.count_luck_due() == 0
-    assert [ladder["adjusted"] for ladder in rows(store)] == [False]
+    assert [ladder["adjusted"] for ladder in standings_of(store)] == [False]
 
 
 def test_a_backup_keeps_the_luck_and_an_import_works_it_out_again(db, store, tmp_path):
@@ -89,7 +85,7 @@ def test_a_backup_keeps_the_luck_and_an_import_works_it_out_again(db, store, tmp
     fishpond("import", "--db", tmp_path / "new.db", input=exported.replace("{", '{"luck": [9.0], ', 1))
     with open_store(tmp_path / "copy.db") as copy, open_store(tmp_path / "new.db") as new:
         assert sums(copy) == sums(store) and copy.count_luck_due() == 0
-        assert rows(new) == rows(store, raw=True) != rows(store)
+        assert standings_of(new) == standings_of(store, raw=True) != standings_of(store)
         assert "run: fishpond luck" in fishpond("standings", "--db", tmp_path / "new.db").stderr
         assert fishpond("luck", "--db", tmp_path / "new.db").stdout == "Worked out the luck of 20 matches.\n"
-        assert rows(new) == rows(store)
+        assert standings_of(new) == standings_of(store)
