@@ -7,11 +7,7 @@ enum { STYLED = SHARK + 1, PAST_SHARK, EXPLOITER, PAST_EXPLOITER, KINDS };
 
 // The share of the learner's opponents of each kind, in per cent, at two seats and at more.
 static const int LEAGUE[2][KINDS] = {
-#if GAME == 2
     {2, 1, 62, 2, 4, 3, 4, 20, 2},
-#else
-    {5, 2, 42, 5, 6, 6, 8, 23, 3},
-#endif
     {4, 3, 52, 2, 30, 3, 2, 3, 1},
 };
 // The part of the reward that is the lead in points, and not the win. In go-fish-suits shark beats most of its league

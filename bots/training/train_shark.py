@@ -19,10 +19,10 @@ from fishpond_bots.go_fish.house.shark.net import NET_BYTES, NETS, WEIGHTS
 
 # For each game: the matches to learn from at two seats, and at more.
 MATCHES = {
-    "go-fish": (4_000_000, 3_000_000),
-    "go-fish-pairs": (2_500_000, 2_000_000),
-    "go-fish-suits": (2_500_000, 500_000),
-    "jambo": (2_500_000, 2_000_000),
+    "go-fish": (8_000_000, 6_000_000),
+    "go-fish-pairs": (6_000_000, 2_000_000),
+    "go-fish-suits": (7_000_000, 500_000),
+    "jambo": (6_000_000, 2_000_000),
 }
 # As players.h and learn_shark.c number them. A net's asks are drawn by their chances, or it makes its best.
 MEMORY, DRAWING_NET, BEST_OF_NET = 2, 6, 7
