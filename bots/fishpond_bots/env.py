@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from fishpond_protocol.games.go_fish.variants import DEFAULT_GAME
 
 from .go_fish.env.observers import move_for, observe
+from .go_fish.env.prospects import prospects
 from .go_fish.env.series import Against, evaluate
-from .go_fish.luck.prospects import prospects
 
 if TYPE_CHECKING:
     from .go_fish.env.aec import TableEnv

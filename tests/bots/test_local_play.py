@@ -167,6 +167,10 @@ def test_the_examples_in_the_strategy_page_run(capsys):
     for block, names in zip(blocks, (tracking, tracking, search), strict=True):
         exec(block, names)
     assert re.fullmatch(r"won \d+ of 100\n", capsys.readouterr().out)
+    # On these decks `random` in its seat scores less.
+    decks = range(4)
+    searched = [play_match([search["choose"], "random"], "jambo", seed).scores[0] for seed in decks]
+    assert sum(searched) > sum(play_match(["random"] * 2, "jambo", seed).scores[0] for seed in decks)
 
     def score(bot):
         return sum(play_match([bot, "memory"], "go-fish-suits", seed).scores[0] for seed in range(3))

@@ -91,6 +91,10 @@ def test_json_and_csv_agree_and_account_for_the_benched(store, run):
     assert [(one["rank"], one["benched"]) for one in rows] == expected
     text = run("standings", "--json")
     assert text.isascii() and json.loads(text) == {"ladders": standings_of(store)}
+    [ranked], [written] = ladders(store), json.loads(text)["ladders"]
+    for key in ("leaderboard", "standings"):
+        assert written[key] == [row.as_json() for row in getattr(ranked, key)]
+    assert written["head_to_head"] == [pair._asdict() for pair in ranked.head_to_head(ranked.standings)]
     outcome = SimpleNamespace(benched=benched, entries=[], surprises=[], roster=[])
     with redirect_stdout(io.StringIO()) as printed:
         run_report.print_json(ladders(store), outcome)

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from fishpond_protocol.game.record import share_of
 from fishpond_protocol.games.go_fish.rules import Position
 
 from ...arrays import Floats, np
 from ...kit.turn import kind_of
-from .estimate import estimates
-from .states import History, states_of
+from ..luck.estimate import estimates
+from ..luck.states import History, states_of
+from .episode import shares_of
 
 
 def prospects(positions: Iterable[Position]) -> Floats:
@@ -27,7 +27,6 @@ def prospects(positions: Iterable[Position]) -> Floats:
     histories = [History(position, asks=True) for position in positions]
     lasts = np.cumsum([len(history.turns) for history in histories]) - 1
     shares = estimates(game, states_of(histories, players)[lasts]).shares
-    for row, position in zip(shares, positions, strict=True):
-        if position.reason not in (None, "aborted"):
-            row[:] = [share_of(position.places(), seat) for seat in range(players)]
+    if over := [at for at, position in enumerate(positions) if position.reason not in (None, "aborted")]:
+        shares[over] = shares_of([positions[at] for at in over], adjusted=False)
     return shares
